@@ -1,0 +1,57 @@
+"""Is a black-box model really better than one a person can read?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from glassgap._version import __version__
+from glassgap.errors import GlassgapError, InputError
+
+if TYPE_CHECKING:
+    from glassgap.analysis.dependence import dependence_gap
+    from glassgap.catalog.custom import CustomModel
+    from glassgap.readable.estimators import ReadableClassifier, ReadableRegressor
+    from glassgap.readable.mars import MarsClassifier, MarsRegressor
+    from glassgap.tables.reader import read_table
+    from glassgap.workflows.compare import compare
+    from glassgap.workflows.runs import open_run
+    from glassgap.workflows.study import study
+
+# Imported on first use, so that `glassgap --help` does not wait for pandas and scikit-learn.
+_HOMES = {
+    "CustomModel": "catalog.custom",
+    "MarsClassifier": "readable.mars",
+    "MarsRegressor": "readable.mars",
+    "ReadableClassifier": "readable.estimators",
+    "ReadableRegressor": "readable.estimators",
+    "compare": "workflows.compare",
+    "dependence_gap": "analysis.dependence",
+    "open_run": "workflows.runs",
+    "read_table": "tables.reader",
+    "study": "workflows.study",
+}
+
+__all__ = [
+    "CustomModel",
+    "GlassgapError",
+    "InputError",
+    "MarsClassifier",
+    "MarsRegressor",
+    "ReadableClassifier",
+    "ReadableRegressor",
+    "__version__",
+    "compare",
+    "dependence_gap",
+    "open_run",
+    "read_table",
+    "study",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'glassgap' has no attribute {name!r}")
+    return getattr(import_module(f"glassgap.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,3 @@
+from glassgap.cli import main
+
+main()

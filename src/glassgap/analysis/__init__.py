@@ -1,0 +1,1 @@
+"""Records to verdicts, slices, dependence distances and study statistics. Pure functions."""

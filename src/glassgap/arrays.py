@@ -1,0 +1,14 @@
+"""Type names shared by every package."""
+
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Json = dict[str, Any]
+Task = Literal["binary", "multiclass", "regression"]
+
+TASKS: tuple[Task, ...] = ("binary", "multiclass", "regression")

@@ -1,0 +1,1 @@
+"""Models, extractors, metrics and search spaces, as data."""

@@ -1,0 +1,49 @@
+"""The `glassgap` command: its subcommands and its exit statuses."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from glassgap._version import __version__
+from glassgap.cli import compare, dependence, inspect, model_file, study
+from glassgap.errors import GlassgapError, InputError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+for command in (
+    compare.demo,
+    inspect.inspect,
+    compare.compare,
+    dependence.dependence,
+    study.study,
+    study.summarize,
+    compare.report,
+    model_file.predict,
+    model_file.export,
+    compare.models,
+):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"glassgap {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Is a black-box model really better than one a person can read?"""
+
+
+def main() -> None:
+    try:
+        app(prog_name="glassgap")
+    except GlassgapError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

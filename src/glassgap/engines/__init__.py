@@ -1,0 +1,1 @@
+"""Evaluate one job: `reference` with plain pipelines, `shared` with shortcuts tested against it."""

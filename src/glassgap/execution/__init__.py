@@ -1,0 +1,1 @@
+"""Run jobs on supervised processes, here or on Dask."""

@@ -1,0 +1,1 @@
+"""Presets, splits, candidate draws and their grouping into jobs. Pure functions."""

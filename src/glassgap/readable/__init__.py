@@ -1,0 +1,1 @@
+"""Terms, their search, MARS, the estimators and their exports. Usable alone."""

@@ -1,0 +1,1 @@
+"""Results to HTML, figures and terminal text. Nothing here fits a model."""

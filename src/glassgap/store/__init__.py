@@ -1,0 +1,1 @@
+"""The run folder and its SQLite file, written only by the coordinator."""

@@ -1,0 +1,1 @@
+"""Files to a typed table, and the checks made before any fit."""

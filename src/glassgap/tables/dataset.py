@@ -1,0 +1,103 @@
+"""A table made ready for learning: features, target and the columns that shape the splits."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from glassgap.arrays import Floats, Ints, Json, Task
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Names of the columns that are never features."""
+
+    group: str | None = None
+    time: str | None = None
+    test_column: str | None = None
+    weight: str | None = None
+    incumbent: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Rows that have a target, in the input's order.
+
+    Attributes
+    ----------
+    features : DataFrame
+        Each column is float64 (NaN for missing, never infinite) or categorical with sorted text levels.
+    target : ndarray
+        Floats for regression, else positions in `classes`. For binary tasks 1 is the positive class.
+    row_numbers : ndarray
+        Each row's position among the input's data rows, counted from 1.
+    by_row : dict
+        One array for each role in use, under its name in `Roles`: `group` as integer codes, `time` as
+        floats that sort in time order, `test_column` as booleans (true for test rows), `weight` as
+        positive floats, `incumbent` as floats. `repeats`, where present, gives rows that repeat in full
+        the same code, so that splits can keep them together.
+    cleaning : dict
+        For each feature, the rule that made it from an input column (`Cleaning.to_json`).
+    reading : dict
+        What `inspect --json` prints: every column, every guess and every check.
+    """
+
+    name: str
+    features: pd.DataFrame
+    target: Floats | Ints
+    target_name: str
+    task: Task
+    classes: tuple[str, ...]
+    row_numbers: Ints
+    roles: Roles = field(default_factory=Roles)
+    by_row: dict[str, np.ndarray] = field(default_factory=dict)
+    cleaning: dict[str, Json] = field(default_factory=dict)
+    reading: Json = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def weights(self, rows: Ints) -> Floats | None:
+        return self.by_row["weight"][rows] if "weight" in self.by_row else None
+
+    def take(self, rows: Ints) -> "Dataset":
+        return replace(
+            self,
+            features=self.features.iloc[rows].reset_index(drop=True),
+            target=self.target[rows],
+            row_numbers=self.row_numbers[rows],
+            by_row={role: values[rows] for role, values in self.by_row.items()},
+        )
+
+    def summary(self) -> Json:
+        """The `table` entry of `result.json`."""
+        counts = np.bincount(self.target.astype(int), minlength=len(self.classes)) if self.classes else None
+        return {
+            "name": self.name,
+            "rows": len(self),
+            "features": self.features.shape[1],
+            "task": self.task,
+            "target": self.target_name,
+            "classes": list(self.classes),
+            "class_counts": [] if counts is None else counts.tolist(),
+            "positive": self.classes[1] if self.task == "binary" else None,
+        }
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of everything that a fit can see. The file's name and format stay out of it."""
+        digest = hashlib.sha256(repr((self.task, self.target_name, self.classes)).encode())
+        arrays = {"target": self.target} | {k: v for k, v in self.by_row.items() if k != "incumbent"}
+        for name, column in self.features.items():
+            if isinstance(column.dtype, pd.CategoricalDtype):
+                arrays[f"feature {name!r} {list(column.cat.categories)!r}"] = column.cat.codes.to_numpy()
+            else:
+                arrays[f"feature {name!r}"] = column.to_numpy()
+        for name, values in arrays.items():
+            numbers = np.asarray(values, dtype="<f8")
+            digest.update(name.encode())
+            # NaN has many bit patterns, and features are never infinite.
+            digest.update(np.where(np.isnan(numbers), np.inf, numbers).tobytes())
+        return digest.hexdigest()

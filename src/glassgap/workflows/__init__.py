@@ -1,0 +1,1 @@
+"""Plan, run what is not yet stored, analyse and write."""
