@@ -1,0 +1,128 @@
+"""A generalised linear model whose printed numbers are exactly those that it computes with."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, softmax
+
+from glassgap.arrays import Floats, Json, Task
+from glassgap.errors import InputError
+from glassgap.readable.terms import ColumnRule, Factor, Term, name_text, number_text
+
+__all__ = ["ColumnRule", "Factor", "Formula", "Term"]
+
+
+@dataclass(frozen=True, repr=False)
+class Formula:
+    """score = intercept + Σ coefficient × product of factors.
+
+    The prediction is the score (regression), its logistic function (binary: the probability of
+    `classes[1]`), or the softmax of one score for each class (multiclass).
+
+    Attributes
+    ----------
+    intercept : tuple of float
+        One number, or one for each class of a multiclass formula.
+    terms : tuple of Term
+        In printing order: grouped by the column of their first factor, most important first.
+    rules : dict
+        The `ColumnRule` of each column that a term reads, most important first.
+    importance : dict
+        Each of those columns' share of the variation in the score. The shares sum to 1.
+    """
+
+    task: Task
+    classes: tuple[str, ...]
+    intercept: tuple[float, ...]
+    terms: tuple[Term, ...] = ()
+    rules: dict[str, ColumnRule] = field(default_factory=dict)
+    importance: dict[str, float] = field(default_factory=dict)
+
+    def factor_values(self, factor: Factor, frame: pd.DataFrame) -> Floats:
+        return factor.values(frame[factor.column], self.rules[factor.column])
+
+    def scores(self, frame: pd.DataFrame) -> Floats:
+        """Scores of shape (rows, len(intercept)), before the link function."""
+        if lacking := [name for name in self.rules if name not in frame.columns]:
+            raise InputError(
+                f"The formula needs {', '.join(map(repr, lacking))}. Add to the table what it lacks."
+            )
+        total = np.tile(np.array(self.intercept, dtype=float), (len(frame), 1))
+        for term in self.terms:
+            product = math.prod(self.factor_values(factor, frame) for factor in term.factors)
+            total += np.outer(product, term.coefficients)
+        return total
+
+    def predict(self, frame: pd.DataFrame) -> Floats:
+        """Values (rows,), probabilities of `classes[1]` (rows,), or probabilities (rows, classes)."""
+        scores = self.scores(frame)
+        if self.task == "multiclass":
+            return np.asarray(softmax(scores, axis=1))
+        return np.asarray(expit(scores[:, 0]) if self.task == "binary" else scores[:, 0])
+
+    def __str__(self) -> str:
+        return "\n".join([*self._equation(), "", *self._reading_rules()]).rstrip()
+
+    def __repr__(self) -> str:
+        return f"<Formula: {self.task}, {len(self.terms)} terms>"
+
+    def _equation(self) -> list[str]:
+        if self.task == "multiclass":
+            lines = [
+                "probability of a class = exp(its score) / sum of exp(score) over the classes",
+                f"scores of ({', '.join(map(repr, self.classes))}) =",
+                f"      ({', '.join(map(number_text, self.intercept))})",
+            ]
+        elif self.task == "binary":
+            link = f"probability of {self.classes[1]!r} = 1 / (1 + exp(−score))"
+            lines = [link, f"score = {number_text(self.intercept[0])}"]
+        else:
+            lines = [f"prediction = {number_text(self.intercept[0])}"]
+        group = None
+        for term in self.terms:
+            if term.columns[0] != group:
+                group = term.columns[0]
+                lines.append(f"  # {name_text(group)}")
+            text = str(term)
+            lines.append(f"    − {text[1:]}" if text.startswith("−") else f"    + {text}")
+        return lines
+
+    def _reading_rules(self) -> list[str]:
+        factors = [factor for term in self.terms for factor in term.factors]
+        lines = []
+        if any(factor.kind not in ("linear", "above", "below") for factor in factors):
+            lines.append("[...] is 1 where it holds, else 0.")
+        if any(factor.kind == "in" for factor in factors):
+            lines.append("A level that is missing, or was not seen in training, is in no set.")
+        read = {factor.column for factor in factors if factor.kind not in ("in", "missing")}
+        if read:
+            lines.append("Numbers are held within a range, and filled in where missing:")
+        for rule in (rule for rule in self.rules.values() if rule.name in read):
+            low, high, fill = map(number_text, (rule.low, rule.high, rule.fill))
+            lines.append(f"  {name_text(rule.name)}: {low} to {high}; {fill} if missing")
+        return lines
+
+    def to_json(self) -> Json:
+        return {
+            "task": self.task,
+            "classes": list(self.classes),
+            "intercept": list(self.intercept),
+            "terms": [term.to_json() for term in self.terms],
+            "columns": [
+                rule.to_json() | {"importance": self.importance.get(name, 0.0)}
+                for name, rule in self.rules.items()
+            ],
+        }
+
+    @classmethod
+    def from_json(cls, stored: Json) -> "Formula":
+        return cls(
+            task=stored["task"],
+            classes=tuple(stored["classes"]),
+            intercept=tuple(map(float, stored["intercept"])),
+            terms=tuple(map(Term.from_json, stored["terms"])),
+            rules={column["name"]: ColumnRule.from_json(column) for column in stored["columns"]},
+            importance={column["name"]: float(column["importance"]) for column in stored["columns"]},
+        )
