@@ -1,0 +1,1 @@
+"""Figures as inline SVG, drawn from a result's JSON."""

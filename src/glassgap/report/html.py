@@ -1,0 +1,36 @@
+"""Render the templates. Everything that reaches a page is escaped unless it is `Markup`."""
+
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from glassgap._version import __version__
+from glassgap.report import wording
+
+_FILTERS = (
+    wording.number,
+    wording.signed,
+    wording.percent,
+    wording.count,
+    wording.compact,
+    wording.plural,
+)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("glassgap.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update({write.__name__: write for write in _FILTERS})
+    environment.globals.update(interval=wording.interval, model_name=wording.model_name, version=__version__)
+    return environment
+
+
+def render(template: str, /, **context: Any) -> str:
+    return _environment().get_template(template).render(context)
