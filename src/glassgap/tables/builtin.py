@@ -47,7 +47,7 @@ def loan_default_probability(loans: pd.DataFrame) -> Floats:
     # Card use is a danger for the self-employed, and slightly reassuring for everyone else.
     card_slope = np.where(loans["employment"] == "self-employed", 7.0, -1.0)
     log_odds = (
-        -3.35
+        -2.85
         - 0.009 * (loans["credit_score"] - 680)
         + 0.35 * loans["late_payments"]
         + 0.5 * (loans["purpose"] == "business")
