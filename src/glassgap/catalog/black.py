@@ -1,0 +1,160 @@
+"""The black side: the challengers."""
+
+from collections.abc import Callable
+
+import xgboost
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+
+from glassgap.catalog.black_estimators import KernelSVM, Network
+from glassgap.catalog.model import Context, Estimator, Model, Shape
+from glassgap.catalog.spaces import Choice, LogUniform, Params
+
+BOOSTED_TREES = "xgboost"
+BLEND = "blend"
+
+_MOST_ROUNDS = 3000
+
+
+def _xgboost(params: Params, context: Context) -> Estimator:
+    """Without `n_estimators`, the fit stops early on the rows that it is given to validate."""
+    settings = {"tree_method": "hist", "n_jobs": 1, "random_state": context.seed} | params
+    if "n_estimators" not in params:
+        settings |= {"n_estimators": _MOST_ROUNDS, "early_stopping_rounds": round(2 / params["learning_rate"])}
+    # Both encodings put the numeric columns first, and XGBoost leaves the remaining columns free.
+    if context.monotone:
+        settings["monotone_constraints"] = tuple(context.monotone.get(name, 0) for name in context.numeric)
+    if context.native_categoricals:
+        kinds = ["q"] * len(context.numeric) + ["c"] * context.native_categoricals
+        settings |= {"feature_types": kinds, "enable_categorical": True}
+    return (xgboost.XGBRegressor if context.regression else xgboost.XGBClassifier)(**settings)
+
+
+def _boosting(depth: int, rate: float, columns: float, child: float, l2: float, one_hot: int) -> Params:
+    return {
+        "max_depth": depth,
+        "learning_rate": rate,
+        "subsample": 0.8,
+        "colsample_bytree": columns,
+        "min_child_weight": child,
+        "reg_lambda": l2,
+        "max_cat_to_onehot": one_hot,
+    }
+
+
+def _forest(classifier: Estimator, regressor: Estimator, **fixed: float) -> Callable[[Params, Context], Estimator]:
+    def build(params: Params, context: Context) -> Estimator:
+        return (regressor if context.regression else classifier)(**params | fixed, random_state=context.seed)
+
+    return build
+
+
+def _trees(max_features: float | str, leaf: int) -> Params:
+    return {"n_estimators": 200, "max_features": max_features, "min_samples_leaf": leaf}
+
+
+def _forest_seconds(per_cell: float) -> Callable[[Shape], float]:
+    return lambda shape: 0.15 + 2e-5 * shape.rows + per_cell * shape.cells
+
+
+def _forest_memory(shape: Shape) -> float:
+    return 300 * shape.rows * (64 + 8 * max(shape.classes, 1))
+
+
+def _blend(params: Params, context: Context) -> Estimator:
+    raise TypeError("The blend is made from its members' stored predictions, and is never fitted.")
+
+
+_FOREST = {"n_estimators": Choice(100, 200, 300), "min_samples_leaf": Choice(1, 3, 10)}
+
+BLACK = (
+    Model(
+        BOOSTED_TREES,
+        "black",
+        "Gradient-boosted trees",
+        _xgboost,
+        {
+            "n_estimators": Choice(50, 100, 200, 400, 800),
+            "max_depth": Choice(2, 3, 4, 6, 8),
+            "learning_rate": Choice(0.03, 0.06, 0.12),
+            "subsample": Choice(0.6, 0.8, 1.0),
+            "colsample_bytree": Choice(0.3, 0.6, 0.9),
+            "min_child_weight": Choice(0.5, 2, 8),
+            "reg_lambda": Choice(1, 8),
+            "max_cat_to_onehot": Choice(4, 64),
+        },
+        (
+            _boosting(3, 0.06, 0.6, 1, 1, 64),
+            _boosting(6, 0.06, 0.7, 1, 2, 4),
+            _boosting(5, 0.05, 0.4, 0.5, 1, 64),
+            _boosting(8, 0.05, 0.9, 8, 8, 4),
+            _boosting(2, 0.06, 0.3, 2, 8, 64),
+        ),
+        inputs="native",
+        stops_early=True,
+        seconds=lambda shape: (0.15 + 2e-6 * shape.cells) * shape.outputs,
+    ),
+    Model(
+        "random_forest",
+        "black",
+        "Random forest",
+        _forest(RandomForestClassifier, RandomForestRegressor),
+        _FOREST | {"max_features": Choice("sqrt", 0.33, 0.6)},
+        (_trees("sqrt", 1), _trees(0.33, 5), _trees(0.33, 1)),
+        seconds=_forest_seconds(4e-6),
+        memory=_forest_memory,
+    ),
+    Model(
+        "extra_trees",
+        "black",
+        "Extremely randomised trees",
+        _forest(ExtraTreesClassifier, ExtraTreesRegressor),
+        _FOREST | {"max_features": Choice("sqrt", 0.5, 1.0)},
+        (_trees(0.5, 1), _trees(0.5, 5), _trees("sqrt", 1)),
+        seconds=_forest_seconds(3e-6),
+        memory=_forest_memory,
+    ),
+    Model(
+        "bagged_trees",
+        "black",
+        "Bagged trees: a forest that tries every column",
+        _forest(RandomForestClassifier, RandomForestRegressor, max_features=1.0),
+        _FOREST | {"n_estimators": Choice(50, 100)},
+        ({"n_estimators": 100, "min_samples_leaf": 3}, {"n_estimators": 100, "min_samples_leaf": 10}),
+        seconds=_forest_seconds(8e-6),
+        memory=_forest_memory,
+    ),
+    Model(
+        "kernel_svm",
+        "black",
+        "Support vector machine with an RBF kernel",
+        lambda params, context: KernelSVM(context, **params),
+        {"C": LogUniform(0.1, 100), "gamma": LogUniform(0.03, 10)},
+        tuple({"C": C, "gamma": gamma} for C, gamma in ((2, 1), (10, 0.2), (1, 0.2), (5, 4), (50, 0.7))),
+        seconds=lambda shape: 0.01 + 6e-8 * shape.rows**2,
+        memory=lambda shape: 20 * shape.rows**2,
+    ),
+    Model(
+        "mlp",
+        "black",
+        "Neural network with one or two hidden layers",
+        lambda params, context: Network(context, **params),
+        {
+            "units": Choice(32, 64, 128),
+            "layers": Choice(1, 2),
+            "alpha": LogUniform(1e-3, 10),
+            "steps": Choice(200, 600, 1500),
+        },
+        (
+            {"units": 64, "layers": 2, "alpha": 0.03, "steps": 1500},
+            {"units": 64, "layers": 1, "alpha": 1.0, "steps": 600},
+            {"units": 32, "layers": 1, "alpha": 5.0, "steps": 200},
+        ),
+        seconds=lambda shape: 0.4 + 2e-3 * shape.width + 2e-5 * shape.rows,
+    ),
+    Model(BLEND, "black", "The other black boxes, averaged with weights from the inner folds", _blend),
+)

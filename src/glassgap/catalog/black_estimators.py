@@ -1,0 +1,123 @@
+"""Thin wrappers that give black boxes probabilities and a bounded cost."""
+
+import math
+import warnings
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.svm import SVC, SVR
+
+from glassgap.arrays import Floats, Ints
+from glassgap.catalog.calibration import Calibration, calibrate
+from glassgap.catalog.model import Context, Estimator
+from glassgap.catalog.plain import SVR_TUBE
+
+_CHUNK_ROWS = 2000
+
+
+def in_chunks(function: Callable[[Floats], Floats], matrix: Floats) -> Floats:
+    """Apply a function that makes a kernel of its rows, without holding the kernel of them all."""
+    return np.concatenate([function(matrix[at : at + _CHUNK_ROWS]) for at in range(0, len(matrix), _CHUNK_ROWS)])
+
+
+def weighted(weights: Floats | None, rows: Ints | slice = slice(None)) -> dict[str, Floats]:
+    """The keyword that passes weights, left out where there are none: not every `fit` knows it."""
+    return {} if weights is None else {"sample_weight": weights[rows]}
+
+
+def calibrate_on_holdout(
+    context: Context, y: np.ndarray, weights: Floats | None, scores: Callable[[Ints, Ints], Floats]
+) -> Calibration:
+    """Calibrate on rows that a second fit has not seen, since a flexible model flatters its own rows."""
+    for train, valid in context.splits(1):
+        if len(np.unique(y[train])) == len(context.classes):
+            return calibrate(scores(train, valid), y[valid], None if weights is None else weights[valid])
+    message = "Too few rows of a class to calibrate on; the probabilities are unscaled scores."
+    warnings.warn(message, ConvergenceWarning, stacklevel=2)
+    return Calibration()
+
+
+class KernelSVM(BaseEstimator):
+    """An RBF support vector machine. BLAS makes the kernel several times faster than libsvm does."""
+
+    def __init__(self, context: Context, C: float, gamma: float) -> None:
+        self.context = context
+        self.C = C
+        self.gamma = gamma
+
+    def fit(self, X: Floats, y: np.ndarray, sample_weight: Floats | None = None) -> Self:
+        self.rows_ = X
+        kernel = self._kernel(X)
+        settings = {"kernel": "precomputed", "C": self.C, "max_iter": 200 * len(X)}
+        svm = SVR(epsilon=SVR_TUBE, **settings) if self.context.regression else SVC(**settings)
+        self.svm_ = svm.fit(kernel, y, sample_weight)
+
+        def held_out(train: Ints, valid: Ints) -> Floats:
+            second = clone(svm).fit(kernel[np.ix_(train, train)], y[train], **weighted(sample_weight, train))
+            return np.asarray(second.decision_function(kernel[np.ix_(valid, train)]))
+
+        if not self.context.regression:
+            self.calibration_ = calibrate_on_holdout(self.context, y, sample_weight, held_out)
+        return self
+
+    def _kernel(self, X: Floats, among: Ints | slice = slice(None)) -> Floats:
+        return np.asarray(rbf_kernel(X, self.rows_[among], gamma=self.gamma / X.shape[1]))
+
+    def _scores(self, X: Floats) -> Floats:
+        svm = self.svm_
+        if len(self.context.classes) > 2:
+            return np.asarray(svm.decision_function(self._kernel(X)))
+        if not len(svm.support_):
+            return np.full(len(X), svm.intercept_[0])
+        return np.asarray(self._kernel(X, svm.support_) @ svm.dual_coef_[0] + svm.intercept_[0])
+
+    def predict(self, X: Floats) -> Floats:
+        return in_chunks(self._scores, X)
+
+    def predict_proba(self, X: Floats) -> Floats:
+        return self.calibration_.probabilities(self.predict(X))
+
+
+class Network(BaseEstimator):
+    """A multilayer perceptron trained for a set number of steps, so that it needs no split of its own."""
+
+    def __init__(self, context: Context, units: int, layers: int, alpha: float, steps: int) -> None:
+        self.context = context
+        self.units = units
+        self.layers = layers
+        self.alpha = alpha
+        self.steps = steps
+
+    def fit(self, X: Floats, y: np.ndarray, sample_weight: Floats | None = None) -> Self:
+        batch = min(len(X), 128 if len(X) < 10_000 else 256)
+        epochs = max(5, round(self.steps / math.ceil(len(X) / batch)))
+        self.network_: Estimator = (MLPRegressor if self.context.regression else MLPClassifier)(
+            hidden_layer_sizes=(self.units,) * self.layers,
+            alpha=self.alpha,
+            batch_size=batch,
+            learning_rate_init=3e-3,
+            max_iter=epochs,
+            n_iter_no_change=max(10, epochs // 5),
+            random_state=self.context.seed,
+        )
+        with warnings.catch_warnings():
+            # The step count is tuned, so reaching it is the plan and no failure to converge.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            self.network_.fit(self._tamed(X), y.astype(np.float32) if self.context.regression else y, sample_weight)
+        return self
+
+    @staticmethod
+    def _tamed(X: Floats) -> np.ndarray:
+        # A rectifier extrapolates linearly, so one wild value would swamp a fold's score.
+        return np.clip(X, -8, 8).astype(np.float32)
+
+    def predict(self, X: Floats) -> Floats:
+        return np.asarray(self.network_.predict(self._tamed(X)))
+
+    def predict_proba(self, X: Floats) -> Floats:
+        return np.asarray(self.network_.predict_proba(self._tamed(X)))

@@ -1,0 +1,183 @@
+"""Unsupervised feature extractors that can stand in front of a plain model.
+
+Their settings come from small sets, because candidates can share a decomposition only where they agree.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA, KernelPCA
+from sklearn.manifold import Isomap, LocallyLinearEmbedding
+from sklearn.random_projection import GaussianRandomProjection
+
+from glassgap.arrays import Floats
+from glassgap.catalog.black_estimators import in_chunks
+from glassgap.catalog.model import Estimator, Shape
+from glassgap.catalog.spaces import Choice, Params, Space
+
+NO_EXTRACTOR = "none"
+
+# A component this small beside the first is rounding noise, which an unpenalised model would magnify.
+NEGLIGIBLE = 1e-4
+_MANIFOLD_COMPONENTS = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Extractor:
+    name: str
+    summary: str
+    # From settings, the number of rows and columns that it will see, and a seed.
+    make: Callable[[Params, int, int, int], Estimator]
+    space: Space
+    start: Params
+    # Whether fewer components are the leading columns of more.
+    nested: bool = True
+    # Whether it compares every row with every other, and so needs landmarks on a large table.
+    pairwise: bool = False
+    # Whether it can give no more components than it has columns.
+    linear: bool = False
+    revision: str = "1"
+
+    def build(self, params: Params, seed: int, landmarks: int | None = None) -> "Extraction":
+        return Extraction(self.make, params, seed, landmarks if self.pairwise else None)
+
+    def seconds(self, shape: Shape, landmarks: int | None) -> float:
+        rows = min(shape.rows, landmarks or shape.rows)
+        return 0.01 + (1e-7 * rows**2 + 3e-8 * rows * shape.rows if self.pairwise else 1e-7 * shape.cells)
+
+    def memory(self, shape: Shape, landmarks: int | None) -> float:
+        rows = min(shape.rows, landmarks or shape.rows) if self.pairwise else 0
+        return 32 * rows**2 + 4096 * shape.rows
+
+
+class Extraction(TransformerMixin, BaseEstimator):
+    """An extractor's components, centred and in units of the first, so that one penalty range suits all.
+
+    With `landmarks`, it is fitted on that many sampled rows and extended to the rest (the Nyström method).
+    """
+
+    def __init__(
+        self, make: Callable[[Params, int, int, int], Estimator], params: Params, seed: int, landmarks: int | None
+    ) -> None:
+        self.make = make
+        self.params = params
+        self.seed = seed
+        self.landmarks = landmarks
+
+    def fit(self, X: Floats, y: object = None) -> Self:
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: Floats, y: object = None) -> Floats:
+        rows = min(len(X), self.landmarks or len(X))
+        self.transformer_ = self.make(self.params, rows, X.shape[1], self.seed)
+        if rows < len(X):
+            self.transformer_.fit(X[np.random.default_rng(self.seed).choice(len(X), rows, replace=False)])
+            components = in_chunks(self.transformer_.transform, X)
+        else:
+            components = self.transformer_.fit_transform(X)
+        components = components[:, : self.params["n_components"]]
+        spread = components.std(axis=0)
+        self.scale_ = spread[0] or 1.0
+        self.width_ = max(1, int(np.cumprod(spread > NEGLIGIBLE * self.scale_).sum()))
+        self.mean_ = components[:, : self.width_].mean(axis=0)
+        return self._rescaled(components)
+
+    def transform(self, X: Floats) -> Floats:
+        return self._rescaled(in_chunks(self.transformer_.transform, X))
+
+    def _rescaled(self, components: Floats) -> Floats:
+        return np.asarray((components[:, : self.width_] - self.mean_) / self.scale_)
+
+
+def _up_to_half(components: int, rows: int) -> int:
+    return max(1, min(components, rows // 2))
+
+
+def _pca(params: Params, rows: int, width: int, seed: int) -> Estimator:
+    solver = "covariance_eigh" if rows >= width else "full"
+    return PCA(min(params["n_components"], rows, width), svd_solver=solver)
+
+
+def _kernel_pca(kernel: str) -> Callable[[Params, int, int, int], Estimator]:
+    def make(params: Params, rows: int, width: int, seed: int) -> Estimator:
+        return KernelPCA(
+            _up_to_half(params["n_components"], rows),
+            kernel=kernel,
+            gamma=params.get("gamma", 1) / width,
+            degree=params.get("degree", 3),
+            coef0=0 if kernel == "sigmoid" else 1,
+            # Left to itself, it changes solver below ten components.
+            eigen_solver="dense",
+        )
+
+    return make
+
+
+def _manifold(kind: Estimator) -> Callable[[Params, int, int, int], Estimator]:
+    def make(params: Params, rows: int, width: int, seed: int) -> Estimator:
+        # A neighbour graph in several pieces has tied eigenvalues, whose vectors depend on how many are
+        # asked for. Always asking for the most costs no more, and makes the leading ones well defined.
+        return kind(
+            n_components=min(_up_to_half(_MANIFOLD_COMPONENTS, rows), width),
+            n_neighbors=_up_to_half(params["n_neighbors"], rows),
+            eigen_solver="dense",
+        )
+
+    return make
+
+
+def _kmeans(params: Params, rows: int, width: int, seed: int) -> Estimator:
+    return KMeans(_up_to_half(params["n_components"], rows), n_init=1, max_iter=30, random_state=seed)
+
+
+def _random_projection(params: Params, rows: int, width: int, seed: int) -> Estimator:
+    return GaussianRandomProjection(min(params["n_components"], width), random_state=seed)
+
+
+_SIZES = {"n_components": Choice(2, 4, 8, 16, 32, 64, 128)}
+_GRAPH = {"n_components": Choice(2, 4, 8, 16, _MANIFOLD_COMPONENTS), "n_neighbors": Choice(12, 30)}
+_GRAPH_START = {"n_components": 16, "n_neighbors": 30}
+
+
+def _kernel_entry(kernel: str, label: str, settings: dict[str, Choice], **start: float) -> Extractor:
+    summary = f"Kernel PCA, {label} kernel"
+    first = {"n_components": 128} | start
+    return Extractor(f"kpca_{kernel}", summary, _kernel_pca(kernel), _SIZES | settings, first, pairwise=True)
+
+
+EXTRACTORS = {
+    extractor.name: extractor
+    for extractor in (
+        Extractor("pca", "Principal components", _pca, _SIZES, {"n_components": 32}, linear=True),
+        _kernel_entry("rbf", "RBF", {"gamma": Choice(0.1, 0.5, 2.5)}, gamma=0.5),
+        _kernel_entry("poly", "polynomial", {"degree": Choice(2, 3)}, degree=2),
+        _kernel_entry("sigmoid", "sigmoid", {"gamma": Choice(0.1, 1.0)}, gamma=1.0),
+        _kernel_entry("cosine", "cosine", {}),
+        Extractor("isomap", "Isomap", _manifold(Isomap), _GRAPH, _GRAPH_START, pairwise=True, linear=True),
+        Extractor(
+            "lle",
+            "Locally linear embedding",
+            _manifold(LocallyLinearEmbedding),
+            _GRAPH,
+            _GRAPH_START,
+            pairwise=True,
+            linear=True,
+        ),
+        Extractor(
+            "kmeans",
+            "Distances to k-means centres",
+            _kmeans,
+            {"n_components": Choice(4, 8, 16, 32, 64)},
+            {"n_components": 32},
+            nested=False,
+        ),
+        Extractor(
+            "random_projection", "Gaussian random projection", _random_projection, _SIZES, {"n_components": 32}, linear=True
+        ),
+    )
+}
