@@ -1,0 +1,144 @@
+"""Turn chosen terms into a formula: fit, round, rank and order them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from glassgap.arrays import Floats, Ints, Task
+from glassgap.readable.basis import Problem, Product
+from glassgap.readable.formula import Formula, Term
+from glassgap.readable.glm import deviance, fit_glm
+from glassgap.readable.rounding import significant
+
+# The score of a class with no training rows, beside scores that average zero.
+ABSENT_SCORE = -20.0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How to get from a problem's outputs back to the user's target."""
+
+    task: Task
+    classes: tuple[str, ...]
+    present: tuple[int, ...] = (0,)
+    mean: float = 0.0
+    spread: float = 1.0
+
+    @classmethod
+    def of(cls, y: Floats | Ints, task: Task, classes: tuple[str, ...]) -> "Outcome":
+        if task == "regression":
+            return cls(task, (), mean=float(y.mean()), spread=float(y.std()) or 1.0)
+        return cls(
+            task, tuple(classes), tuple(np.unique(y).astype(int).tolist()) if task == "multiclass" else (0,)
+        )
+
+    def widen(self, numbers: Floats, absent: float) -> tuple[float, ...]:
+        """One number for each class, including those that had no rows."""
+        full = np.full(len(self.classes) if self.task == "multiclass" else 1, absent)
+        full[list(self.present)] = numbers
+        return tuple(full.tolist())
+
+
+def fit_terms(problem: Problem, terms: list[Product]) -> tuple[list[Product], Floats, Floats]:
+    """The terms that keep their required sign, their values, and (intercept, coefficients) by output."""
+    terms = list(terms)
+    while True:
+        values = np.array([problem.rows.values(term) for term in [(), *terms]])
+        design, means, spreads = map(np.array, zip(*map(problem.standardise, values), strict=True))
+        design[0], means[0], spreads[0] = 1.0, 0.0, 1.0
+        beta = fit_glm(design, problem.targets, problem.weights, problem.task, problem.penalty)
+        margins = np.array([problem.sign(term) for term in terms]) * beta[0, 1:]
+        if not (margins < 0).any():
+            break
+        del terms[int(margins.argmin())]
+    if problem.task == "multiclass":
+        beta = beta - beta.mean(axis=0)
+    beta = beta / spreads
+    beta[:, 0] -= beta @ means
+    return terms, values[1:], beta
+
+
+def assemble(problem: Problem, terms: list[Product], outcome: Outcome) -> Formula:
+    terms, values, beta = fit_terms(problem, terms)
+    real = problem.rows.real
+    weights = problem.weights[:real] / problem.weights[:real].sum()
+    means = values[:, :real] @ weights
+    centred = values[:, :real] - means[:, None]
+    covariance = (centred * weights) @ centred.T
+    exact = beta[:, 1:] * outcome.spread
+    slopes = _round_slopes(exact, covariance)
+    # The intercept takes up what rounding moved, and is itself kept to a thousandth of the target's spread.
+    intercept = beta[:, 0] * outcome.spread + outcome.mean + (exact - slopes) @ means
+    decimals = 3 - int(np.floor(np.log10(outcome.spread)))
+    intercept = np.array([round(float(value), decimals) for value in intercept])
+
+    sizes = np.sqrt(np.diag(covariance) * (slopes**2).mean(axis=0))
+    importance = _column_importance(terms, slopes, covariance)
+    rank = {name: position for position, name in enumerate(importance)}
+    made = [
+        Term(
+            tuple(sorted(term, key=lambda f: rank[f.column])),
+            outcome.widen(column, 0.0),
+            significant(size, 4),
+        )
+        for term, column, size in zip(terms, slopes.T, sizes, strict=True)
+    ]
+    made.sort(
+        key=lambda term: ([rank[name] for name in term.columns], len(term.factors), term.factors[0].knot)
+    )
+    rules = {name: problem.rows.rules[name] for name in importance}
+    return Formula(
+        outcome.task, outcome.classes, outcome.widen(intercept, ABSENT_SCORE), tuple(made), rules, importance
+    )
+
+
+def _round_slopes(exact: Floats, covariance: Floats) -> Floats:
+    """The fewest digits, from three, that move the score by under 0.2% of its standard deviation."""
+
+    def variance(slopes: Floats) -> float:
+        return float(((slopes @ covariance) * slopes).sum())
+
+    for digits in range(3, 16):
+        rounded = np.array([[significant(value, digits) for value in row] for row in exact])
+        if variance(rounded - exact) <= 0.002**2 * variance(exact):
+            break
+    return rounded
+
+
+def _column_importance(terms: list[Product], slopes: Floats, covariance: Floats) -> dict[str, float]:
+    """Each column's share, by the standard deviation of its terms' sum. A pair's terms count half to each."""
+    names = [{factor.column for factor in term} for term in terms]
+    sizes = {}
+    for name in sorted(set().union(*names)):
+        part = slopes * [(name in used) / len(used) for used in names]
+        sizes[name] = float(np.sqrt(max(((part @ covariance) * part).sum(), 0.0)))
+    total = sum(sizes.values()) or 1.0
+    return {name: round(sizes[name] / total, 6) for name in sorted(sizes, key=lambda name: -sizes[name])}
+
+
+def widen_ranges(problem: Problem, terms: list[Product], labels: Floats) -> None:
+    """Hold a column only to its whole training range, where the rows in its tails fit better that way."""
+    rows = problem.rows
+    terms, _, beta = fit_terms(problem, terms)
+    weights = problem.weights[: rows.real]
+
+    def loss() -> float:
+        if any(abs(problem.sign(term)) > 1 for term in terms):
+            return np.inf
+        design = np.array([rows.values(term)[: rows.real] for term in [(), *terms]])
+        return deviance(beta @ design, labels, weights, problem.task)
+
+    lowest = loss()
+    for name in dict.fromkeys(factor.column for term in terms for factor in term if factor.kind != "in"):
+        if rows.columns[name].levels is not None:
+            continue
+        widest = rows.columns[name].widest_rule
+        for change in ({"low": widest.low}, {"high": widest.high}):
+            before = rows.rules[name]
+            if (wider := replace(before, **change)) == before:  # type: ignore[arg-type]
+                continue
+            rows.set_rule(wider)
+            if (reached := loss()) <= lowest:
+                lowest = reached
+            else:
+                rows.set_rule(before)

@@ -1,0 +1,167 @@
+"""A set of terms and its least-squares fit, kept up to date as terms come and go."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from glassgap.arrays import Floats, Task
+from glassgap.readable.columns import Rows
+from glassgap.readable.glm import deviance, expected, weighted_gram
+from glassgap.readable.monotone import FORBIDDEN, required_sign
+from glassgap.readable.terms import Factor
+
+Product = tuple[Factor, ...]
+_LONGEST_STEP = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """What terms are fitted to.
+
+    Attributes
+    ----------
+    targets, weights : ndarray
+        As in `glm`. Regression targets are standardised.
+    ridge : float
+        The penalty on standardised coefficients, relative to the loss's curvature.
+    novelty : float
+        The least share of a new term's variance that the other terms must leave unexplained.
+    """
+
+    rows: Rows
+    targets: Floats
+    weights: Floats
+    task: Task
+    ridge: float
+    novelty: float
+    monotone: Mapping[str, int] = field(default_factory=dict)
+
+    def sign(self, factors: Product) -> int:
+        return required_sign(factors, self.monotone, self.rows.rules) if self.monotone else 0
+
+    @property
+    def penalty(self) -> float:
+        if self.task == "regression":
+            return self.ridge
+        return self.ridge * (float((self.targets * (1 - self.targets)).mean(axis=0) @ self.weights) + 1e-3)
+
+    def standardise(self, values: Floats) -> tuple[Floats, float, float]:
+        mean = float(values @ self.weights)
+        centred = values - mean
+        spread = float(np.sqrt(centred**2 @ self.weights)) or 1.0
+        centred /= spread
+        return centred, mean, spread
+
+
+class Basis:
+    """Terms under a quadratic approximation to the loss, which is exact for regression.
+
+    Each output has its own row weights and so its own Gram matrix. `refit` renews the approximation.
+    """
+
+    def __init__(self, problem: Problem, capacity: int) -> None:
+        self.problem, self.penalty = problem, problem.penalty
+        self.terms: list[Product] = []
+        self._design = np.ones((capacity + 1, problem.rows.count))
+        self._gram = np.zeros((len(problem.targets), capacity + 1, capacity + 1))
+        self._moment = np.zeros((len(problem.targets), capacity + 1))
+        self._approximate(np.zeros_like(problem.targets))
+        self.refit(steps=10)
+
+    @property
+    def design(self) -> Floats:
+        return self._design[: len(self.terms) + 1]
+
+    def _approximate(self, scores: Floats) -> None:
+        problem, size = self.problem, len(self.terms) + 1
+        self._scores, fitted = scores, expected(scores, problem.task)
+        # The floor keeps rows that the fit is sure of from looking free to move.
+        floor = 0.02 * float(problem.targets.var(axis=1).mean()) + 1e-6
+        curvature = np.ones_like(scores) if problem.task == "regression" else fitted * (1 - fitted) + floor
+        self.curvature = curvature * problem.weights
+        self._response = self.curvature * scores + problem.weights * (problem.targets - fitted)
+        for gram, weights in zip(self._gram, self.curvature, strict=True):
+            gram[:size, :size] = weighted_gram(self.design, weights)
+        self._moment[:, :size] = self._response @ self.design.T
+        self._solve()
+
+    def _solve(self) -> None:
+        size = len(self.terms) + 1
+        self._ridge = np.diag([0.0] + [self.penalty] * len(self.terms))
+        self._inverse = np.linalg.inv(self._gram[:, :size, :size] + self._ridge)
+        self.beta = np.einsum("kij,kj->ki", self._inverse, self._moment[:, :size])
+
+    def refit(self, steps: int = 1) -> None:
+        """Move towards the best fit under the true loss, and approximate the loss afresh there."""
+        problem = self.problem
+        if problem.task == "regression":
+            return
+        for _ in range(steps):
+            # An unbounded Newton step can overshoot and never return. Softmax scores move one another.
+            step = self.beta @ self.design - self._scores
+            share = 1.0 if problem.task == "binary" else 0.7
+            self._approximate(self._scores + np.clip(share * step, -_LONGEST_STEP, _LONGEST_STEP))
+
+    def loss(self) -> float:
+        problem = self.problem
+        fit = deviance(self.beta @ self.design, problem.targets, problem.weights, problem.task)
+        return fit + self.penalty * float((self.beta[:, 1:] ** 2).sum())
+
+    def add(self, term: Product) -> None:
+        new = len(self.terms) + 1
+        self.terms.append(term)
+        values = self._design[new] = self.problem.standardise(self.problem.rows.values(term))[0]
+        self._gram[:, new, : new + 1] = self._gram[:, : new + 1, new] = (
+            self.curvature * values
+        ) @ self.design.T
+        self._moment[:, new] = self._response @ values
+        self._solve()
+
+    def remove(self, term: Product) -> None:
+        position, last = self.terms.index(term) + 1, len(self.terms)
+        self.terms[position - 1] = self.terms[-1]
+        self.terms.pop()
+        self._design[position] = self._design[last]
+        self._moment[:, position] = self._moment[:, last]
+        self._gram[:, position] = self._gram[:, last]
+        self._gram[:, :, position] = self._gram[:, :, last]
+        self._solve()
+
+    def removal_costs(self) -> Floats:
+        """The rise in loss if each term went and the rest were fitted again."""
+        return np.asarray((self.beta**2 / np.einsum("kii->ki", self._inverse)).sum(axis=0)[1:])
+
+    def wrong_signed(self) -> list[Product]:
+        pairs = zip(self.terms, self.beta[0, 1:], strict=True)
+        return [term for term, coefficient in pairs if self.problem.sign(term) * coefficient < 0]
+
+    def gain(self, term: Product) -> float:
+        """The fall in loss from adding a term, or -inf if the term is not allowed."""
+        problem = self.problem
+        raw, sign = problem.rows.values(term), problem.sign(term)
+        if sign == FORBIDDEN or not problem.rows.supports(raw):
+            return -np.inf
+        values = problem.standardise(raw)[0]
+        weighted = self.curvature * values
+        cross, square = weighted @ self.design.T, weighted @ values
+        left = square - np.einsum("ki,kij,kj->k", cross, self._inverse, cross)
+        variance = square - cross[:, 0] ** 2 / self._gram[:, 0, 0]
+        aligned = self._response @ values - (cross * self.beta).sum(axis=1)
+        if left.sum() <= problem.novelty * variance.sum() or sign * aligned[0] < 0:
+            return -np.inf
+        return float((aligned**2 / (np.maximum(left, 0) + self.penalty)).sum())
+
+    def scan_table(self) -> tuple[np.ndarray, Floats]:
+        """The `table` and row weights that `kernels` need. Outputs share their mean weights there."""
+        size, outputs = len(self.terms) + 1, len(self.beta)
+        weights = self.curvature.mean(axis=0)
+        lower = np.linalg.cholesky(self._gram[:, :size, :size].mean(axis=0) + self._ridge)
+        # Zero columns pad the width to a whole number of vector registers.
+        mixing = np.zeros((size, -(-(size + outputs) // 8) * 8), dtype=np.float32)
+        mixing[:, :size] = np.linalg.inv(lower).T
+        table = self.design.astype(np.float32).T @ mixing
+        residuals = self._response - self.curvature * (self.beta @ self.design)
+        relative = np.sqrt(self.curvature.sum(axis=1) / weights.sum())
+        table[:, size : size + outputs] = (residuals / weights / relative[:, None]).T
+        return table, weights

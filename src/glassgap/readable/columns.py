@@ -1,0 +1,131 @@
+"""A frame as a matrix of numbers, and the factors that each column offers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from glassgap.arrays import Floats
+from glassgap.readable.rounding import round_knots, roundest
+from glassgap.readable.terms import ColumnRule, Factor, knotted_values
+
+# A level set is searched as the bits of one 64-bit number.
+MAX_LEVELS = 60
+TAIL_SHARE = 0.002
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One column's training values: numbers, or positions in `levels`, with NaN for missing.
+
+    Only the commonest levels can enter a level set. The others share the position `len(levels)`.
+    """
+
+    name: str
+    values: Floats
+    levels: tuple[str, ...] | None = None
+    seen: tuple[str, ...] = ()
+
+    @cached_property
+    def ordered(self) -> Floats:
+        present = np.sort(self.values[~np.isnan(self.values)])
+        return present if len(present) else np.zeros(1)
+
+    @cached_property
+    def rule(self) -> ColumnRule:
+        if self.levels is not None:
+            return ColumnRule(self.name, "categorical", levels=self.seen)
+        rule = self._holding(int(TAIL_SHARE * len(self.ordered)))
+        return rule if rule.low < rule.high else self.widest_rule
+
+    @cached_property
+    def widest_rule(self) -> ColumnRule:
+        """The rule that changes no training value."""
+        return self._holding(0)
+
+    def _holding(self, trimmed: int) -> ColumnRule:
+        ordered, last = self.ordered, len(self.ordered) - 1
+        low, high = ordered[trimmed], ordered[last - trimmed]
+        median = ordered[last // 2]
+        fill = roundest(ordered[int(0.48 * last)], ordered[int(0.52 * last)], median)
+        low = roundest(low - 0.05 * (median - low), low, low)
+        high = roundest(high, high + 0.05 * (high - median), high)
+        return ColumnRule(self.name, "numeric", low, high, fill)
+
+    @cached_property
+    def knots(self) -> Floats:
+        return round_knots(np.clip(self.ordered, self.rule.low, self.rule.high))
+
+
+def read_columns(features: pd.DataFrame) -> list[Column]:
+    """The columns that vary, from a frame of floats and categoricals."""
+    columns = [_read_column(str(name), series) for name, series in features.items()]
+    return [column for column in columns if _varies(column.values)]
+
+
+def _varies(values: Floats) -> bool:
+    return not (np.isnan(values).all() or (values == values[0]).all())
+
+
+def _read_column(name: str, series: pd.Series) -> Column:
+    if not isinstance(series.dtype, pd.CategoricalDtype):
+        return Column(name, series.to_numpy(dtype=float))
+    codes, names = series.cat.codes.to_numpy(), series.cat.categories
+    counts = np.bincount(codes[codes >= 0], minlength=len(names))
+    commonest = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
+    kept = np.sort(commonest[counts[commonest] >= 3])
+    position = np.full(len(names) + 1, float(len(kept)))
+    position[kept], position[-1] = np.arange(len(kept)), np.nan
+    return Column(name, position[codes], tuple(names[kept]), tuple(names[counts > 0]))
+
+
+class Rows:
+    """Rows on which terms are judged. The first `real` are training rows; any others are made up.
+
+    `matrix` has one row for each of `columns`, coded as their `values` are.
+    """
+
+    def __init__(self, columns: list[Column], matrix: Floats, real: int) -> None:
+        self.columns = {column.name: column for column in columns}
+        self.raw = dict(zip(self.columns, matrix, strict=True))
+        self.count, self.real = matrix.shape[1], real
+        self.rules: dict[str, ColumnRule] = {}
+        self.prepared: dict[str, Floats] = {}
+        for column in columns:
+            self.set_rule(column.rule)
+
+    def set_rule(self, rule: ColumnRule) -> None:
+        raw, levels = self.raw[rule.name], self.columns[rule.name].levels
+        self.rules[rule.name] = rule
+        if levels is None:
+            self.prepared[rule.name] = np.clip(np.where(np.isnan(raw), rule.fill, raw), rule.low, rule.high)
+        else:
+            self.prepared[rule.name] = np.where(np.isnan(raw), len(levels), raw).astype(np.intp)
+
+    def factor_values(self, factor: Factor) -> Floats:
+        if factor.kind == "missing":
+            return np.isnan(self.raw[factor.column]).astype(float)
+        prepared = self.prepared[factor.column]
+        if factor.kind == "in":
+            levels = self.columns[factor.column].levels or ()
+            member = np.array([*(level in factor.levels for level in levels), False], dtype=float)
+            return np.asarray(member.take(prepared.astype(np.intp, copy=False)))
+        return knotted_values(factor.kind, prepared, factor.knot)
+
+    def values(self, factors: tuple[Factor, ...]) -> Floats:
+        if not factors:
+            return np.ones(self.count)
+        first = self.factor_values(factors[0])
+        return first if len(factors) == 1 else first * self.factor_values(factors[1])
+
+    @cached_property
+    def min_support(self) -> int:
+        """The fewest training rows that a term may rest on."""
+        return max(1, min(self.real // 5, int(np.clip(self.real // 200, 10, 30))))
+
+    def supports(self, values: Floats) -> bool:
+        """Whether enough training rows differ from the value that the term takes elsewhere."""
+        real = values[: self.real]
+        differing = min(np.count_nonzero(real != usual) for usual in (0.0, real.min(), real.max()))
+        return bool(differing >= self.min_support)

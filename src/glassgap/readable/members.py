@@ -1,0 +1,196 @@
+"""The models that the teacher blends. Each gives scores (outputs, rows) on the scale of the link."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import xgboost
+from scipy.special import logit
+from sklearn.ensemble import ExtraTreesRegressor
+
+from glassgap.arrays import Floats, Ints, Task
+from glassgap.readable.encoding import Encoded
+from glassgap.readable.glm import deviance, fit_glm
+
+Scorer = Callable[[Encoded], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """Encoded rows with their targets, and weights that sum to 1."""
+
+    inputs: Encoded
+    targets: Floats
+    weights: Floats
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def loss(self, scores: Floats, task: Task) -> float:
+        return deviance(scores, self.targets, self.weights, task)
+
+
+@dataclass(eq=False)
+class Lesson:
+    """One part of the rows to fit on. Members choose their settings on `valid`.
+
+    Attributes
+    ----------
+    importance : ndarray
+        Each encoded column's share of the boosted trees' gain, once they are fitted.
+    """
+
+    train: Labelled
+    valid: Labelled
+    task: Task
+    seed: int
+    quick: bool
+    directions: Ints
+    importance: Floats = field(default_factory=lambda: np.zeros(0))
+
+
+def boosted_trees(lesson: Lesson, depth: int) -> Scorer:
+    task, train, outputs = lesson.task, lesson.train, len(lesson.train.targets)
+
+    def matrix(part: Labelled) -> xgboost.DMatrix:
+        label = part.targets.argmax(axis=0) if task == "multiclass" else part.targets[0]
+        return xgboost.DMatrix(part.inputs.ordinal, label, weight=part.weights * len(part), nthread=1)
+
+    objectives = {
+        "regression": "reg:squarederror",
+        "binary": "binary:logistic",
+        "multiclass": "multi:softprob",
+    }
+    width = train.inputs.ordinal.shape[1]
+    rate = (0.2 if lesson.quick else 0.1) * (1.5 if outputs > 2 else 1)
+    params: dict[str, Any] = {
+        "objective": objectives[task],
+        "max_depth": depth,
+        "eta": rate,
+        "subsample": 0.8,
+        "colsample_bytree": min(1.0, max(0.3, 4 / np.sqrt(width))),
+        "colsample_bynode": 0.6,
+        "min_child_weight": 3 if task == "regression" else 0.5,
+        "max_bin": 64 if len(train) < 5000 else 128,
+        "nthread": 1,
+        "seed": lesson.seed,
+        "disable_default_eval_metric": True,
+    }
+    if task == "multiclass":
+        params["num_class"] = outputs
+    else:
+        params["base_score"] = float(np.clip(train.targets[0] @ train.weights, *_BASE_RANGE[task]))
+    if lesson.directions.any():
+        params["monotone_constraints"] = tuple(lesson.directions.tolist())
+    data, held = matrix(train), matrix(lesson.valid)
+    booster = xgboost.Booster(params, [data, held])
+    best, lowest, patience = 0, np.inf, int(2 / rate)
+    for done in range(1, int(30 / rate / np.sqrt(outputs)) + 1):
+        booster.update(data, done)
+        if done % 5 == 0:
+            loss = lesson.valid.loss(_by_output(booster.predict(held, output_margin=True)), task)
+            if loss < lowest * 0.9995:
+                best, lowest = done, loss
+            elif done - best >= patience:
+                break
+    booster = booster[: max(best, 1)]
+    gains: Mapping[str, Any] = booster.get_score(importance_type="total_gain")
+    importance = np.array([gains.get(f"f{position}", 0.0) for position in range(width)]) + 1e-12
+    lesson.importance = importance / importance.sum()
+    return lambda inputs: _by_output(booster.inplace_predict(inputs.ordinal, predict_type="margin"))
+
+
+_BASE_RANGE = {"regression": (-np.inf, np.inf), "binary": (1e-4, 1 - 1e-4)}
+
+
+def _by_output(predictions: np.ndarray) -> Floats:
+    return np.asarray(predictions, dtype=float).reshape(len(predictions), -1).T
+
+
+def extra_trees(lesson: Lesson) -> Scorer:
+    train, task = lesson.train, lesson.task
+    width = train.inputs.ordinal.shape[1]
+    forest = ExtraTreesRegressor(
+        n_estimators=int(np.clip(60_000 / len(train), 16, 50)),
+        max_features=min(0.6, 2 / np.sqrt(width)),
+        min_samples_leaf=1 + len(train) // 3000,
+        random_state=lesson.seed,
+    )
+    forest.fit(train.inputs.ordinal, np.squeeze(train.targets.T), sample_weight=train.weights)
+    prior = (train.targets @ train.weights + 1e-3)[:, None] / (1 + 2e-3)
+
+    def score(inputs: Encoded) -> Floats:
+        means = _by_output(forest.predict(inputs.ordinal))
+        if task == "regression":
+            return means
+        # A unanimous vote is not certainty.
+        chances = 0.96 * means + 0.04 * prior
+        return np.asarray(logit(chances) if task == "binary" else np.log(chances))
+
+    return score
+
+
+def _tuned_glm(lesson: Lesson, expand: Callable[[Encoded], Floats], ridges: Floats) -> tuple[Scorer, float]:
+    """Weaken the penalty until the validation loss rises."""
+    train, design, held = lesson.train, expand(lesson.train.inputs), expand(lesson.valid.inputs)
+    best, lowest, beta = np.zeros((len(train.targets), len(design))), np.inf, None
+    for ridge in ridges:
+        beta = fit_glm(design, train.targets, train.weights, lesson.task, ridge, beta, steps=6)
+        if (loss := lesson.valid.loss(beta @ held, lesson.task)) >= lowest:
+            break
+        best, lowest = beta, loss
+    return (lambda inputs: best @ expand(inputs)), lowest
+
+
+def _with_ones(design: Floats) -> Floats:
+    return np.vstack([np.ones(design.shape[1]), design])
+
+
+def linear(lesson: Lesson) -> Scorer:
+    ridges = 1000 / len(lesson.train) / 4.0 ** np.arange(9)
+    return _tuned_glm(lesson, lambda inputs: _with_ones(inputs.scaled), ridges)[0]
+
+
+def kernel(lesson: Lesson) -> Scorer:
+    """Kernel ridge on a few hundred landmark rows, with each column stretched by its importance.
+
+    It is fitted by least squares whatever the task; the blend puts its scores on the link's scale.
+    """
+    train, valid = lesson.train, lesson.valid
+    stretch = (lesson.importance**STRETCH)[train.inputs.sources, None]
+    stretch /= np.sqrt(((train.inputs.smooth * stretch).var(axis=1)).sum()) or 1.0
+    count = min(len(train), 150 if lesson.quick else 400)
+    chosen = np.random.default_rng(lesson.seed).choice(len(train), count, replace=False)
+    landmarks = (train.inputs.smooth[:, chosen] * stretch).astype(np.float32)
+
+    def distances(smooth: Floats) -> np.ndarray:
+        points = (smooth * stretch).astype(np.float32)
+        squares = (landmarks**2).sum(axis=0)[:, None] + (points**2).sum(axis=0) - 2 * landmarks.T @ points
+        return np.asarray(np.maximum(squares, 0))
+
+    near, held = distances(train.inputs.smooth), distances(valid.inputs.smooth)
+    mean = (train.targets @ train.weights)[:, None]
+    roots = np.sqrt(train.weights)
+    best, lowest = (0.0, np.zeros((len(mean), count))), np.inf
+    for width in (0.15, 0.5, 1.5, 4.0):
+        design = np.exp(-width * near) * roots
+        gram, moment = design @ design.T, design @ ((train.targets - mean) * roots).T
+        inner = np.exp(-width * near[:, chosen]) + 1e-4 * np.eye(count)
+        similar, before, previous = np.exp(-width * held), lowest, np.inf
+        for ridge in 10 / len(train) / 6.0 ** np.arange(6):
+            beta = np.linalg.solve(gram + ridge * inner, moment).T
+            loss = float(((beta @ similar + mean - valid.targets) ** 2).sum(axis=0) @ valid.weights)
+            if loss < lowest:
+                best, lowest = (width, beta), loss
+            if loss > previous:
+                break
+            previous = loss
+        if lowest == before:
+            break
+    width, beta = best
+    slope = 1.0 if lesson.task == "regression" else 5.0
+    return lambda inputs: slope * (beta.astype(np.float32) @ np.exp(-width * distances(inputs.smooth)) + mean)
+
+
+STRETCH = 0.3

@@ -1,0 +1,58 @@
+"""Made-up rows near the training rows, for the teacher to label."""
+
+import numpy as np
+
+from glassgap.arrays import Floats, Ints
+from glassgap.readable.sample import Sample
+
+_NEIGHBOURS = 10
+_CANDIDATES = 3000
+SWAP = 0.1
+NEAR = 0.5
+
+
+def synthetic_rows(sample: Sample, importance: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Training rows with some values taken from a similar row, and a few from any row.
+
+    Similar rows keep the columns' dependence, so terms are not spent on combinations that never occur.
+    Values from any row tell apart the effects of columns that move together.
+    """
+    matrix = sample.matrix
+    starts = rng.choice(len(sample), count, p=sample.weights)
+    rows = matrix[:, starts]
+    neighbours = _neighbours(sample, importance, starts, rng)
+    for row, values, column in zip(rows, matrix, sample.columns, strict=True):
+        draw = rng.random(count)
+        near, far = draw < NEAR, draw > 1 - SWAP
+        row[near] = values[neighbours[near]]
+        row[far] = values[rng.permutation(starts)[far]]
+    return rows
+
+
+def _neighbours(sample: Sample, importance: Floats, starts: Ints, rng: np.random.Generator) -> Ints:
+    """For each starting row, one of its nearest among a bounded set of candidates."""
+    points = _points(sample, importance)
+    candidates = rng.permutation(len(sample))[:_CANDIDATES]
+    others = points[candidates]
+    half_squares, count = (others**2).sum(axis=1) / 2, min(_NEIGHBOURS, len(candidates) - 1)
+    distinct, inverse = np.unique(starts, return_inverse=True)
+    nearest = np.concatenate(
+        [
+            np.argpartition(half_squares - points[block] @ others.T, count, axis=1)[:, : count + 1]
+            for block in np.array_split(distinct, len(distinct) // 500 + 1)
+        ]
+    )
+    return np.asarray(candidates[nearest[inverse, rng.integers(count + 1, size=len(starts))]])
+
+
+def _points(sample: Sample, importance: Floats) -> np.ndarray:
+    """Rows as points: numbers by rank, levels by indicator, each stretched by the column's importance."""
+    parts = []
+    for position in np.argsort(-importance, kind="stable")[:40]:
+        column, stretch = sample.columns[position], importance[position] ** 0.25
+        if column.levels is None:
+            ranks = np.searchsorted(column.ordered, column.values) / len(column.ordered)
+            parts.append(stretch * (ranks / (ranks.std() or 1.0))[None])
+        else:
+            parts.append(stretch * (np.arange(len(column.levels))[:, None] == column.values))
+    return np.ascontiguousarray(np.vstack(parts).T, dtype=np.float32)

@@ -1,0 +1,146 @@
+"""The black box that the readable model learns from: a blend weighted on validation rows."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.optimize import minimize
+
+from glassgap.arrays import Floats, Ints, Task
+from glassgap.readable import members
+from glassgap.readable.encoding import Encoder
+from glassgap.readable.glm import deviance, expected
+from glassgap.readable.members import Labelled, Lesson, Scorer
+from glassgap.readable.sample import Sample
+
+Split = tuple[Ints, Ints]
+MAX_COLUMNS = 150
+_BLOCK = 8192
+
+# The kernel member needs the importances that boosting leaves in the lesson, so boosting comes first.
+_MEMBERS: dict[str, Callable[[Lesson], Scorer]] = {
+    "shallow boosted trees": partial(members.boosted_trees, depth=2),
+    "boosted trees": partial(members.boosted_trees, depth=5),
+    "extra trees": members.extra_trees,
+    "linear model": members.linear,
+    "kernel ridge": members.kernel,
+}
+_QUICK = ("boosted trees", "linear model", "kernel ridge")
+
+
+@dataclass(frozen=True, eq=False)
+class Teacher:
+    """Each member is the average of its fits to the training parts of the splits.
+
+    Attributes
+    ----------
+    noise : float
+        The blend's deviance on the validation rows.
+    unexplained : float
+        That deviance as a share of a constant prediction's.
+    importance : ndarray
+        Each column's share of the boosted trees' gain.
+    """
+
+    task: Task
+    fits: list[tuple[Encoder, dict[str, Scorer]]]
+    blend: dict[str, float]
+    offset: Floats
+    noise: float
+    unexplained: float
+    importance: Floats
+
+    def predict(self, matrix: Floats) -> Floats:
+        """Expected targets (outputs, rows)."""
+        scores = np.tile(self.offset[:, None], matrix.shape[1])
+        for start in range(0, matrix.shape[1], _BLOCK):
+            block = slice(start, start + _BLOCK)
+            for encoder, scorers in self.fits:
+                inputs = encoder(matrix[:, block])
+                for name, weight in self.blend.items():
+                    scores[:, block] += weight / len(self.fits) * scorers[name](inputs)
+        return expected(scores, self.task)
+
+    def __str__(self) -> str:
+        total = sum(self.blend.values())
+        ranked = sorted(self.blend, key=lambda name: -self.blend[name])
+        parts = [f"{name} {self.blend[name] / total:.0%}" for name in ranked]
+        return f"a blend of {', '.join(parts)}" if parts else "a constant, since no model did better"
+
+
+def train_teacher(
+    sample: Sample, splits: list[Split], monotone: Mapping[str, int], seed: int, quick: bool
+) -> Teacher:
+    names = _QUICK if quick else tuple(_MEMBERS)
+    directions = np.array([monotone.get(column.name, 0) for column in sample.columns])
+    fits, held_out, importance = [], [], np.zeros(len(sample.columns))
+    for number, (train, valid) in enumerate(splits):
+        weights = sample.weights[train] / sample.weights[train].sum()
+        encoder = Encoder(
+            sample.columns, sample.matrix[:, train], sample.targets[:, train], weights, MAX_COLUMNS
+        )
+        parts = (_labelled(sample, encoder, train), _labelled(sample, encoder, valid))
+        lesson = Lesson(*parts, sample.task, seed + number, quick, directions[encoder.kept])
+        scorers = {name: _MEMBERS[name](lesson) for name in names}
+        fits.append((encoder, scorers))
+        held_out.append([scorer(lesson.valid.inputs) for scorer in scorers.values()])
+        importance[encoder.kept] += lesson.importance / len(splits)
+    rows = np.concatenate([valid for _, valid in splits])
+    targets, weights = sample.targets[:, rows], sample.weights[rows] / sample.weights[rows].sum()
+    scores = np.concatenate(held_out, axis=2)
+    shares, offset = _stack(scores, targets, weights, sample.task)
+    noise = deviance(np.tensordot(shares, scores, 1) + offset[:, None], targets, weights, sample.task)
+    blend = {name: float(share) for name, share in zip(names, shares, strict=True) if share > 0}
+    unexplained = noise / max(_constant_deviance(targets, weights, sample.task), noise, 1e-12)
+    return Teacher(sample.task, fits, blend, offset, noise, unexplained, importance)
+
+
+def _labelled(sample: Sample, encoder: Encoder, rows: Ints) -> Labelled:
+    weights = sample.weights[rows]
+    return Labelled(encoder(sample.matrix[:, rows]), sample.targets[:, rows], weights / weights.sum())
+
+
+def _constant_scores(targets: Floats, weights: Floats, task: Task) -> Floats:
+    mean = targets @ weights
+    if task == "regression":
+        return mean
+    mean = np.clip(mean, 1e-6, 1 - 1e-6)
+    return np.log(mean / (1 - mean) if task == "binary" else mean)
+
+
+def _constant_deviance(targets: Floats, weights: Floats, task: Task) -> float:
+    return deviance(_constant_scores(targets, weights, task)[:, None], targets, weights, task)
+
+
+def _stack(scores: Floats, targets: Floats, weights: Floats, task: Task) -> tuple[Floats, Floats]:
+    """Non-negative weights for the members' scores (members, outputs, rows), and an offset by output.
+
+    Weights are drawn towards each other, the more so the fewer the rows. Their sum is free, which
+    calibrates the blend.
+    """
+    count, means = len(scores), scores @ weights
+    centred = scores - means[:, :, None]
+    unit = min(deviance(member, targets, weights, task) for member in scores) + 1e-12
+    pull = PULL * (unit if task == "regression" else 1.0) / len(weights)
+
+    def objective(flat: Floats) -> tuple[float, Floats]:
+        shares, offset = flat[:count], flat[count:]
+        blended = np.tensordot(shares, centred, 1) + offset[:, None]
+        slope = 2 * (expected(blended, task) - targets) * weights
+        apart, excess = shares - shares.mean(), max(shares.sum() - 1, 0)
+        loss = deviance(blended, targets, weights, task) + pull * (apart @ apart + excess**2 / 4)
+        gradient = np.tensordot(centred, slope, 2) + pull * (2 * apart + excess / 2)
+        return loss / unit, np.concatenate([gradient, slope.sum(axis=1)]) / unit
+
+    start = np.concatenate([np.full(count, 1 / count), _constant_scores(targets, weights, task)])
+    bounds = [(0, None)] * count + [(None, None)] * len(targets)
+    found = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 60}).x
+    shares = found[:count]
+    # A member with next to no weight is not worth the time that its predictions take.
+    kept = np.where(shares > 0.03 * shares.sum(), shares, 0.0)
+    shares = kept * shares.sum() / (kept.sum() or 1.0)
+    return shares, found[count:] - shares @ means
+
+
+PULL = 10.0
