@@ -1,0 +1,163 @@
+"""model.json: a formula together with the rules that make its columns from a raw table."""
+
+import json
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glassgap._version import __version__
+from glassgap.arrays import Floats, Json
+from glassgap.errors import InputError, check_format
+from glassgap.files import write_json
+from glassgap.readable.formula import Formula
+from glassgap.readable.model_file_checks import check_document
+from glassgap.readable.terms import ColumnRule, Term
+from glassgap.tables import markers
+from glassgap.tables.cleaning import Cleaning
+from glassgap.tables.dataset import Dataset
+from glassgap.tables.loading import read_features
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ReadableModel:
+    """A fitted formula that reads raw tables as its training table was read. Printing it gives the formula.
+
+    Attributes
+    ----------
+    terms_ : list
+        The terms in printing order, each with `factors` and `coefficients`.
+    classes_ : ndarray
+        The classes in the order of `predict_proba`. Of two, the second is the positive one.
+    """
+
+    formula: Formula
+    cleaning: dict[str, Cleaning]
+    headings: dict[str, str]
+    target: str | None
+
+    @property
+    def terms_(self) -> list[Term]:
+        return list(self.formula.terms)
+
+    @property
+    def classes_(self) -> np.ndarray:
+        # Classes are stored as text, yet predictions should compare equal to a target of 0 and 1.
+        classes = self.formula.classes
+        if set(classes) == {"False", "True"}:
+            return np.array([label == "True" for label in classes])
+        if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in classes):
+            return np.array([int(label) for label in classes])
+        return np.array(classes, dtype=object)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's value or likeliest class. `X` is a frame or a path; unused columns may be absent."""
+        if self.formula.task == "regression":
+            return self.formula.predict(self._features(X))
+        return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Probabilities of shape (rows, classes), in the order of `classes_`."""
+        if self.formula.task == "regression":
+            raise InputError("This model predicts a number, so it has no probabilities. Use predict.")
+        chances = self.formula.predict(self._features(X))
+        return chances if chances.ndim == 2 else np.column_stack([1 - chances, chances])
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write model.json, for `load_model`, `glassgap predict` and `glassgap export`."""
+        write_json(Path(path), _document(self))
+
+    def _features(self, X: Any) -> pd.DataFrame:
+        return read_features(X, {name: rule.to_json() for name, rule in self.cleaning.items()})
+
+    def __str__(self) -> str:
+        return str(self.formula)
+
+    __repr__ = __str__
+
+
+def model_document(formula: Formula, dataset: Dataset) -> Json:
+    """model.json for a formula that was fitted on the features of `dataset`."""
+    cleaning = {name: Cleaning.from_json(dataset.cleaning[name]) for name in formula.rules}
+    found = {column["name"]: column.get("heading") for column in dataset.reading.get("columns", [])}
+    headings = {name: found.get(rule.column) or rule.column for name, rule in cleaning.items()}
+    return _document(ReadableModel(formula, cleaning, headings, dataset.target_name))
+
+
+def estimator_document(formula: Formula) -> Json:
+    """model.json for a formula that was fitted on a frame as it stood, without the reader."""
+    cleaning = {name: _least_cleaning(rule) for name, rule in formula.rules.items()}
+    return _document(ReadableModel(formula, cleaning, {name: name for name in cleaning}, None))
+
+
+def load_model(source: str | os.PathLike[str] | Json) -> ReadableModel:
+    """Open a saved formula. Nothing in the file is run.
+
+    Parameters
+    ----------
+    source : path or dict
+        A model.json, the folder that holds it, or its parsed contents.
+    """
+    subject, document = ("The model", source) if isinstance(source, dict) else _read(Path(source))
+    check_format(document.get("format") if isinstance(document, dict) else None, FORMAT, subject)
+    check_document(document, subject)
+    columns = {column["name"]: column for column in document["columns"]}
+    return ReadableModel(
+        Formula.from_json(document),
+        {name: Cleaning.from_json(column["cleaning"]) for name, column in columns.items()},
+        {name: column["heading"] for name, column in columns.items()},
+        document["target"],
+    )
+
+
+def _read(path: Path) -> tuple[str, Any]:
+    path = path.expanduser()
+    path = path / "model.json" if path.is_dir() else path
+    try:
+        return str(path), json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(
+            f"Could not read {path}: {error.strerror}. Give the model.json that `glassgap compare` writes "
+            "when the readable model is among its models."
+        ) from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{path} is not a model.json, or is cut off or damaged ({error}). Check the path, or copy it again."
+        ) from error
+
+
+def _document(model: ReadableModel) -> Json:
+    stored = model.formula.to_json()
+    for column in stored["columns"]:
+        column["heading"] = model.headings[column["name"]]
+        column["cleaning"] = model.cleaning[column["name"]].to_json()
+    return {"format": FORMAT, "kind": "model", "glassgap": __version__, "target": model.target} | stored
+
+
+def _least_cleaning(rule: ColumnRule) -> Cleaning:
+    """The rule that keeps every level apart, as the estimator does. Only trimming cannot be turned off."""
+    if rule.kind == "numeric":
+        return Cleaning(rule.name, "numeric", missing=markers.AMONG_NUMBERS)
+    by_trimmed: dict[str, str] = {}
+    for level in rule.levels:
+        twin = by_trimmed.setdefault(level.strip(), level)
+        if twin != level or not level.strip():
+            other = repr(twin) if level.strip() else "a missing value"
+            raise InputError(
+                f"Column {rule.name!r} has the level {level!r}, which a saved model could not tell from "
+                f"{other}. Trim the column's text, make blanks NaN, and fit again."
+            )
+    return Cleaning(
+        rule.name,
+        "categorical",
+        from_numbers=all(re.fullmatch(r"0|-?[1-9][0-9]*", level) for level in rule.levels),
+        labels={trimmed: level for trimmed, level in by_trimmed.items() if trimmed != level},
+        # Files and databases spell booleans in every letter case.
+        levels=rule.levels if set(rule.levels) <= {"False", "True"} else (),
+    )
