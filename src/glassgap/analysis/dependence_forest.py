@@ -1,0 +1,178 @@
+"""Exact shortcuts for scikit-learn's forests.
+
+Changing one column can move a row to another leaf only from the first node on its path that tests that
+column. So each row is walked down each tree once, and again only from such nodes.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numba import njit
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+
+from glassgap.arrays import Floats, Ints
+
+# Subclasses are left out, since they may predict in their own way.
+_FORESTS = (ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor)
+
+
+def is_forest(estimator: object) -> bool:
+    return type(estimator) in _FORESTS
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """A fitted forest behind an encoding in which matrix column c depends on feature `sources[c]` alone."""
+
+    estimator: Any
+    encode: Callable[[pd.DataFrame], Any]
+    sources: Ints
+
+    def matrix(self, frame: pd.DataFrame) -> Any:
+        # The trees compare in single precision.
+        return np.ascontiguousarray(self.encode(frame), dtype=np.float32)
+
+    def nodes(self, tree: Any) -> tuple[Any, ...]:
+        inner = tree.tree_
+        source = self.sources[np.maximum(inner.feature, 0)]
+        indices = [inner.children_left, inner.children_right, inner.feature, source, inner.missing_go_to_left]
+        return np.column_stack(indices).astype(np.int32), np.ascontiguousarray(inner.threshold)
+
+
+def forest_curves(
+    forest: Forest, rows: pd.DataFrame, weights: Floats, grid: pd.DataFrame, sizes: Ints
+) -> Floats:
+    """Mean predictions, shaped (feature, point, output), with feature j set to `sizes[j]` rows of `grid`."""
+    matrix, points = forest.matrix(rows), forest.matrix(grid)
+    trees = forest.estimator.estimators_
+    curves = np.zeros((len(sizes), len(grid), trees[0].tree_.value.shape[2]))
+    for tree in trees:
+        values = np.ascontiguousarray(tree.tree_.value[:, 0, :])
+        _add_curves(*forest.nodes(tree), values, matrix, weights / weights.sum(), points, sizes, curves)
+    return curves / len(trees)
+
+
+def out_of_bag_importance(
+    forest: Forest, features: pd.DataFrame, y: Floats | Ints, weights: Floats | None, seed: int
+) -> Floats:
+    """Each tree's rise in error on its out-of-bag rows when a column is permuted, averaged and unscaled.
+
+    The error is the share misclassified, or the squared error. `features` must be the training rows.
+    """
+    rng = np.random.default_rng(seed)
+    matrix, estimator = forest.matrix(features), forest.estimator
+    labels = getattr(estimator, "classes_", None)
+    target = np.asarray(y, dtype=float)
+    weights = np.ones(len(y)) if weights is None else weights
+    rises = []
+    for tree, drawn in zip(estimator.estimators_, estimator.estimators_samples_, strict=True):
+        left_out = np.flatnonzero(np.bincount(drawn, minlength=len(y)) == 0)
+        if len(left_out) == 0:
+            continue
+        values = tree.tree_.value[:, 0, :]
+        answers = np.array(values[:, 0] if labels is None else labels[values.argmax(axis=1)], dtype=float)
+        rise = np.zeros(features.shape[1])
+        shares = weights[left_out] / weights[left_out].sum()
+        donors = rng.permutation(left_out)
+        _add_rises(
+            *forest.nodes(tree), answers, matrix, target, labels is None, left_out, donors, shares, rise
+        )
+        rises.append(rise)
+    return np.asarray(np.mean(rises, axis=0)) if rises else np.zeros(features.shape[1])
+
+
+def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    try:
+        compiled: Callable[..., Any] = njit(cache=True, nogil=True)(function)
+    except RuntimeError:  # There is no folder in which Numba may write its cache.
+        compiled = njit(nogil=True)(function)
+    return compiled
+
+
+_LEFT, _RIGHT, _COLUMN, _SOURCE, _MISSING_LEFT = range(5)
+
+
+@_compiled
+def _child(nodes: Any, thresholds: Any, node: int, value: float) -> Any:
+    goes_left = nodes[node, _MISSING_LEFT] != 0 if np.isnan(value) else value <= thresholds[node]
+    return nodes[node, _LEFT] if goes_left else nodes[node, _RIGHT]
+
+
+@_compiled
+def _leaf(nodes: Any, thresholds: Any, node: int, row: Any, feature: int, donor: Any) -> int:
+    """The leaf below `node` that `row` reaches when it has the donor's value of one feature."""
+    while nodes[node, _LEFT] >= 0:
+        column = nodes[node, _COLUMN]
+        value = donor[column] if nodes[node, _SOURCE] == feature else row[column]
+        node = _child(nodes, thresholds, node, value)
+    return node
+
+
+@_compiled
+def _add_curves(
+    nodes: Any, thresholds: Any, values: Any, matrix: Any, shares: Any, points: Any, sizes: Any, curves: Any
+) -> None:
+    last_row = np.full(len(sizes), -1)
+    mean = np.zeros(values.shape[1])
+    for i in range(len(matrix)):
+        row = matrix[i]
+        own = _leaf(nodes, thresholds, 0, row, -1, row)
+        for output in range(len(mean)):
+            mean[output] += shares[i] * values[own, output]
+        node = 0
+        while node != own:
+            feature = nodes[node, _SOURCE]
+            if last_row[feature] != i:
+                last_row[feature] = i
+                for point in range(sizes[feature]):
+                    leaf = _leaf(nodes, thresholds, node, row, feature, points[point])
+                    for output in range(len(mean)):
+                        curves[feature, point, output] += shares[i] * (
+                            values[leaf, output] - values[own, output]
+                        )
+            node = _child(nodes, thresholds, node, row[nodes[node, _COLUMN]])
+    for feature in range(len(sizes)):
+        for point in range(sizes[feature]):
+            for output in range(len(mean)):
+                curves[feature, point, output] += mean[output]
+
+
+@_compiled
+def _error(answer: float, truth: float, squared: bool) -> float:
+    return (answer - truth) ** 2 if squared else 1.0 * (answer != truth)
+
+
+@_compiled
+def _add_rises(
+    nodes: Any,
+    thresholds: Any,
+    answers: Any,
+    matrix: Any,
+    target: Any,
+    squared: bool,
+    rows: Any,
+    donors: Any,
+    shares: Any,
+    rise: Any,
+) -> None:
+    last_row = np.full(len(rise), -1)
+    for i in range(len(rows)):
+        row, truth = matrix[rows[i]], target[rows[i]]
+        own = _leaf(nodes, thresholds, 0, row, -1, row)
+        own_error = _error(answers[own], truth, squared)
+        node = 0
+        while node != own:
+            feature = nodes[node, _SOURCE]
+            if last_row[feature] != i:
+                last_row[feature] = i
+                leaf = _leaf(nodes, thresholds, node, row, feature, matrix[donors[i]])
+                rise[feature] += shares[i] * (_error(answers[leaf], truth, squared) - own_error)
+            node = _child(nodes, thresholds, node, row[nodes[node, _COLUMN]])
