@@ -1,0 +1,1 @@
+"""Scores over many tables to medals, normalised means, paired differences and ranks."""

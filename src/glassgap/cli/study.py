@@ -1,0 +1,72 @@
+"""The commands for many tables: `study` and `summarize`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from glassgap.cli import protocol_options as shared
+from glassgap.errors import InputError
+
+if TYPE_CHECKING:
+    from glassgap.workflows.study_result import StudyResult
+
+Pair = Annotated[
+    str | None,
+    Option(
+        metavar="BLACK,GLASS", help="The two models to examine by subgroup (usually random_forest,linear)."
+    ),
+]
+
+
+def study() -> None:
+    raise NotImplementedError
+
+
+def summarize(
+    scores: Annotated[
+        Path,
+        Argument(metavar="SCORES.csv", help="Columns: dataset,task,model,extractor,side,metric,fold,score."),
+    ],
+    tables: Annotated[
+        Path | None, Option(metavar="FILE", help="Columns: dataset,n,p,majority,delta. Adds subgroups.")
+    ] = None,
+    out: Annotated[Path, Option(metavar="DIR", help="Where the results go.")] = Path("glassgap-summary"),
+    metric: Annotated[
+        str | None, Option(help="Award medals on this metric; a,b gives each task the first that it has.")
+    ] = None,
+    direction: Annotated[
+        str | None,
+        Option(metavar="NAME:+,NAME:-", help="Whether higher or lower is better, for metrics of your own."),
+    ] = None,
+    pair: Pair = None,
+    seed: shared.Seed = 0,
+) -> None:
+    """Give medals, normalised scores, differences and ranks for scores made anywhere."""
+    from glassgap.analysis.study.summary import Choices
+    from glassgap.workflows.summarize import summarize as run
+
+    choices = Choices.from_text(metric, pair, seed, _directions(direction))
+    _show(run(scores, tables, out, choices), out)
+
+
+def _directions(text: str | None) -> dict[str, bool]:
+    directions = {}
+    for part in text.split(",") if text else ():
+        name, _, sign = part.strip().rpartition(":")
+        if not name or sign not in ("+", "-"):
+            raise InputError(
+                f"--direction has {part!r}. Write NAME:+ if higher is better, or NAME:- if lower is."
+            )
+        directions[name] = sign == "+"
+    return directions
+
+
+def _show(result: "StudyResult", out: Path) -> None:
+    from rich.console import Console
+
+    from glassgap.report.study_terminal import print_study, print_study_warnings
+
+    print_study_warnings(result.data, Console(stderr=True))
+    print_study(result.data, Console())
+    print(f"\nReport: {out / 'report.html'}")

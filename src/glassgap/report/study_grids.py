@@ -1,0 +1,257 @@
+"""A study's tables, worded once for the page, the terminal and LaTeX."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from glassgap.analysis.study.medals import PLACES
+from glassgap.analysis.study.resampling import MIN_TABLES
+from glassgap.analysis.study.sides import SIDES
+from glassgap.arrays import Json
+from glassgap.report.wording import ABSENT, compact, count, interval, model_name, number, percent, signed
+
+RANKINGS = {
+    "overall": "All models",
+    "extractors": "Extractors",
+    "white_raw": "White boxes without extractors",
+    "white_all": "White boxes with extractors",
+}
+TRAITS = {"n": "n", "p": "p", "p_over_n": "p/n", "majority": "majority share", "delta": "delta"}
+OUTCOMES = {
+    "black_box_better": "black box better",
+    "glass_box_enough": "glass box enough",
+    "inconclusive": "inconclusive",
+}
+_SELECTIONS = {"nested": "nested", "hindsight": "in hindsight"}
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Cells as text. A heading that starts with ">" marks a column of numbers."""
+
+    title: str
+    headings: list[str]
+    rows: list[list[str]]
+    notes: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.rows)
+
+
+def where(rows: Iterable[Json], **wanted: object) -> list[Json]:
+    return [row for row in rows if all(row[key] == value for key, value in wanted.items())]
+
+
+def metric_label(result: Json, metric: str) -> str:
+    return str(result["metrics"][metric]["label"])
+
+
+def entrant(row: Json) -> str:
+    return str(row["extractor"]) if row["model"] is None else model_name(row["model"], row["extractor"])
+
+
+def p_text(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {number(p_value)}"
+
+
+def bounds(row: Json, sign: bool = True) -> str:
+    """A row's interval, or why it has none."""
+    if row["low"] is not None:
+        return interval(row["low"], row["high"], sign=sign)
+    return "too few tables" if row["datasets"] < MIN_TABLES else "no spread"
+
+
+def subgroup_name(row: Json) -> str:
+    return f"{TRAITS[row['trait']]} {'<' if row['part'] == 'below' else '≥'} {compact(row['cut'])}"
+
+
+def _estimate(row: Json) -> list[str]:
+    return [signed(row["mean"]), bounds(row)]
+
+
+def _won(row: Json) -> str:
+    return f"{row['wins']:,} of {row['datasets']:,} ({percent(row['win_share'])})"
+
+
+def _on(result: Json, task: Json) -> str:
+    return f"{task['task']} tables, {metric_label(result, task['metric'])}"
+
+
+def medal_grid(result: Json, task: Json, ranking: str) -> Grid:
+    rows = [
+        [
+            entrant(row) + (" (black)" if row["side"] == "black" else ""),
+            *(str(row[place]) for place in PLACES),
+        ]
+        for row in where(result["medals"], task=task["task"], ranking=ranking)
+    ]
+    first = "Extractor" if ranking == "extractors" else "Model"
+    title = f"Medals. {RANKINGS[ranking]}: {_on(result, task)}"
+    return Grid(title, [first, ">Gold", ">Silver", ">Bronze"], rows)
+
+
+def rankings_shown(result: Json, task: Json) -> dict[str, str]:
+    """The rankings that say something: one contender is no contest, and a repeat is no news."""
+    rows = {ranking: medal_grid(result, task, ranking).rows for ranking in RANKINGS}
+    return {
+        ranking: title
+        for ranking, title in RANKINGS.items()
+        if ranking == "overall"
+        or (len(rows[ranking]) > 1 and (ranking != "white_all" or len(rows["extractors"]) > 1))
+    }
+
+
+def normalized_grid(result: Json, task: Json) -> Grid:
+    rows = [
+        [
+            entrant(row),
+            number(row["mean"]),
+            bounds(row, sign=False),
+            interval(row["fold_low"], row["fold_high"], sign=False),
+            count(row["datasets"]),
+        ]
+        for row in where(result["normalized"], task=task["task"])
+    ]
+    headings = ["Model", ">Mean", ">95%, over tables", ">95%, over folds", ">Tables"]
+    return Grid(f"Normalised scores: {_on(result, task)}", headings, rows)
+
+
+def rank_grid(result: Json, task: Json) -> Grid:
+    rows = [[entrant(row), row["side"], number(row["mean_rank"], 2)] for row in task["ranks"]["entrants"]]
+    return Grid(f"Mean ranks: {_on(result, task)}", ["Model", "Side", ">Mean rank"], rows)
+
+
+def pair_grid(result: Json, pairs: list[Json]) -> Grid:
+    rows = [
+        [
+            f"{row['black']} − {row['glass']}",
+            metric_label(result, row["metric"]),
+            *([ABSENT] * 2 if result["metrics"][row["metric"]]["in_target_units"] else _estimate(row)),
+            _won(row),
+        ]
+        for row in pairs
+    ]
+    used = {name: result["metrics"][name] for name in dict.fromkeys(row["metric"] for row in pairs)}
+    notes = []
+    if lower := [metric["label"] for metric in used.values() if not metric["higher_is_better"]]:
+        notes.append(f"A negative difference favours the black box on: {', '.join(lower)}.")
+    if in_units := [metric["label"] for metric in used.values() if metric["in_target_units"]]:
+        notes.append(f"Each table has its own units for {' and '.join(in_units)}: only the wins are given.")
+    headings = ["Black − glass", "Metric", ">Mean", ">95% (BCa)", ">Black box wins"]
+    return Grid("Mean difference over tables", headings, rows, tuple(notes))
+
+
+def focus_pairs(result: Json) -> list[Json]:
+    focus = result["focus"]
+    return where(result["pairs"], black=focus["black"], glass=focus["glass"]) if focus else []
+
+
+def subgroup_grid(result: Json, metric: str) -> Grid:
+    focus = result["focus"]
+    rows = [
+        [subgroup_name(row), *_estimate(row), signed(row["box"]["median"]), _won(row)]
+        for row in where(focus["subgroups"], metric=metric)
+    ]
+    title = f"Subgroups: {metric_label(result, metric)}, {focus['black']} − {focus['glass']}"
+    return Grid(title, ["Tables with", ">Mean", ">95% (BCa)", ">Median", ">Black box wins"], rows)
+
+
+def correlation_grid(result: Json) -> Grid:
+    found = result["focus"]["correlations"] if result["focus"] else []
+    known = [row for row in found if row["rho"] is not None]
+    cells = {(r["metric"], r["trait"]): f"{signed(r['rho'], 2)} ({p_text(r['p_value'])})" for r in known}
+    traits = [trait for trait in TRAITS if where(known, trait=trait)]
+    rows = [
+        [metric_label(result, metric), *(cells.get((metric, trait), ABSENT) for trait in traits)]
+        for metric in dict.fromkeys(row["metric"] for row in known)
+    ]
+    notes = ["Delta is set against the size of the difference, whatever its sign."] * ("delta" in traits)
+    notes += ["The p-values are not corrected for their number."] * bool(rows)
+    notes += dict.fromkeys(row["note"] for row in found if row["note"])
+    headings = ["Difference in", *(f">{TRAITS[trait]}" for trait in traits)]
+    return Grid("Spearman's rank correlations of the difference", headings, rows, tuple(notes))
+
+
+def side_grid(result: Json) -> Grid:
+    sides = [side for side in SIDES if where(result["sides"], side=side)]
+    rows = []
+    for task in result["tasks"]:
+        for selection, words in _SELECTIONS.items():
+            if found := where(result["sides"], task=task["task"], selection=selection):
+                means = {row["side"]: row["mean"] for row in found}
+                cells = [number(means.get(side)) for side in sides]
+                rows.append([_on(result, task), words, *cells, count(found[0]["datasets"])])
+    headings = [
+        "Tables and metric",
+        "Champions chosen",
+        *(f">{side.capitalize()}" for side in sides),
+        ">Tables",
+    ]
+    return Grid("Mean score of each side", headings, rows)
+
+
+def contrast_grid(result: Json, **wanted: str) -> Grid:
+    rows = [
+        [
+            _on(result, row),
+            f"{row['side']} over {row['over']}",
+            _SELECTIONS[row["selection"]],
+            *_estimate(row),
+            _won(row),
+        ]
+        for row in where(result["contrasts"], **wanted)
+    ]
+    headings = ["Tables and metric", "Gain of", "Champions chosen", ">Mean", ">95% (BCa)", ">Gains on"]
+    return Grid("Gain of one side over another", headings, rows)
+
+
+def judged_tables(result: Json) -> list[Json]:
+    """The tables that have a verdict, with the largest gap first."""
+    tables = [
+        table for table in result["tables"] if table.get("verdict") and table["verdict"]["gap"] is not None
+    ]
+    return sorted(tables, key=lambda table: (table["task"], -table["verdict"]["gap"]))
+
+
+def gap_grid(result: Json) -> Grid:
+    rows = [
+        [
+            table["name"],
+            metric_label(result, table["metric"]),
+            signed(table["verdict"]["gap"]),
+            interval(table["verdict"]["low"], table["verdict"]["high"]),
+            OUTCOMES[table["verdict"]["outcome"]],
+        ]
+        for table in judged_tables(result)
+    ]
+    return Grid("Gap on each table", ["Table", "Metric", ">Gap", ">95% interval", "Verdict"], rows)
+
+
+def table_side_grid(result: Json) -> Grid:
+    tables = [table for table in result["tables"] if table.get("sides")]
+    sides = [side for side in SIDES if any(side in table["sides"] for table in tables)]
+    rows = [
+        [
+            table["name"],
+            metric_label(result, table["metric"]),
+            *(number(table["sides"].get(s)) for s in sides),
+        ]
+        for table in tables
+    ]
+    headings = ["Table", "Metric", *(f">{side.capitalize()}" for side in sides)]
+    return Grid("Nested score of each side on each table", headings, rows)
+
+
+def table_grid(result: Json) -> Grid:
+    rows = [
+        [
+            table["name"],
+            table["task"] or ABSENT,
+            count(table["n"]),
+            count(table["p"]),
+            percent(table["majority"]),
+            number(table["delta"]),
+            count(table["entrants"]),
+        ]
+        for table in where(result["tables"], status="done")
+    ]
+    return Grid("Tables", ["Table", "Task", ">n", ">p", ">Majority", ">Delta", ">Models scored"], rows)
