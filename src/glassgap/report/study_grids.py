@@ -1,7 +1,7 @@
 """A study's tables, worded once for the page, the terminal and LaTeX."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from glassgap.analysis.study.medals import PLACES
 from glassgap.analysis.study.resampling import MIN_TABLES
@@ -35,6 +35,12 @@ class Grid:
 
     def __bool__(self) -> bool:
         return bool(self.rows)
+
+    def without(self, heading: str) -> "Grid":
+        """For a column whose one value is said nearby."""
+        at = self.headings.index(heading)
+        headings, *rows = (row[:at] + row[at + 1 :] for row in [self.headings, *self.rows])
+        return replace(self, headings=headings, rows=rows)
 
 
 def where(rows: Iterable[Json], **wanted: object) -> list[Json]:
@@ -143,6 +149,11 @@ def pair_grid(result: Json, pairs: list[Json]) -> Grid:
 def focus_pairs(result: Json) -> list[Json]:
     focus = result["focus"]
     return where(result["pairs"], black=focus["black"], glass=focus["glass"]) if focus else []
+
+
+def focus_grid(result: Json) -> Grid:
+    grid = pair_grid(result, focus_pairs(result))
+    return replace(grid.without("Black − glass"), title=f"{grid.title}, {grid.rows[0][0]}") if grid else grid
 
 
 def subgroup_grid(result: Json, metric: str) -> Grid:

@@ -21,17 +21,10 @@ def print_study(result: Json, console: Console) -> None:
     shown = [
         grids.gap_grid(result),
         *(grids.medal_grid(result, task, "overall") for task in result["tasks"] if is_contested(task)),
-        _pair_grid(result),
+        grids.focus_grid(result),
     ]
     for grid in filter(None, shown):
         _print_grid(grid, console)
-
-
-def _pair_grid(result: Json) -> grids.Grid:
-    """With the pair in the title, the table fits 80 columns."""
-    grid = grids.pair_grid(result, grids.focus_pairs(result))
-    title = f"{grid.title}, {grid.rows[0][0]}" if grid else ""
-    return grids.Grid(title, grid.headings[1:], [row[1:] for row in grid.rows], grid.notes)
 
 
 def print_study_warnings(result: Json, console: Console) -> None:

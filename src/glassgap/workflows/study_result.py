@@ -13,11 +13,12 @@ from sklearn.datasets import make_s_curve
 from glassgap.analysis.study.scores import ENTRANT, TABLE_COLUMNS
 from glassgap.arrays import Json
 from glassgap.catalog.extractors import EXTRACTORS
-from glassgap.errors import InputError
+from glassgap.errors import InputError, check_format
 from glassgap.files import jsonable, write_csv, write_json, write_text
 from glassgap.report.study import study_charts, study_html, study_page
 from glassgap.report.study_exports import csv_tables, latex_tables, standalone_svg
 from glassgap.report.study_findings import cautions, findings
+from glassgap.workflows.study_files import read_scores
 
 FORMAT = 1
 _S_CURVE_POINTS = 800
@@ -103,6 +104,12 @@ def new_result(source: str, name: str, summary: Json, scores: pd.DataFrame, **pa
     data = {"format": FORMAT, "kind": "study", "source": source, "name": name} | summary
     data |= {"protocol": None, "case_views": {}} | parts | {"s_curve": s_curve(scores["extractor"].unique())}
     return StudyResult(jsonable(data), scores)
+
+
+def open_study(folder: Path, data: Json) -> StudyResult:
+    """The study in `folder`, whose `result.json` holds `data`."""
+    check_format(data.get("format"), FORMAT, str(folder / "result.json"))
+    return StudyResult(data, read_scores(folder / "scores.csv"))
 
 
 def stored_result(folder: Path) -> Json:

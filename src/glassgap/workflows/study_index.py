@@ -1,0 +1,46 @@
+"""The index of a study: which tables it holds, and how to read each."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from glassgap.tables.dataset import Dataset
+from glassgap.tables.loading import load_dataset
+from glassgap.tables.openml import fetch_suite
+from glassgap.tables.options import ReadOptions
+from glassgap.workflows.study_files import FirstSeen, Row, read_rows, text_cell
+
+_SUITE = "openml-suite:"
+_NOT_FILES = ("builtin:", "openml:")
+
+
+@dataclass(frozen=True)
+class Listing:
+    """One table of the index. Where `name` or `target` is None, the source supplies it."""
+
+    source: str | Path
+    name: str | None = None
+    target: str | None = None
+    options: dict[str, str | list[str] | None] = field(default_factory=dict)
+
+    def load(self) -> Dataset:
+        return load_dataset(self.source, self.target, ReadOptions.from_keywords(**self.options), name=self.name)
+
+
+def read_index(index: str | Path) -> list[Listing]:
+    if isinstance(index, str) and index.startswith(_SUITE):
+        return [Listing(f"openml:{number}") for number in fetch_suite(index.removeprefix(_SUITE))]
+    path, names = Path(index).expanduser(), FirstSeen()
+
+    def parse(line: int, row: Row) -> Listing:
+        name, file = text_cell(row, "name"), text_cell(row, "file")
+        names.once(name, line, "name")
+        source = file if file.startswith(_NOT_FILES) else path.parent / Path(file).expanduser()
+        single = {option: row.get(option) or None for option in ("task", "positive")}
+        several = {option: _parts(row.get(option, "")) for option in ("categorical", "drop")}
+        return Listing(source, name, row["target"] or None, {**single, **several})
+
+    return read_rows(path, ("name", "file", "target"), parse)
+
+
+def _parts(cell: str) -> list[str]:
+    return [part.strip() for part in cell.split(";") if part.strip()]
