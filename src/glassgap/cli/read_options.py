@@ -21,6 +21,12 @@ Positive = Annotated[
 Drop = Annotated[
     list[str] | None, Option(metavar="COLS", help="Columns to leave out, as a,b.", rich_help_panel=_READING)
 ]
+Keep = Annotated[
+    list[str] | None,
+    Option(
+        metavar="COLS", help="Columns to use though they look like ids or text.", rich_help_panel=_READING
+    ),
+]
 Categorical = Annotated[
     list[str] | None,
     Option(metavar="COLS", help="Columns whose values are labels, as a,b.", rich_help_panel=_READING),

@@ -2,6 +2,7 @@
 
 import datetime
 import numbers
+import re
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -9,8 +10,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from glassgap.arrays import Bools, Floats, Ints
+
+SAMPLE_CELLS = 500
+_PLAIN = re.compile(r"-?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?")
 
 
 def number_text(number: float) -> str:
@@ -42,6 +48,22 @@ def holds_numbers(values: pd.Series) -> bool:
 
 def as_floats(values: pd.Series) -> Floats:
     return np.asarray(values.to_numpy(dtype=float, na_value=np.nan))
+
+
+def plain_numbers(values: pd.Series, markers: tuple[str, ...]) -> tuple[Floats, list[str]] | None:
+    """The quick way for text such as -1.5e3: its numbers and the markers met. None if it needs more care."""
+    if not isinstance(values.dtype, pd.StringDtype):
+        return None
+    text = pa.array(values.array)
+    odd = {cell for cell in text[:SAMPLE_CELLS].to_pylist() if cell and not _PLAIN.fullmatch(cell)}
+    if any(cell.strip().lower() not in ("", *markers) for cell in odd):
+        return None
+    if odd:
+        text = pc.if_else(pc.is_in(text, pa.array(odd, text.type)), None, text)
+    try:
+        return np.asarray(text.cast(pa.float64())), sorted({cell.strip() for cell in odd} - {""})
+    except pa.ArrowInvalid:
+        return None
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """The rule that makes one feature from one input column. It is stored with a model, and never guesses."""
 
 import re
+import shlex
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -10,7 +11,7 @@ import pyarrow as pa
 
 from glassgap.arrays import Bools, Floats, Json
 from glassgap.errors import InputError
-from glassgap.tables.cells import Cells, as_floats, holds_numbers, number_text
+from glassgap.tables.cells import Cells, as_floats, holds_numbers, number_text, plain_numbers
 
 ISO = "ISO8601"
 DATE_PARTS = ("year", "month", "day", "weekday", "hour", "minute")
@@ -68,11 +69,12 @@ class Cleaning:
             return self.to_levels(Cells.of(values))
         if self.kind == "date":
             return date_part(self.to_dates(Cells.of(values)), self.part or "year")
-        numbers = (
-            self.without_codes(as_floats(values))
-            if holds_numbers(values)
-            else self.to_numbers(Cells.of(values))
-        )
+        if holds_numbers(values):
+            numbers = self.without_codes(as_floats(values))
+        elif self.decimal == "." and (plain := plain_numbers(values, self.missing)):
+            numbers = self.without_codes(plain[0])
+        else:
+            numbers = self.to_numbers(Cells.of(values))
         return pd.Series(np.where(np.isinf(numbers), np.nan, numbers))
 
     def without_codes(self, numbers: Floats) -> Floats:
@@ -99,12 +101,7 @@ class Cleaning:
     def to_numbers(self, cells: Cells) -> Floats:
         """Each row's number. Infinite values are still there."""
         numbers, absent = self.parse_numbers(cells), cells.among(self.missing)
-        self._refuse(
-            cells,
-            np.isnan(numbers) & ~absent,
-            f"a number with the decimal mark {self.decimal!r}",
-            "--decimal",
-        )
+        self._refuse(cells, np.isnan(numbers) & ~absent, f"a number with the decimal mark {self.decimal!r}")
         return self.without_codes(np.where(absent, np.nan, numbers))[cells.codes]
 
     def level_texts(self, cells: Cells) -> pd.Series:
@@ -149,16 +146,16 @@ class Cleaning:
     def to_dates(self, cells: Cells) -> pd.Series:
         dates, absent = self.parse_dates(cells), cells.among(self.missing)
         expected = f"a date in the form {(*self.date_formats, '%Y-%m-%d')[0]}"
-        self._refuse(cells, dates.isna().to_numpy() & ~absent, expected, "--date-order")
+        self._refuse(cells, dates.isna().to_numpy() & ~absent, expected)
         return pd.Series(dates.mask(absent).to_numpy()[cells.codes])
 
-    def _refuse(self, cells: Cells, unreadable: Bools, expected: str, option: str) -> None:
+    def _refuse(self, cells: Cells, unreadable: Bools, expected: str) -> None:
         if unreadable.any():
             row, text = cells.first_row(unreadable)
             raise InputError(
                 f"Column {self.column!r} holds {text[:60]!r} in data row {row:,}, which is not {expected} "
-                f"({cells.counts[unreadable].sum():,} such in all). Correct it, or say how to read it "
-                f"with {option} or --missing."
+                f"({cells.counts[unreadable].sum():,} such in all). Correct it or, if it means missing, "
+                f"give --missing {shlex.quote(f'{self.column}={text[:60]}')}."
             )
 
 
@@ -167,8 +164,9 @@ def number_pattern(decimal: str, thousands: str) -> str:
     mark, whole = re.escape(decimal), r"[0-9]+"
     if thousands:
         gap = f"[{thousands}]"
-        # The second form is the Indian one: 12,34,567.
-        whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{3}})+|[1-9][0-9]?(?:{gap}[0-9]{{2}})+{gap}[0-9]{{3}})"
+        # As in 12,34,567.
+        indian = rf"[1-9][0-9]?(?:{gap}[0-9]{{2}})+{gap}[0-9]{{3}}"
+        whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{3}})+|{indian})"
     return rf"[-+]?(?:(?:{whole}(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity)"
 
 

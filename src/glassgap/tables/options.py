@@ -7,7 +7,7 @@ from typing import Any
 from glassgap.arrays import TASKS
 from glassgap.errors import InputError, did_you_mean
 
-_LISTS = ("drop", "categorical", "missing")
+_LISTS = ("drop", "keep", "categorical", "missing")
 _CHOICES = {"task": TASKS, "decimal": (".", ","), "date_order": ("dmy", "mdy", "ymd")}
 
 
@@ -18,6 +18,7 @@ class ReadOptions:
     task: str | None = None
     positive: str | None = None
     drop: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
     sheet: str | None = None

@@ -1,26 +1,50 @@
-"""Any source to a typed table."""
+"""Any source to a typed data frame."""
 
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from glassgap.tables.builtin import load_builtin
+from glassgap.tables.inference import Wanted, infer_columns, reading_notes
+from glassgap.tables.options import ReadOptions
+from glassgap.tables.raw import Request
+from glassgap.tables.sources import naming, open_source, source_name
 
 
-@dataclass(frozen=True)
-class Table:
-    frame: pd.DataFrame
-    target: str | None = None
+def read_table(source: Any, **options: Any) -> pd.DataFrame:
+    """Read a table as every command does.
 
+    Parameters
+    ----------
+    source : path, str, data frame or array
+        A file, ``builtin:NAME``, ``openml:ID``, a pandas or Polars frame, or a two-dimensional array.
+    **options
+        ``drop``, ``categorical``, ``missing``, ``sheet``, ``sep``, ``decimal``, ``encoding``,
+        ``no_header`` and ``date_order``, as on the command line.
 
-def read_table(source: Any, **options: Any) -> Table:
-    if isinstance(source, Table):
-        return source
-    if isinstance(source, str) and source.startswith("builtin:"):
-        builtin = load_builtin(source.removeprefix("builtin:"))
-        return Table(builtin.frame, builtin.target)
-    if isinstance(source, str | Path):
-        return Table(pd.read_csv(source, keep_default_na=False, na_values=["", " ", "?"]))
-    return Table(pd.DataFrame(source).rename(columns=str).reset_index(drop=True))
+    Returns
+    -------
+    DataFrame
+        Columns of floats, categories and dates, identifiers included. ``attrs["notes"]`` lists each guess.
+
+    Raises
+    ------
+    InputError
+        If the table is unreadable or ambiguous.
+
+    Examples
+    --------
+    >>> read_table("builtin:loans").shape
+    (3000, 11)
+    """
+    settings = ReadOptions.from_keywords(**options)
+    table = open_source(source, Request(settings))
+    with naming(source_name(source)):
+        dropped = table.find_all(settings.drop, "--drop")
+        wanted = Wanted(labels=table.find_all(settings.categorical, "--categorical"))
+        columns = [
+            c.require() for c in infer_columns(table, settings, wanted).values() if c.name not in dropped
+        ]
+    frame = pd.DataFrame({column.name: column.values for column in columns}, copy=False)
+    warnings = [check.message for column in columns for check in column.checks]
+    frame.attrs["notes"] = [*table.notes, *reading_notes(columns), *warnings]
+    return frame

@@ -1,0 +1,1 @@
+"""Each file format to a `RawTable`: named columns whose cells are not yet interpreted."""

@@ -1,0 +1,84 @@
+"""Tables that are in memory already, and the Arrow file formats. The caller's data is never changed."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from glassgap.errors import InputError
+from glassgap.tables import limits
+from glassgap.tables.cells import cell_text
+from glassgap.tables.raw import RawTable
+
+
+def read_in_memory(source: Any) -> RawTable:
+    if hasattr(source, "collect"):  # A lazy Polars frame.
+        source = source.collect()
+    if hasattr(source, "to_pandas"):
+        source = source.to_pandas()
+    if hasattr(source, "toarray"):
+        limits.check_shape(*source.shape)
+        source = source.toarray()
+    if isinstance(source, np.ndarray) and source.ndim == 2:
+        source = pd.DataFrame(source, columns=[f"column {n + 1}" for n in range(source.shape[1])])
+    elif isinstance(source, np.ndarray) and source.dtype.names:
+        source = pd.DataFrame(source)
+    if not isinstance(source, pd.DataFrame):
+        shape = f" of shape {source.shape}" if hasattr(source, "shape") else ""
+        raise InputError(
+            f"A {type(source).__name__}{shape} is not a table. Give a path, a pandas or Polars frame, "
+            "or a two-dimensional array."
+        )
+    return from_frame(source, [])
+
+
+def from_frame(frame: pd.DataFrame, notes: list[str]) -> RawTable:
+    limits.check_shape(*frame.shape)
+    if any(name is not None for name in frame.index.names):
+        notes.append("The frame's index is not a column; reset_index() would make it one.")
+    names = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
+    columns = [_plain(name, values, notes) for name, (_, values) in zip(names, frame.items(), strict=True)]
+    table = RawTable.of(names, columns, notes)
+    table.nominal = {name for name, values in table.columns.items() if values.dtype == "category"}
+    return table
+
+
+def _plain(name: str, values: pd.Series, notes: list[str]) -> pd.Series:
+    values = values.reset_index(drop=True)
+    if isinstance(values.dtype, pd.SparseDtype):
+        values = values.sparse.to_dense()
+    if isinstance(values.dtype, pd.ArrowDtype):
+        values = pa.array(values).to_pandas()
+    if isinstance(values.dtype, pd.PeriodDtype):
+        values = values.dt.to_timestamp()
+    if values.dtype == object:
+        values = values.infer_objects()
+    if values.dtype.kind == "m":
+        notes.append(f"The durations in {name!r} are counted in days.")
+        return values / pd.Timedelta(days=1)
+    if values.dtype.kind == "c":
+        raise InputError(f"Column {name!r} holds complex numbers. Split it into two columns, or remove it.")
+    if values.dtype.kind == "S":
+        return values.map(cell_text)
+    return values
+
+
+def read_arrow(data: bytes, notes: list[str]) -> RawTable:
+    """Parquet or Feather."""
+    import pyarrow.feather
+    import pyarrow.parquet
+
+    try:
+        if data.startswith(b"PAR1"):
+            file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
+            limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
+            table = file.read()
+        else:
+            table = pyarrow.feather.read_table(pa.BufferReader(data))
+        named = [i for i, name in enumerate(table.column_names) if not name.startswith("__index_level_")]
+        # Without its metadata, an index that has a name comes back as a column.
+        frame = table.select(named).replace_schema_metadata().to_pandas(date_as_object=False)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"The file is cut off or damaged ({error}). Copy or save it again.") from error
+    return from_frame(frame, notes)

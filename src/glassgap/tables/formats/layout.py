@@ -1,0 +1,210 @@
+"""Where the table lies in a grid of cells: titles above it, its header, and remarks or totals below."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from glassgap.arrays import Ints
+from glassgap.errors import InputError
+from glassgap.tables import markers
+from glassgap.tables.cells import cell_text
+from glassgap.tables.raw import RawTable, Request, is_blank, tidy_name
+from glassgap.tables.wording import counted, quoted
+
+SAMPLE_ROWS = 200
+_VALUE = re.compile(r"(?:[A-Z]{3} |R\$)?\W*\d(?:[\d\W]|[eT](?=[-+\d]))*(?:Z|[AP]M| [A-Z]{3})?", re.I)
+_TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|sum:?|summe:?|gesamt:?|totaal:?|totale:?", re.I)
+_ABSENT = frozenset(["", *markers.AMONG_NUMBERS])
+
+Row = list[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: Row | None
+    first_data_row: int
+    width: int
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    """How a row's cells compare with the columns below them."""
+
+    words_over_values: int
+    values: list[str]
+    new_labels: int
+    known_labels: int
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell looks like a number, an amount or a date, and so not like a name."""
+    return _VALUE.fullmatch(cell) is not None
+
+
+def is_remark(row: Row) -> bool:
+    """A line of prose in the first cell, and nothing else."""
+    return not any(row[1:]) and re.search(r"[ :#]", row[0]) is not None and not is_value(row[0])
+
+
+def find_layout(rows: list[Row], request: Request, notes: list[str]) -> Layout:
+    """`rows` are the first rows of the grid, trimmed, empty ones included."""
+    filled = {number: row for number, row in enumerate(rows) if any(row)}
+    if not filled:
+        raise InputError("The file is empty. Check that the table was saved to it.")
+    width = usual_width(list(filled.values()))
+    header = None if request.options.no_header else _find_header(filled, width, request.expected)
+    if header is None:
+        top = first = next(n for n, row in filled.items() if width == 1 or not _is_title(row, width))
+        if not request.options.no_header:
+            notes.append(
+                "The first row looks like data, so the columns are named 'column 1', 'column 2' and so on."
+            )
+    else:
+        top, first = header, _after_units(filled, header, notes)
+        if not _is_certain(rows[header], request.expected) and _is_doubtful(filled, header):
+            notes.append("The first row was taken for column names; --no-header reads it as data.")
+    titles = [" ".join(filter(None, row)) for number, row in filled.items() if number < top]
+    if titles:
+        notes.append(f"Skipped {counted(len(titles), 'title row')} above the table: {quoted(titles, 3)}.")
+    return Layout(None if header is None else rows[header], first, width)
+
+
+def usual_width(rows: list[Row]) -> int:
+    """The commonest number of cells, leaving aside lines of prose."""
+    widths = Counter(len(row) for row in [row for row in rows if not is_remark(row)] or rows)
+    return max(widths, key=widths.__getitem__)
+
+
+def _is_title(row: Row, width: int) -> bool:
+    lone = sum(map(bool, row)) == 1 and not any(map(is_value, row))
+    return (
+        lone or row[0].startswith("#") or (len(row) < width and not all(map(is_value, row)) and len(row) <= 2)
+    )
+
+
+def _is_certain(row: Row, expected: tuple[str, ...]) -> bool:
+    names = {tidy_name(cell).casefold() for cell in row}
+    # A name such as "1" may as well be a value.
+    return any(tidy_name(name).casefold() in names and not is_value(name) for name in expected)
+
+
+def _is_doubtful(filled: dict[int, Row], header: int) -> bool:
+    evidence = _weigh(filled, header)
+    return bool(evidence.values) or not evidence.words_over_values
+
+
+def _find_header(filled: dict[int, Row], width: int, expected: tuple[str, ...]) -> int | None:
+    """Among the rows above the first row of data, the one that names the most columns."""
+    used = len({i for row in filled.values() if len(row) >= width for i, cell in enumerate(row) if cell})
+    candidates: list[int] = []
+    for number, row in filled.items():
+        cells = sum(map(bool, row))
+        if used > 1 and cells == 1 and not is_value("".join(row)) and (row[0] or used > 2):
+            continue
+        certain, evidence = _is_certain(row, expected), _weigh(filled, number)
+        is_full = cells > used / 2 and len(row) >= min(width, used) and not row[0].startswith("#")
+        if certain and is_full:
+            return number
+        settled = any(sum(map(bool, filled[n])) >= used - 1 for n in candidates)
+        if certain or _names_columns(evidence, strictly=settled):
+            candidates.append(number)
+        elif is_full or settled or is_value(row[0]):
+            break
+    best = max(candidates, key=lambda n: min(used, sum(map(bool, filled[n]))), default=None)
+    return best if best is not None and sum(map(bool, filled[best])) >= used / 3 else None
+
+
+def _weigh(filled: dict[int, Row], number: int) -> _Evidence:
+    row = filled[number]
+    below = [other for n, other in filled.items() if n > number and other != row]
+    words, values, new, known = 0, [], 0, 0
+    for position, cell in enumerate(row[:300]):
+        if cell.lower() in _ABSENT:
+            continue
+        column = [other[position].lower() for other in below if position < len(other)]
+        column = [other for other in column if other not in _ABSENT]
+        if 2 * sum(map(is_value, column[:30])) > len(column[:30]) or (not column and is_value(cell)):
+            values += [cell] * is_value(cell)
+            words += not is_value(cell)
+        elif cell.lower() in column:
+            known += 1
+        else:
+            new += 0 < 2 * len(set(column)) <= len(column)
+    return _Evidence(words, values, new, known)
+
+
+def _names_columns(evidence: _Evidence, strictly: bool) -> bool:
+    words, values = evidence.words_over_values, evidence.values
+    if not values:
+        return words > 0 or (not strictly and evidence.known_labels <= evidence.new_labels)
+    if strictly or evidence.known_labels > words:
+        return False
+    # Names can be numbers: years, wavelengths, or the 0, 1, 2 of an unnamed frame.
+    whole = [int(value) for value in values if value.isdecimal()]
+    steps = {b - a for a, b in pairwise(whole)} if len(whole) == len(values) else set()
+    if words or evidence.new_labels:
+        return words >= len(values) or (
+            len(steps) == 1 and min(steps) > 0 and (len(whole) > 2 or whole[0] > 1900)
+        )
+    return steps == {1} and whole[0] == 0 and len(whole) > 2
+
+
+def _after_units(filled: dict[int, Row], header: int, notes: list[str]) -> int:
+    """A row of words between the names and columns of numbers gives units or descriptions."""
+    second = next((number for number in filled if number > header), None)
+    if second is not None:
+        evidence = _weigh(filled, second)
+        is_rule = all(re.fullmatch(r"[-=+: ]{3,}", cell) for cell in filled[second] if cell)
+        if is_rule or (evidence.words_over_values > 1 and not evidence.values and not evidence.known_labels):
+            notes.append(f"Skipped a second row of headings: {quoted(filter(None, filled[second]), 3)}.")
+            return second + 1
+    return header + 1
+
+
+def assemble(header: Row | None, columns: list[pd.Series], request: Request, notes: list[str]) -> RawTable:
+    """The table without the rows that are not cases."""
+    header = header or []
+    keep = np.ones(len(columns[0]), dtype=bool)
+    empty = _rows_equal_to([""] * len(columns), columns)
+    keep[empty] = False
+    repeats = _rows_equal_to(header, columns) if header else empty[:0]
+    keep[repeats] = False
+    if len(repeats):
+        notes.append(f"Skipped {counted(len(repeats), 'repeat')} of the header among the rows.")
+    for row in np.flatnonzero(keep)[:0:-1]:
+        cells = [cell_text(column.iloc[row]).strip() for column in columns]
+        if not _is_footer(cells, columns, row):
+            break
+        keep[row] = False
+        notes.append(f"Skipped a total or remark below the table: {quoted([' '.join(filter(None, cells))])}.")
+    if request.keep_gaps and keep.any():
+        keep[empty[empty < np.flatnonzero(keep)[-1]]] = True
+    if skipped := int((~keep[empty]).sum()):
+        notes.append(f"Skipped {counted(skipped, 'empty row')}.")
+    if not keep.all():
+        columns = [column[keep].reset_index(drop=True) for column in columns]
+    return RawTable.of((header + [""] * len(columns))[: len(columns)], columns, notes)
+
+
+def _rows_equal_to(cells: Row, columns: list[pd.Series]) -> Ints:
+    rows: Ints = np.arange(len(columns[0]))
+    for cell, column in zip(cells, columns, strict=False):
+        values = column if len(rows) == len(column) else column.iloc[rows]
+        same = values.astype("str").str.strip().str.lstrip("\ufeff") == cell if cell else is_blank(values)
+        rows = rows[same.to_numpy()]
+        if not len(rows):
+            break
+    return rows
+
+
+def _is_footer(cells: Row, columns: list[pd.Series], row: int) -> bool:
+    position = next(position for position, cell in enumerate(cells) if cell)
+    label, others = cells[position], [cell for cell in cells[position + 1 :] if cell]
+    is_total = _TOTAL.fullmatch(label) is not None and all(map(is_value, others))
+    if not is_total and not (len(cells) > 2 and is_remark(cells[position:])):
+        return False
+    return not (columns[position].iloc[:row].astype("str").str.strip() == label).any()

@@ -1,0 +1,64 @@
+"""The files of SAS, SPSS and Stata, with their value labels."""
+
+import re
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from glassgap.errors import InputError
+from glassgap.tables import limits
+from glassgap.tables.cells import cell_text
+from glassgap.tables.formats.frames import from_frame
+from glassgap.tables.raw import RawTable
+
+# Each key ends the name of a pyreadstat function.
+_MAGIC = {
+    "sav": rb"\$FL[23]",
+    "por": rb"(?s).{40}ASCII SPSS PORT FILE",
+    "dta": rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\x00",
+    "sas7bdat": rb"\x00{12}\xc2\xea\x81\x60",
+    "xport": rb"HEADER RECORD\*{7}LIB",
+}
+
+
+def package_format(data: bytes) -> str | None:
+    return next((name for name, magic in _MAGIC.items() if re.match(magic, data)), None)
+
+
+def read_package(data: bytes, kind: str, path: Path, encoding: str | None, notes: list[str]) -> RawTable:
+    import pyreadstat
+
+    reader = getattr(pyreadstat, f"read_{kind}")
+    arguments: dict[str, Any] = {"encoding": encoding} if encoding and kind != "por" else {}
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            # The bytes may have come out of an archive, and pyreadstat wants a file.
+            copy = Path(folder, "table")
+            copy.write_bytes(data)
+            _, shape = reader(str(copy), metadataonly=True, **arguments)
+            limits.check_shape(shape.number_rows or 0, shape.number_columns)
+            frame, described = reader(str(copy), **arguments)
+        labels = described.variable_value_labels
+        if kind == "sas7bdat" and (catalog := _catalog_beside(path)):
+            formats = pyreadstat.read_sas7bcat(str(catalog))[1].value_labels
+            labels = {
+                name: formats[key] for name, key in described.variable_to_label.items() if key in formats
+            }
+            notes.append(f"Value labels were taken from {catalog.name}.")
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        raise InputError(
+            f"The file is cut off or damaged ({error}). Copy it again or, if its text is at fault, "
+            "give --encoding."
+        ) from error
+    table = from_frame(frame, notes)
+    table.labels = {
+        name: {cell_text(code).strip(): label.strip() for code, label in by_code.items() if label.strip()}
+        for name, by_code in labels.items()
+    }
+    return table
+
+
+def _catalog_beside(path: Path) -> Path | None:
+    """SAS keeps value labels in a file of their own."""
+    candidates = (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat"))
+    return next((candidate for candidate in candidates if candidate.is_file()), None)

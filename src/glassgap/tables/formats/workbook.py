@@ -1,0 +1,62 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+from typing import Any
+
+import pandas as pd
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError
+
+from glassgap.errors import InputError, did_you_mean
+from glassgap.tables import limits
+from glassgap.tables.cells import cell_text, is_number
+from glassgap.tables.formats.layout import SAMPLE_ROWS, assemble, find_layout
+from glassgap.tables.raw import RawTable, Request, tidy_name
+from glassgap.tables.wording import quoted
+
+
+def read_workbook(data: bytes, request: Request, notes: list[str]) -> RawTable:
+    try:
+        sheet = _choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(data)), request, notes)
+        limits.check_shape(sheet.height, sheet.width)
+        grid = sheet.to_python()
+    except PasswordError:
+        raise InputError("The workbook has a password. Save a copy without one.") from None
+    except CalamineError as error:
+        raise InputError(f"The file is cut off, damaged or no workbook ({error}). Save it again.") from error
+    top = [[cell_text(cell).strip() for cell in row] for row in grid[:SAMPLE_ROWS]]
+    layout = find_layout(top, request, notes)
+    body = grid[layout.first_data_row :]
+    columns = [pd.Series([row[position] for row in body], dtype=object) for position in range(layout.width)]
+    table = assemble(layout.header, columns, request, notes)
+    table.columns = {name: _narrowed(values.tolist()) for name, values in table.columns.items()}
+    return table
+
+
+def _narrowed(cells: list[Any]) -> pd.Series:
+    if all(cell == "" or is_number(cell) for cell in cells):
+        return pd.Series([None if cell == "" else cell for cell in cells], dtype=float)
+    return pd.Series(cells, dtype=object)
+
+
+def _choose_sheet(workbook: CalamineWorkbook, request: Request, notes: list[str]) -> CalamineSheet:
+    names, asked = workbook.sheet_names, request.options.sheet
+    if asked is not None:
+        known = {str(number): name for number, name in enumerate(names, 1)}
+        known |= {name.strip().casefold(): name for name in names}
+        if asked.strip().casefold() not in known:
+            raise InputError(f"The workbook has no sheet {asked!r}. {did_you_mean(asked, names)}")
+        return workbook.get_sheet_by_name(known[asked.strip().casefold()])
+    sheets = [sheet for sheet in map(workbook.get_sheet_by_name, names) if sheet.height]
+    if not sheets:
+        raise InputError("The workbook is empty. Check that the table was saved to it.")
+    # Cover sheets and data dictionaries are smaller than the data, and may list its names too.
+    chosen = max(sheets, key=lambda sheet: (_mentions(sheet, request.expected), sheet.height * sheet.width))
+    if len(sheets) > 1:
+        others = quoted(sheet.name for sheet in sheets if sheet is not chosen)
+        notes.append(f"Read the sheet {chosen.name!r}, and not {others}; --sheet changes that.")
+    return chosen
+
+
+def _mentions(sheet: CalamineSheet, expected: tuple[str, ...]) -> bool:
+    cells = {tidy_name(cell_text(cell)).casefold() for row in sheet.to_python(nrows=30) for cell in row}
+    return any(tidy_name(name).casefold() in cells for name in expected)

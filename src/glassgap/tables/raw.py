@@ -1,0 +1,115 @@
+"""A table as its source holds it, and the naming of its columns."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from glassgap.errors import InputError, did_you_mean
+from glassgap.tables.options import ReadOptions
+from glassgap.tables.wording import quoted
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the caller knows before the file is opened.
+
+    `expected` are names of columns that should be there, which help to find the header and the sheet.
+    With `keep_gaps`, an empty row between others is a case whose values are all missing.
+    """
+
+    options: ReadOptions = field(default_factory=ReadOptions)
+    expected: tuple[str, ...] = ()
+    keep_gaps: bool = False
+
+
+@dataclass
+class RawTable:
+    """Columns of text, numbers or dates, with whatever the format says about them."""
+
+    columns: dict[str, pd.Series]
+    notes: list[str] = field(default_factory=list)
+    name: str = "the table"
+    separator: str | None = None
+    decimal: str | None = None
+    nominal: set[str] = field(default_factory=set)
+    labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    # The source's own heading, for each column whose name was tidied.
+    headings: dict[str, str] = field(default_factory=dict)
+    target: str | None = None
+    positive: str | None = None
+    ignored: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, headings: Sequence[str], columns: Sequence[pd.Series], notes: list[str]) -> "RawTable":
+        """Name the columns, each differently. Those with neither a name nor a value are dropped."""
+        names = [tidy_name(heading) for heading in headings]
+        taken, table, renamed, unnamed = set(names), cls({}, notes), [], 0
+        for position, (name, values) in enumerate(zip(names, columns, strict=True), start=1):
+            if (
+                not name
+                and values.dtype.kind == "O"
+                and is_blank(values.head(50)).all()
+                and is_blank(values).all()
+            ):
+                unnamed += 1
+                continue
+            if not name or name in table.columns:
+                repeated, name = bool(name), unused_name(name or f"column {position}", taken)
+                taken.add(name)
+                renamed += [name] * repeated
+            elif name != headings[position - 1]:
+                table.headings[name] = headings[position - 1]
+            table.columns[name] = values
+        if unnamed:
+            notes.append(f"Columns with neither a name nor a value were dropped: {unnamed:,}.")
+        if renamed:
+            notes.append(f"Repeated column names were numbered: {quoted(renamed)}.")
+        return table
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def lookup(self, name: str) -> str | None:
+        """The column of that name, or the only one that differs from it just in case and spacing."""
+        if name in self.columns:
+            return name
+        name = tidy_name(name)
+        near = (
+            [name] if name in self.columns else [c for c in self.columns if c.casefold() == name.casefold()]
+        )
+        return near[0] if len(near) == 1 else None
+
+    def find(self, name: str, subject: str) -> str:
+        found = self.lookup(name)
+        if found is None:
+            advice = did_you_mean(name, self.columns)
+            if len(self.columns) == 1:
+                advice += " The file was read as one column: give its separator with --sep."
+            raise InputError(f"{subject} {name!r} is not a column of {self.name}. {advice}")
+        return found
+
+    def find_all(self, entries: Iterable[str], subject: str) -> set[str]:
+        """An entry is one name if there is such a column, and otherwise a list: a,b or a;b."""
+        names: list[str] = []
+        for entry in entries:
+            names += [entry] if self.lookup(entry) else entry.split(";" if ";" in entry else ",")
+        return {self.find(name, subject) for name in names if name.strip()}
+
+
+def tidy_name(heading: str) -> str:
+    visible = heading.replace("\ufeff", "").replace("\u200b", "")
+    return " ".join(unicodedata.normalize("NFC", visible).split())
+
+
+def is_blank(values: pd.Series) -> pd.Series:
+    return values.isna() | (values.astype("str").str.strip() == "")
+
+
+def unused_name(name: str, taken: set[str]) -> str:
+    candidate, number = name, 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{name} ({number})"
+    return candidate

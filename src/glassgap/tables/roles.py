@@ -1,0 +1,120 @@
+"""The columns that shape the splits and the scores, and are never features."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from glassgap.arrays import Bools, Floats, Ints
+from glassgap.errors import InputError
+from glassgap.tables.cells import cell_text
+from glassgap.tables.column import Column
+from glassgap.tables.wording import counted, flag, quoted
+
+PURPOSES = {
+    "group": "the groups",
+    "time": "the time order",
+    "test_column": "marks the test rows",
+    "weight": "the weights",
+    "incumbent": "the incumbent's scores",
+}
+_TEST = ("test", "testing", "holdout", "hold-out", "oot", "out-of-time", "1", "true", "t", "yes", "y")
+_DEVELOPMENT = (
+    "train",
+    "training",
+    "dev",
+    "development",
+    "build",
+    "derivation",
+    "0",
+    "false",
+    "f",
+    "no",
+    "n",
+)
+# The test sample where there is no other, and otherwise a part of development.
+_VALIDATION = ("val", "valid", "validate", "validation")
+
+
+def role_values(role: str, column: Column, rows: Ints, notes: list[str]) -> np.ndarray:
+    """The array for `Dataset.by_row`, over the `rows` that have a target."""
+    subject = flag(role.replace("_", "-"), column.name)
+    values = column.values.iloc[rows]
+    if values.hasnans:
+        raise InputError(
+            f"{subject} has no usable value in {counted(int(values.isna().sum()), 'row')}, first in data "
+            f"row {values.isna().idxmax() + 1:,}. Fill those in, or remove those rows."
+        )
+    array = _READERS[role](subject, values)
+    if role != "weight" and (array == array[0]).all():
+        raise InputError(f"{subject} {_ALL_ALIKE[role]}. Choose another column, or leave the option out.")
+    if role == "test_column":
+        labels = quoted(map(cell_text, values[array].unique()))
+        notes.append(
+            f"The test sample is the {counted(int(array.sum()), 'row')} where {column.name!r} is {labels}."
+        )
+    return array
+
+
+def _groups(subject: str, values: pd.Series) -> Ints:
+    return np.asarray(pd.factorize(values)[0])
+
+
+def _times(subject: str, values: pd.Series) -> Floats:
+    if values.dtype.kind == "M":
+        return np.asarray((values - pd.Timestamp(0)).dt.total_seconds())
+    if values.dtype == "category":
+        periods = values.astype("str").str.extract(r"(?i)^(\d{4})[- ]?[QHMW](\d\d?)$").astype(float)
+        if periods[0].notna().all():
+            return np.asarray(100 * periods[0] + periods[1])
+    return _numbers(subject, values, "numbers, dates or periods such as 2024Q1")
+
+
+def _test_rows(subject: str, values: pd.Series) -> Bools:
+    codes, found = pd.factorize(values)
+    labels = [cell_text(label).lower() for label in found]
+    unknown = [label for label in labels if label not in (*_TEST, *_DEVELOPMENT, *_VALIDATION)]
+    if unknown:
+        raise InputError(
+            f"{subject} holds {quoted(unknown, 3)}, which does not say whether a row is for testing. "
+            "Mark test rows with test, 1, true or yes, and the others with train, 0, false or no."
+        )
+    test = _TEST if set(labels) & set(_TEST) else _VALIDATION
+    return np.asarray(np.isin(labels, test)[codes])
+
+
+def _weights(subject: str, values: pd.Series) -> Floats:
+    weights = _numbers(subject, values)
+    if (bad := values[weights <= 0]).size:
+        raise InputError(
+            f"{subject} is zero or negative in {counted(len(bad), 'row')}, first in data row "
+            f"{bad.index[0] + 1:,} ({bad.iloc[0]:g}). Weights must be positive: correct or remove those rows."
+        )
+    return weights
+
+
+def _numbers(subject: str, values: pd.Series, expected: str = "numbers") -> Floats:
+    if values.dtype.kind != "f":
+        texts = values.astype("str")
+        odd = texts[pd.to_numeric(texts, errors="coerce").isna()]
+        odd = odd if len(odd) else texts
+        raise InputError(
+            f"{subject} must hold {expected}, and data row {odd.index[0] + 1:,} holds {quoted(odd[:1])}. "
+            "Correct the column, or choose another."
+        )
+    return np.asarray(values, dtype=float)
+
+
+_READERS: dict[str, Callable[[str, pd.Series], np.ndarray]] = {
+    "group": _groups,
+    "time": _times,
+    "test_column": _test_rows,
+    "weight": _weights,
+    "incumbent": _numbers,
+}
+_ALL_ALIKE = {
+    "group": "puts every row in one group, so no group can be held out",
+    "time": "gives every row the same time, so there is no past to train on",
+    "test_column": "puts every row in one sample, and both development and test rows are needed",
+    "incumbent": "gives every row the same score, so it ranks nothing",
+}

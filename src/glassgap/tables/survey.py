@@ -1,0 +1,182 @@
+"""A table examined for one analysis: its target, roles, features and checks."""
+
+from dataclasses import asdict, dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from glassgap.arrays import Ints, Json
+from glassgap.errors import InputError
+from glassgap.tables import checks
+from glassgap.tables.cleaning import Cleaning
+from glassgap.tables.column import Check, Column
+from glassgap.tables.dataset import Roles
+from glassgap.tables.features import MANY_LEVELS, Unused, features_of, is_named_as_id, why_unused
+from glassgap.tables.inference import Wanted, infer_columns, reading_notes, remarks_on
+from glassgap.tables.leaks import find_leaks
+from glassgap.tables.options import ReadOptions
+from glassgap.tables.raw import RawTable
+from glassgap.tables.repeats import find_repeats
+from glassgap.tables.roles import PURPOSES, role_values
+from glassgap.tables.targets import Target, make_target
+from glassgap.tables.wording import flag, listed
+
+
+@dataclass
+class Survey:
+    """`features` and `by_row` cover `rows`, the positions of the rows that have a target."""
+
+    table: RawTable
+    columns: dict[str, Column]
+    target: Target | None
+    rows: Ints
+    unused: dict[str, Unused]
+    notes: list[str]
+    features: pd.DataFrame = field(default_factory=pd.DataFrame)
+    rules: dict[str, Cleaning] = field(default_factory=dict)
+    by_row: dict[str, np.ndarray] = field(default_factory=dict)
+    checks: list[Check] = field(default_factory=list)
+
+    def reading(self) -> Json:
+        """What `inspect --json` prints."""
+        target = self.target
+        return {
+            "format": 1,
+            "name": self.table.name,
+            "rows": len(self.table),
+            "rows_used": len(self.rows),
+            "task": target and target.task,
+            "target": target and target.name,
+            "classes": list(target.classes) if target else [],
+            "positive": target.classes[1] if target and target.task == "binary" else None,
+            "columns": [self._describe(column) for column in self.columns.values()],
+            "notes": self.notes,
+            "checks": [asdict(check) for check in self.checks],
+        }
+
+    def _describe(self, column: Column) -> Json:
+        unused, values = self.unused.get(column.name), column.values
+        described: Json = {
+            "name": column.name,
+            "kind": "text" if column.refusal or (unused and unused.is_text) else column.kind,
+            "missing": int(pd.isna(values.array).sum()),
+            "used": unused is None,
+            "reason": unused and unused.reason,
+            "notes": [remark.replace("{}", repr(column.name), 1) for remark in remarks_on(column)],
+        }
+        if column.name in self.table.headings:
+            described["heading"] = self.table.headings[column.name]
+        if column.kind == "categorical":
+            levels = values.cat.categories
+            commonest = np.argsort(-np.bincount(values.cat.codes.astype(int) + 1)[1:], kind="stable")
+            return described | {"levels": len(levels), "examples": levels[commonest[:5]].tolist()}
+        if described["missing"] == len(values):
+            return described
+        ends = np.array([np.fmin.reduce(values.to_numpy()), np.fmax.reduce(values.to_numpy())])
+        if column.kind == "date":
+            texts = [str(pd.Timestamp(end)).removeprefix("1900-01-01 ") for end in ends]
+            return described | {"range": [text.removesuffix(" 00:00:00") for text in texts]}
+        return described | {"range": ends.tolist()}
+
+
+def survey_table(table: RawTable, target_name: str | None, options: ReadOptions, roles: Roles) -> Survey:
+    by_role = {
+        role: table.find(name, "--" + role.replace("_", "-")) for role, name in vars(roles).items() if name
+    }
+    labels = table.find_all(options.categorical, "--categorical")
+    kept = table.find_all(options.keep, "--keep") | labels
+    unused = _set_aside(table, target_name, by_role, options, kept)
+    quantities = {by_role[role] for role in ("time", "weight", "incumbent") if role in by_role}
+    if options.task == "regression" and target_name:
+        quantities.add(target_name)
+    labels = (labels | {by_role[role] for role in ("group",) if role in by_role}) - quantities
+    columns = infer_columns(table, options, Wanted(labels, quantities, target_name))
+    needed = [
+        c for c in columns.values() if c.name not in unused or c.name in (target_name, *by_role.values())
+    ]
+    for column in needed:
+        checks.remove_infinite(column)
+    target = make_target(columns[target_name].require(), options, table.positive) if target_name else None
+    rows = target.rows if target else np.arange(len(table))
+    survey = Survey(table, columns, target, rows, unused, [*table.notes, *(target.notes if target else [])])
+    for role, name in by_role.items():
+        survey.by_row[role] = role_values(role, columns[name].require(), rows, survey.notes)
+    _add_features(survey, kept)
+    survey.notes += reading_notes(needed)
+    _add_checks(survey, needed)
+    return survey
+
+
+def _set_aside(
+    table: RawTable, target: str | None, by_role: dict[str, str], options: ReadOptions, kept: set[str]
+) -> dict[str, Unused]:
+    """The columns that are not features whatever they hold."""
+    ignored = {name for name in map(table.lookup, table.ignored) if name and name not in kept}
+    dropped = table.find_all(options.drop, "--drop")
+    unused = dict.fromkeys(ignored, Unused("not a feature, by its source; --keep uses it"))
+    unused |= dict.fromkeys(dropped, Unused("left out by --drop"))
+    for role, name in by_role.items():
+        if name == target:
+            raise InputError(f"{flag(role.replace('_', '-'), name)} names the target. Choose another column.")
+        unused[name] = Unused(f"{PURPOSES[role]} (--{role.replace('_', '-')})")
+    if target in dropped:
+        raise InputError(
+            f"--drop names the target {target!r}, which is never a feature. Take it out of --drop."
+        )
+    return unused | ({target: Unused("the target")} if target else {})
+
+
+def _add_features(survey: Survey, kept: set[str]) -> None:
+    features, taken = {}, set(survey.columns)
+    for name, column in survey.columns.items():
+        if name in survey.unused:
+            continue
+        values = column.values
+        if len(survey.rows) < len(values):
+            values = values.iloc[survey.rows].reset_index(drop=True)
+        unused = why_unused(column, values, name in kept)
+        if unused is None or not is_named_as_id(name):
+            column.require()
+        made = {} if unused else features_of(column, values, taken)
+        if not made:
+            survey.unused[name] = unused or Unused("constant to the minute")
+            continue
+        for feature, (rule, feature_values) in made.items():
+            survey.rules[feature], features[feature] = rule, feature_values
+        column.remarks += _remarks_on_use(column, [rule for rule, _ in made.values()])
+    survey.features = pd.DataFrame(features, index=pd.RangeIndex(len(survey.rows)), copy=False)
+
+
+def _remarks_on_use(column: Column, rules: list[Cleaning]) -> list[str]:
+    remarks = []
+    if column.kind == "date":
+        remarks.append(f"Models get the {listed([str(rule.part) for rule in rules])} of {{}}, as numbers.")
+    if len(rules[0].levels) > MANY_LEVELS:
+        remarks.append(
+            f"There are over {MANY_LEVELS} levels in {{}}, so the rarer ones are pooled in each fit."
+        )
+    if column.kind == "numeric" and is_named_as_id(column.name):
+        remarks.append(
+            "Despite the name, the numbers in {} are used as quantities; see --categorical and --group."
+        )
+    return remarks
+
+
+def _add_checks(survey: Survey, needed: list[Column]) -> None:
+    target, features = survey.target, survey.features
+    if target:
+        sources = {feature: rule.column for feature, rule in survey.rules.items()}
+        survey.checks += find_leaks(features, sources, target)
+    numbers = {column.name: column.values for column in needed if column.kind == "numeric"}
+    numbers = {n: v for n, v in numbers.items() if n in survey.rules or (target and n == target.name)}
+    survey.checks += checks.check_missing_codes(numbers, target.name if target else None)
+    survey.checks += [check for column in needed for check in column.checks]
+    if "group" not in survey.by_row:
+        survey.checks += [unused.check for unused in survey.unused.values() if unused.check]
+    if survey.rules:
+        repeats, found = find_repeats(features, target.values if target else None)
+        survey.checks += found
+        if repeats is not None:
+            survey.by_row["repeats"] = repeats
+    if target:
+        survey.checks += checks.check_size(target, len(survey.rules))
