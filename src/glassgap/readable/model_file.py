@@ -128,7 +128,7 @@ def _read(path: Path) -> tuple[str, Any]:
         ) from error
     except (ValueError, RecursionError) as error:
         raise InputError(
-            f"{path} is not a model.json, or is cut off or damaged ({error}). Check the path, or copy it again."
+            f"{path} is not JSON, or is cut off or damaged ({error}). Check the path, or copy it again."
         ) from error
 
 

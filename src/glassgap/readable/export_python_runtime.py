@@ -1,0 +1,109 @@
+"""The cleaning rules for one row, in the standard library. Every Python export holds a copy of this file."""
+
+from __future__ import annotations
+
+import datetime
+import decimal
+import math
+import numbers
+import re
+import unicodedata
+from typing import Any
+
+_ZONE = r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$"
+_ISO = r"(\d{4})-(\d\d?)-(\d\d?)(?:[T ](\d\d?)(?::(\d\d)(?::(\d\d)(?:\.\d+)?)?)?)?"
+
+
+def _prepare(row: Any, columns: dict[str, Any]) -> tuple[dict[str, Any], dict[str, bool]]:
+    """Each column's value as the formula reads it, and whether it was missing."""
+    values, missing = {}, {}
+    for name, rule in columns.items():
+        value = _clean(_cell(row, rule["column"]), rule)
+        missing[name] = value is None
+        if rule["kind"] != "categorical":
+            value = min(max(rule["fill"] if value is None else value, rule["low"]), rule["high"])
+        values[name] = value
+    return values, missing
+
+
+def _cell(row: Any, column: str) -> Any:
+    keys = list(row.keys())
+    if column in keys:
+        return row[column]
+    near = [key for key in keys if _tidy(key) == _tidy(column)]
+    near = near or [key for key in keys if _tidy(key).casefold() == _tidy(column).casefold()]
+    if len(near) != 1:
+        raise KeyError(f"The row needs the column {column!r}. Give None for a missing value.")
+    return row[near[0]]
+
+
+def _tidy(name: Any) -> str:
+    return " ".join(unicodedata.normalize("NFC", re.sub("[\ufeff\u200b]", "", str(name))).split())
+
+
+def _clean(cell: Any, rule: dict[str, Any]) -> Any:
+    text = _text(cell).strip()
+    if not text or text.lower() in rule.get("missing", ()):
+        return None
+    if rule["kind"] == "date":
+        date = _date(text, rule)
+        return date.isoweekday() if rule["part"] == "weekday" else getattr(date, rule["part"])
+    number = float(cell) if _is_number(cell) else _number(text, rule)
+    if number in rule.get("missing_numbers", ()):
+        return None
+    if rule["kind"] == "categorical":
+        return _level(text, number, rule)
+    if number is None:
+        raise ValueError(f"Column {rule['column']!r} holds {text!r}, which is not a number.")
+    return number if math.isfinite(number) else None
+
+
+def _is_number(cell: Any) -> bool:
+    return isinstance(cell, (numbers.Real, decimal.Decimal)) and not isinstance(cell, bool)
+
+
+def _text(cell: Any) -> str:
+    if cell is None or type(cell).__name__ in ("NAType", "NaTType"):
+        return ""
+    if _is_number(cell) and not isinstance(cell, numbers.Integral):
+        return "" if math.isnan(cell) else _number_text(float(cell))
+    if isinstance(cell, datetime.datetime):
+        return cell.replace(tzinfo=None).isoformat(sep=" ").removesuffix(" 00:00:00")
+    return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+
+
+def _number_text(number: float) -> str:
+    return str(int(number)) if number.is_integer() and abs(number) < 1e18 else repr(number)
+
+
+def _number(text: str, rule: dict[str, Any]) -> float | None:
+    text = text.replace("\u2212", "-")
+    if "symbols" in rule:
+        for symbol in rule["symbols"]:
+            text = text.replace(symbol, "")
+        text = re.sub(r"^([-+(])\s+", r"\1", text.strip())
+    if rule.get("accounting"):
+        text = re.sub(r"^(.*)-$", r"-\1", re.sub(r"^\((.*?)\s*\)$", r"-\1", text))
+    if "pattern" not in rule or not re.fullmatch(rule["pattern"], text, re.IGNORECASE):
+        return None
+    return float(text.replace(rule.get("thousands", ""), "").replace(rule.get("decimal", "."), "."))
+
+
+def _level(text: str, number: float | None, rule: dict[str, Any]) -> str:
+    if rule.get("from_numbers") and number is not None and abs(number) < 1e15:
+        text = _number_text(number)
+    text = rule.get("labels", {}).get(text, text)
+    return str(rule.get("spellings", {}).get(text.lower(), text))
+
+
+def _date(text: str, rule: dict[str, Any]) -> datetime.datetime:
+    local = re.sub(_ZONE, r"\1", text)
+    attempts = [(local, layout) for layout in rule.get("date_formats", ())]
+    if iso := re.fullmatch(_ISO, local):
+        attempts.insert(0, (" ".join(iso.groups("0")), "%Y %m %d %H %M %S"))
+    for attempt in attempts:
+        try:
+            return datetime.datetime.strptime(*attempt)
+        except ValueError:
+            continue
+    raise ValueError(f"Column {rule['column']!r} holds {text!r}, which is not a date in a known form.")

@@ -1,0 +1,76 @@
+"""What `glassgap predict` writes for a table, and what it reports about the input."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glassgap.errors import InputError
+from glassgap.readable.formula import Formula
+from glassgap.readable.model_file import ReadableModel
+from glassgap.readable.terms import ColumnRule, number_text
+from glassgap.tables.cleaning import Cleaning
+from glassgap.tables.loading import read_features
+from glassgap.tables.options import ReadOptions
+from glassgap.tables.wording import counted, quoted
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One row of `predictions` for each input row. `notes` count the cells that a printed rule dealt with."""
+
+    predictions: pd.DataFrame
+    notes: list[str]
+
+
+def output_names(formula: Formula) -> list[str]:
+    classes = formula.classes if formula.task == "multiclass" else ()
+    return ["prediction", *(f"probability_{label}" for label in classes)]
+
+
+def check_copied(formula: Formula, copy: Sequence[str]) -> None:
+    for name in copy:
+        if name in output_names(formula) or copy.count(name) > 1:
+            raise InputError(
+                f"--copy {name!r} would give two output columns that name. Rename it, or leave it out."
+            )
+
+
+def score_table(model: ReadableModel, source: Any, options: ReadOptions, copy: Sequence[str]) -> Scored:
+    formula = model.formula
+    check_copied(formula, copy)
+    # A copied column may be a feature too, so it is read under a name that no feature can have.
+    prefix = "+" * max(map(len, formula.rules), default=1)
+    rules = model.cleaning | {prefix + name: Cleaning(name, "categorical") for name in copy}
+    features = read_features(source, {name: rule.to_json() for name, rule in rules.items()}, options)
+    values = formula.predict(features)
+    columns = [values]
+    if formula.task == "multiclass":
+        columns = [np.array(formula.classes, dtype=object)[values.argmax(axis=1)], *values.T]
+    copied = {name: features[prefix + name] for name in copy}
+    predictions = pd.DataFrame(
+        copied | dict(zip(output_names(formula), columns, strict=True)), index=features.index
+    )
+    return Scored(
+        predictions, [note for name, rule in formula.rules.items() for note in _notes(rule, features[name])]
+    )
+
+
+def _notes(rule: ColumnRule, column: pd.Series) -> list[str]:
+    notes = []
+    if missing := int(column.isna().sum()):
+        fate = f"filled with {number_text(rule.fill)}" if rule.kind == "numeric" else "in no set of levels"
+        notes.append(f"{counted(missing, 'missing value')}, {fate}")
+    if rule.kind == "categorical":
+        unseen = column[column.notna() & ~column.isin(rule.levels)].astype(object)
+        if len(unseen):
+            levels = quoted(unseen.value_counts().index, 3)
+            notes.append(
+                f"{counted(len(unseen), 'row')} with an unseen level ({levels}), in no set of levels"
+            )
+    elif outside := int(((column < rule.low) | (column > rule.high)).sum()):
+        limits = f"{number_text(rule.low)} to {number_text(rule.high)}"
+        notes.append(f"{counted(outside, 'value')} outside {limits}, held at the nearer limit")
+    return [f"Column {rule.name!r}: {note}." for note in notes]
