@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from glassgap.catalog.custom import CustomModel
     from glassgap.readable.estimators import ReadableClassifier, ReadableRegressor
     from glassgap.readable.mars import MarsClassifier, MarsRegressor
+    from glassgap.readable.model_file import load_model
     from glassgap.tables.reader import read_table
     from glassgap.workflows.compare import compare
     from glassgap.workflows.runs import open_run
@@ -25,6 +26,7 @@ _HOMES = {
     "ReadableRegressor": "readable.estimators",
     "compare": "workflows.compare",
     "dependence_gap": "analysis.dependence",
+    "load_model": "readable.model_file",
     "open_run": "workflows.runs",
     "read_table": "tables.reader",
     "study": "workflows.study",
@@ -41,6 +43,7 @@ __all__ = [
     "__version__",
     "compare",
     "dependence_gap",
+    "load_model",
     "open_run",
     "read_table",
     "study",

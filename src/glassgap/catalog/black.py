@@ -24,7 +24,10 @@ def _xgboost(params: Params, context: Context) -> Estimator:
     """Without `n_estimators`, the fit stops early on the rows that it is given to validate."""
     settings = {"tree_method": "hist", "n_jobs": 1, "random_state": context.seed} | params
     if "n_estimators" not in params:
-        settings |= {"n_estimators": _MOST_ROUNDS, "early_stopping_rounds": round(2 / params["learning_rate"])}
+        settings |= {
+            "n_estimators": _MOST_ROUNDS,
+            "early_stopping_rounds": round(2 / params["learning_rate"]),
+        }
     # Both encodings put the numeric columns first, and XGBoost leaves the remaining columns free.
     if context.monotone:
         settings["monotone_constraints"] = tuple(context.monotone.get(name, 0) for name in context.numeric)
@@ -46,7 +49,9 @@ def _boosting(depth: int, rate: float, columns: float, child: float, l2: float, 
     }
 
 
-def _forest(classifier: Estimator, regressor: Estimator, **fixed: float) -> Callable[[Params, Context], Estimator]:
+def _forest(
+    classifier: Estimator, regressor: Estimator, **fixed: float
+) -> Callable[[Params, Context], Estimator]:
     def build(params: Params, context: Context) -> Estimator:
         return (regressor if context.regression else classifier)(**params | fixed, random_state=context.seed)
 

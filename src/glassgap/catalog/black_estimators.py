@@ -22,7 +22,9 @@ _CHUNK_ROWS = 2000
 
 def in_chunks(function: Callable[[Floats], Floats], matrix: Floats) -> Floats:
     """Apply a function that makes a kernel of its rows, without holding the kernel of them all."""
-    return np.concatenate([function(matrix[at : at + _CHUNK_ROWS]) for at in range(0, len(matrix), _CHUNK_ROWS)])
+    return np.concatenate(
+        [function(matrix[at : at + _CHUNK_ROWS]) for at in range(0, len(matrix), _CHUNK_ROWS)]
+    )
 
 
 def weighted(weights: Floats | None, rows: Ints | slice = slice(None)) -> dict[str, Floats]:
@@ -108,7 +110,9 @@ class Network(BaseEstimator):
         with warnings.catch_warnings():
             # The step count is tuned, so reaching it is the plan and no failure to converge.
             warnings.simplefilter("ignore", ConvergenceWarning)
-            self.network_.fit(self._tamed(X), y.astype(np.float32) if self.context.regression else y, sample_weight)
+            self.network_.fit(
+                self._tamed(X), y.astype(np.float32) if self.context.regression else y, sample_weight
+            )
         return self
 
     @staticmethod

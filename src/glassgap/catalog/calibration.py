@@ -45,7 +45,9 @@ def calibrate(scores: Floats, y: np.ndarray, weights: Floats | None) -> Calibrat
         return Calibration(float(np.exp(best.x)))
     soft = np.clip(y, doubt, 1 - doubt)
     zeros = np.zeros(2)
-    intercept, slope = minimise(with_intercept(scores[:, None]), soft, share, logistic_loss, zeros, zeros + 1e-9, zeros)
+    intercept, slope = minimise(
+        with_intercept(scores[:, None]), soft, share, logistic_loss, zeros, zeros + 1e-9, zeros
+    )
     if slope < _SMALLEST_SLOPE:
         rate = share @ soft
         return Calibration(_SMALLEST_SLOPE, float(np.log(rate / (1 - rate))))

@@ -3,7 +3,7 @@
 Their settings come from small sets, because candidates can share a decomposition only where they agree.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,12 +12,13 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA, KernelPCA
 from sklearn.manifold import Isomap, LocallyLinearEmbedding
+from sklearn.preprocessing import KernelCenterer
 from sklearn.random_projection import GaussianRandomProjection
 
 from glassgap.arrays import Floats
 from glassgap.catalog.black_estimators import in_chunks
 from glassgap.catalog.model import Estimator, Shape
-from glassgap.catalog.spaces import Choice, Params, Space
+from glassgap.catalog.spaces import Choice, Params
 
 NO_EXTRACTOR = "none"
 
@@ -32,7 +33,7 @@ class Extractor:
     summary: str
     # From settings, the number of rows and columns that it will see, and a seed.
     make: Callable[[Params, int, int, int], Estimator]
-    space: Space
+    space: Mapping[str, Choice]
     start: Params
     # Whether fewer components are the leading columns of more.
     nested: bool = True
@@ -44,6 +45,10 @@ class Extractor:
 
     def build(self, params: Params, seed: int, landmarks: int | None = None) -> "Extraction":
         return Extraction(self.make, params, seed, landmarks if self.pairwise else None)
+
+    @property
+    def most_components(self) -> int:
+        return int(max(self.space["n_components"].values))
 
     def seconds(self, shape: Shape, landmarks: int | None) -> float:
         rows = min(shape.rows, landmarks or shape.rows)
@@ -61,7 +66,11 @@ class Extraction(TransformerMixin, BaseEstimator):
     """
 
     def __init__(
-        self, make: Callable[[Params, int, int, int], Estimator], params: Params, seed: int, landmarks: int | None
+        self,
+        make: Callable[[Params, int, int, int], Estimator],
+        params: Params,
+        seed: int,
+        landmarks: int | None,
     ) -> None:
         self.make = make
         self.params = params
@@ -103,9 +112,22 @@ def _pca(params: Params, rows: int, width: int, seed: int) -> Estimator:
     return PCA(min(params["n_components"], rows, width), svd_solver=solver)
 
 
+class PositiveKernelPCA(KernelPCA):
+    """Stops at the last positive eigenvalue, where scikit-learn would refuse an indefinite kernel."""
+
+    def fit(self, X: Floats, y: object = None) -> Self:
+        try:
+            super().fit(X)
+        except ValueError:
+            eigenvalues = np.linalg.eigvalsh(KernelCenterer().fit_transform(self._get_kernel(X)))
+            self.n_components = int((eigenvalues > NEGLIGIBLE**2 * eigenvalues[-1]).sum())
+            super().fit(X)
+        return self
+
+
 def _kernel_pca(kernel: str) -> Callable[[Params, int, int, int], Estimator]:
     def make(params: Params, rows: int, width: int, seed: int) -> Estimator:
-        return KernelPCA(
+        return PositiveKernelPCA(
             _up_to_half(params["n_components"], rows),
             kernel=kernel,
             gamma=params.get("gamma", 1) / width,
@@ -177,7 +199,12 @@ EXTRACTORS = {
             nested=False,
         ),
         Extractor(
-            "random_projection", "Gaussian random projection", _random_projection, _SIZES, {"n_components": 32}, linear=True
+            "random_projection",
+            "Gaussian random projection",
+            _random_projection,
+            _SIZES,
+            {"n_components": 32},
+            linear=True,
         ),
     )
 }

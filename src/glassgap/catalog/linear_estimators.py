@@ -52,7 +52,9 @@ class RidgeLogistic(ClassifierMixin, BaseEstimator):
     def fit(self, X: Floats, y: np.ndarray, sample_weight: Floats | None = None) -> Self:
         exact = y.max() == 1 and X.shape[1] <= NEWTON_COEFFICIENTS
         solver, tolerance = ("newton-cholesky", 1e-8) if exact else ("lbfgs", 1e-4)
-        self.logistic_ = LogisticRegression(C=1 / (self.alpha * len(X)), solver=solver, tol=tolerance, max_iter=500)
+        self.logistic_ = LogisticRegression(
+            C=1 / (self.alpha * len(X)), solver=solver, tol=tolerance, max_iter=500
+        )
         self.classes_ = self.logistic_.fit(X, y, sample_weight).classes_
         return self
 
@@ -117,5 +119,7 @@ class TowardsIdentity(BaseEstimator):
         self.shrinkage = shrinkage
 
     def fit(self, X: Floats) -> Self:
-        self.covariance_ = (1 - self.shrinkage) * empirical_covariance(X) + self.shrinkage * np.eye(X.shape[1])
+        self.covariance_ = (1 - self.shrinkage) * empirical_covariance(X) + self.shrinkage * np.eye(
+            X.shape[1]
+        )
         return self

@@ -95,12 +95,16 @@ _NUMBERS: tuple[Task, ...] = ("regression",)
 METRICS = {
     metric.name: metric
     for metric in (
-        Metric("somers_d", "Somers' D (Gini)", _BINARY, lambda y, p, w: 2 * _auc(y, p, w) - 1, ranks_only=True),
+        Metric(
+            "somers_d", "Somers' D (Gini)", _BINARY, lambda y, p, w: 2 * _auc(y, p, w) - 1, ranks_only=True
+        ),
         # Half the margin of Somers' D, so that the two give the same verdict.
         Metric("auc", "AUC", _BINARY, _auc, margin=0.01, ranks_only=True),
         Metric("f1_weighted", "weighted F1", _CLASSES, _f1_weighted),
         Metric("accuracy", "accuracy", _CLASSES, lambda y, p, w: float(w @ (_labels(p) == y))),
-        Metric("brier", "Brier score", _CLASSES, lambda y, p, w: float(w @ squared_errors(y, p)), False, 0.005),
+        Metric(
+            "brier", "Brier score", _CLASSES, lambda y, p, w: float(w @ squared_errors(y, p)), False, 0.005
+        ),
         Metric("log_loss", "log loss", _CLASSES, _log_loss, False, 0.01),
         Metric("explained_variance", "explained variance", _NUMBERS, _explained_variance),
         Metric("r2", "R²", _NUMBERS, lambda y, p, w: _share_explained(y, y - p, w)),

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from glassgap.arrays import TASKS, Floats, Ints, Json, Task
 from glassgap.catalog.spaces import Params, Space
 
+Effort = Literal["quick", "full"]
 Side = Literal["plain", "extracted", "shaped", "black"]
 SIDES: tuple[Side, ...] = ("plain", "extracted", "shaped", "black")
 GLASS_SIDES: tuple[Side, ...] = ("plain", "shaped")
@@ -48,6 +49,9 @@ class Context:
     native_categoricals: int = 0
     monotone: dict[str, int] = field(default_factory=dict)
     max_terms: int = 30
+    effort: Effort = "full"
+    # Whether an outer fold will ask for the model's details.
+    final: bool = False
 
     @property
     def regression(self) -> bool:

@@ -61,7 +61,9 @@ def _descend(hessian: Floats, slope: Floats, coef: Floats, l1: Floats, tolerance
             return
 
 
-def minimise_quadratic(hessian: Floats, gradient: Floats, start: Floats, l1: Floats, tolerance: float) -> Floats:
+def minimise_quadratic(
+    hessian: Floats, gradient: Floats, start: Floats, l1: Floats, tolerance: float
+) -> Floats:
     """The minimum of a quadratic, given by its gradient and Hessian at `start`, plus an L1 penalty."""
     if not l1.any():
         _, step, singular = lapack.dposv(hessian, gradient)
@@ -72,7 +74,9 @@ def minimise_quadratic(hessian: Floats, gradient: Floats, start: Floats, l1: Flo
     return coef
 
 
-def minimise(design: Floats, y: Floats, share: Floats, loss: Loss, l1: Floats, l2: Floats, start: Floats) -> Floats:
+def minimise(
+    design: Floats, y: Floats, share: Floats, loss: Loss, l1: Floats, l2: Floats, start: Floats
+) -> Floats:
     """Minimise `share @ loss(design @ coef, y) + l1 @ |coef| + l2 @ coef² / 2`."""
 
     def evaluate(coef: Floats) -> tuple[float, Floats, Floats]:
@@ -101,7 +105,9 @@ def minimise(design: Floats, y: Floats, share: Floats, loss: Loss, l1: Floats, l
             step /= 2
         coef = coef + step
         value, slope, curvature = trial
-    warnings.warn(f"A penalised fit did not converge in {_MAX_STEPS} steps.", ConvergenceWarning, stacklevel=2)
+    warnings.warn(
+        f"A penalised fit did not converge in {_MAX_STEPS} steps.", ConvergenceWarning, stacklevel=2
+    )
     return coef
 
 

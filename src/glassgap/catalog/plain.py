@@ -22,7 +22,7 @@ _WIDEST_COVARIANCE = 1000
 
 
 def _linear(params: Params, context: Context) -> Estimator:
-    return LinearRegression(tol=1e-6) if context.regression else UnpenalisedLogistic()
+    return LinearRegression(tol=SMALLEST_SINGULAR_VALUE) if context.regression else UnpenalisedLogistic()
 
 
 def _ridge(params: Params, context: Context) -> Estimator:
@@ -65,6 +65,8 @@ def _starts(name: str, *values: float, **others: float) -> tuple[Params, ...]:
 
 # In standard deviations of the target.
 SVR_TUBE = 0.1
+# As a share of the largest. Below it, columns count as collinear.
+SMALLEST_SINGULAR_VALUE = 1e-6
 
 _L2 = {"alpha": LogUniform(1e-5, 10)}
 _L2_STARTS = _starts("alpha", 1e-2, 1e-3, 0.1, 1e-4, 1.0, 0.03, 3e-3, 0.3)
@@ -75,7 +77,12 @@ PLAIN = (
     Model("linear", "plain", "Unpenalised linear or logistic regression", _linear),
     Model("ridge", "plain", "Linear or logistic regression, L2 penalty", _ridge, _L2, _L2_STARTS),
     Model(
-        "lasso", "plain", "Linear or logistic regression, L1 penalty", _sparse, _L1, _starts("alpha", *_L1_ALPHAS)
+        "lasso",
+        "plain",
+        "Linear or logistic regression, L1 penalty",
+        _sparse,
+        _L1,
+        _starts("alpha", *_L1_ALPHAS),
     ),
     Model(
         "elastic_net",

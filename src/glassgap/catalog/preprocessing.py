@@ -61,7 +61,11 @@ def standard_steps(frame: pd.DataFrame, recipe: Recipe) -> Estimator:
     return ColumnTransformer(
         [
             ("numeric", make_pipeline(imputer, StandardScaler()), numeric),
-            ("levels", make_pipeline(FunctionTransformer(_level_codes), one_hot, StandardScaler()), categorical),
+            (
+                "levels",
+                make_pipeline(FunctionTransformer(_level_codes), one_hot, StandardScaler()),
+                categorical,
+            ),
         ]
     )
 
@@ -79,7 +83,9 @@ class NativeEncoder(TransformerMixin, BaseEstimator):
 
     def _slots(self, column: pd.Series) -> Ints:
         """Each level's position among those kept, missing first; -1 where it has none."""
-        counts = np.bincount(column.cat.codes.to_numpy(np.int64) + 1, minlength=len(column.cat.categories) + 1)
+        counts = np.bincount(
+            column.cat.codes.to_numpy(np.int64) + 1, minlength=len(column.cat.categories) + 1
+        )
         seen = np.flatnonzero(counts)
         kept = seen[counts[seen] >= self.recipe.fewest_rows]
         if len(kept) > self.recipe.most_levels:
@@ -112,7 +118,10 @@ class StandardEncoder(NativeEncoder):
         numbers = X[self.numeric_].to_numpy(float)
         gaps = np.isnan(numbers)
         self.medians_ = np.array(
-            [0.0 if gap.all() else np.median(column[~gap]) for column, gap in zip(numbers.T, gaps.T, strict=True)]
+            [
+                0.0 if gap.all() else np.median(column[~gap])
+                for column, gap in zip(numbers.T, gaps.T, strict=True)
+            ]
         )
         self.flagged_ = np.flatnonzero(gaps.any(axis=0) & self.recipe.flags_missing)
         matrix = self._unscaled(X)

@@ -15,7 +15,9 @@ Models = Annotated[
 ]
 Extractors = Annotated[
     str | None,
-    Option(help="Extractors for the plain models, as a,b; `none` is no extractor.", rich_help_panel=_PROTOCOL),
+    Option(
+        help="Extractors for the plain models, as a,b; `none` is no extractor.", rich_help_panel=_PROTOCOL
+    ),
 ]
 Draws = Annotated[int | None, Option(help="Settings tried for each model.", rich_help_panel=_PROTOCOL)]
 Folds = Annotated[int | None, Option(help="Outer folds.", rich_help_panel=_PROTOCOL)]
@@ -23,7 +25,8 @@ Repeats = Annotated[int | None, Option(help="Repeats of the outer folds.", rich_
 MaxRows = Annotated[int | None, Option(help="Sample the table down to this size.", rich_help_panel=_PROTOCOL)]
 MaxTerms = Annotated[int, Option(help="Most terms in the readable model.", rich_help_panel=_PROTOCOL)]
 Metric = Annotated[
-    str | None, Option(help="The metric that tunes and judges. See `glassgap models`.", rich_help_panel=_PROTOCOL)
+    str | None,
+    Option(help="The metric that tunes and judges. See `glassgap models`.", rich_help_panel=_PROTOCOL),
 ]
 Margin = Annotated[
     float | None,

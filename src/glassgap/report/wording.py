@@ -1,6 +1,7 @@
 """Numbers and names as every page and terminal summary writes them."""
 
 import math
+import unicodedata
 
 ABSENT = "–"
 
@@ -51,3 +52,8 @@ def plural(amount: int, noun: str, many: str | None = None) -> str:
 
 def model_name(model: str, extractor: str | None = None) -> str:
     return model if extractor in (None, "none") else f"{model} + {extractor}"
+
+
+def printable(text: object) -> str:
+    """One line, without the control characters that would drive a terminal or break an SVG."""
+    return "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Cn") else c for c in str(text))

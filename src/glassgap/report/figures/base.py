@@ -17,7 +17,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogFormatter, NullFormatter
 
-from glassgap.report.wording import compact
+from glassgap.report.wording import compact, printable
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -89,7 +89,7 @@ def new_figure(width: float = 3.4, height: float = 2.6, **subplot: Any) -> tuple
 
 def plain(text: object, limit: int = 28) -> str:
     """A user's text as a label: one line, shortened in the middle, and not hidden from legends."""
-    line = "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Cn") else c for c in str(text))
+    line = printable(text)
     # Matplotlib measures East Asian letters, which its font lacks, at about half their width.
     if any(unicodedata.east_asian_width(c) == "W" for c in line):
         limit = max(4, limit // 2)

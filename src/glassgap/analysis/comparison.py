@@ -1,0 +1,200 @@
+"""A finished plan's models, sides and verdict."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from glassgap.analysis.blend import blend
+from glassgap.analysis.entrants import Entrant, Fold, entrant
+from glassgap.analysis.evidence import Evidence, Series
+from glassgap.analysis.statements import model_notes, protocol_section
+from glassgap.analysis.verdict import judge
+from glassgap.arrays import Floats, Json
+from glassgap.catalog.black import BLEND, BOOSTED_TREES
+from glassgap.catalog.model import GLASS_SIDES
+from glassgap.catalog.shaped import READABLE
+from glassgap.files import jsonable
+from glassgap.protocol.plan import Plan
+from glassgap.protocol.work import Records
+
+_MEMBERS = {
+    "plain": ("plain",),
+    "extracted": ("extracted",),
+    "shaped": ("shaped",),
+    "glass": GLASS_SIDES,
+    "black": ("black",),
+}
+_RIVALS = {
+    "plain": "the plain models",
+    "extracted": "the extracted models",
+    "shaped": "the shaped models",
+    READABLE: "the readable formula",
+}
+
+
+def compare_models(plan: Plan, records: Records) -> "Comparison":
+    entrants = [entrant(plan, pair, records) for pair in plan.pairs if pair.name != BLEND]
+    entrants += [blend(plan, pair, entrants) for pair in plan.pairs if pair.name == BLEND]
+    return Comparison(plan, entrants)
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    plan: Plan
+    entrants: list[Entrant]
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence(self.plan)
+
+    @cached_property
+    def contenders(self) -> dict[str, list[Fold]]:
+        """Each side's champion in each outer fold, and the readable model. Only what finished is here."""
+        done = [other for other in self.entrants if other.status == "done"]
+        contenders = {}
+        for side, kinds in _MEMBERS.items():
+            if members := [other for other in done if other.pair.side in kinds]:
+                contenders[side] = self._champions(members)
+        return contenders | {READABLE: other.folds for other in done if other.pair.name == READABLE}
+
+    def _champions(self, members: list[Entrant]) -> list[Fold]:
+        if not self.plan.preset.nested:
+            return max(members, key=lambda member: self._merit(self.mean(member.folds))).folds
+        by_split = zip(*(member.folds for member in members), strict=True)
+        return [max(folds, key=lambda fold: self._merit(fold.inner_score)) for folds in by_split]
+
+    def _merit(self, score: float | None) -> float:
+        return -np.inf if score is None else self.plan.metric.sign * score
+
+    def best(self, side: str) -> Entrant | None:
+        """The single fitted model of a side that tuning preferred, over all folds."""
+        members = [e for e in self.entrants if e.pair.side == side and e.folds and e.pair.name != BLEND]
+        merits = [np.mean([self._merit(fold.inner_score) for fold in member.folds]) for member in members]
+        return members[int(np.argmax(merits))] if members else None
+
+    def mean(self, folds: list[Fold], metric: str | None = None) -> float | None:
+        scores = [s for fold in folds if (s := fold.metrics[metric or self.plan.metric.name]) is not None]
+        return float(np.mean(scores)) if scores else None
+
+    def series(self, folds: list[Fold]) -> Series:
+        scores = [fold.metrics[self.plan.metric.name] for fold in folds]
+        return self.evidence.series(scores, [fold.prediction for fold in folds])
+
+    def lead(self, first: str, second: str) -> Series:
+        """Positive where the first contender is the better one."""
+        difference = self.series(self.contenders[first]) - self.series(self.contenders[second])
+        return difference.times(self.plan.metric.sign)
+
+    def held_out(self, folds: list[Fold]) -> Floats:
+        """A prediction for each row from the first repeat, and NaN for a row that was never tested."""
+        dataset = self.plan.dataset
+        values = np.full(
+            (len(dataset), len(dataset.classes)) if dataset.task == "multiclass" else len(dataset), np.nan
+        )
+        for split, fold in zip(self.plan.outer.splits, folds, strict=True):
+            if split.repeat == 0:
+                values[split.test] = fold.prediction
+        return values
+
+    def sections(self) -> Json:
+        """The entries of `result.json` that a study's tables have too."""
+        rivals = [name for name in _RIVALS if {name, "black"} <= self.contenders.keys()]
+        asked = {other.pair.side for other in self.entrants if other.status != "skipped"}
+        sections = {
+            "verdict": self._verdict(),
+            "gaps": {name: self._gap(name, _RIVALS[name]) for name in rivals},
+            "sides": {side: self._side(side) for side, kinds in _MEMBERS.items() if asked & set(kinds)},
+            "models": sorted(map(self._model, self.entrants), key=lambda row: -self._merit(row["score"])),
+            "protocol": protocol_section(self.plan, self.evidence.method),
+            "warnings": list(self.plan.outer.warnings),
+        }
+        return dict(jsonable(sections))
+
+    def score_rows(self) -> Iterator[tuple[str, str, str, str, str, str, int, float]]:
+        """dataset, task, model, extractor, side, metric, fold, score. Undefined scores are left out."""
+        dataset = self.plan.dataset
+        for other in self.entrants:
+            names = (
+                dataset.name,
+                dataset.task,
+                other.pair.model.name,
+                other.pair.extractor_name,
+                other.pair.side,
+            )
+            for number, fold in enumerate(other.folds):
+                for metric, score in fold.metrics.items():
+                    if score is not None:
+                        yield (*names, metric, number, score)
+
+    def _gap(self, rival: str, words: str) -> Json:
+        plan = self.plan
+        assert plan.margin is not None
+        gap = self.evidence.estimate(self.lead("black", rival), "gap")
+        return judge(gap, plan.margin, len(plan.dataset), words, plan.metric.label, self._weakness())
+
+    def _weakness(self) -> str | None:
+        for other in self.entrants:
+            if other.pair.name == BOOSTED_TREES and other.status != "done":
+                return f"the boosted trees did not finish ({other.reason})"
+        return None
+
+    def _verdict(self) -> Json | None:
+        asked = {other.pair.side for other in self.entrants}
+        if "black" not in asked or not asked & set(GLASS_SIDES):
+            return None
+        names = {side: self._usual_champion(side) for side in ("glass", "black")}
+        about = {f"{side}_champion": name for side, name in names.items()}
+        about_run = {"method": self.evidence.method, "optimistic": not self.plan.preset.nested}
+        if absent := [side for side, name in names.items() if name is None]:
+            reason = f"No {absent[0]} box finished; the leaderboard gives the reasons."
+            unknown = dict.fromkeys(("gap", "low", "high", "rows_needed"))
+            told = {"outcome": "inconclusive", "sentence": f"No verdict. {reason}", "withheld": reason}
+            return told | unknown | {"margin": self.plan.margin} | about | about_run
+        verdict = self._gap("glass", "the glass box")
+        verdict["sentence"] += f" Champions: {self._named('black')} against {self._named('glass')}."
+        return verdict | about | about_run
+
+    def _wins(self, side: str) -> Counter[str]:
+        return Counter(fold.pair.name for fold in self.contenders.get(side, ()))
+
+    def _usual_champion(self, side: str) -> str | None:
+        return next((name for name, _ in self._wins(side).most_common(1)), None)
+
+    def _named(self, side: str) -> str:
+        (name, wins), folds = self._wins(side).most_common(1)[0], len(self.contenders[side])
+        return name if wins == folds else f"{name} (in {wins} of {folds} folds)"
+
+    def _metrics(self, folds: list[Fold]) -> Json:
+        return {name: self.mean(folds, name) for name in (folds[0].metrics if folds else ())}
+
+    def _side(self, side: str) -> Json:
+        folds = self.contenders.get(side, [])
+        estimate = self.evidence.estimate(self.series(folds), "score") if folds else None
+        return (estimate or dict.fromkeys(("score", "low", "high"))) | {
+            "champions": dict(self._wins(side).most_common()),
+            "fold_champions": [fold.pair.name for fold in folds],
+            "fold_scores": [fold.metrics[self.plan.metric.name] for fold in folds],
+            "metrics": self._metrics(folds),
+        }
+
+    def _model(self, other: Entrant) -> Json:
+        pair, records = other.pair, other.records
+        scores = [s for fold in other.folds if (s := fold.metrics[self.plan.metric.name]) is not None]
+        return {
+            "model": pair.model.name,
+            "extractor": pair.extractor_name,
+            "side": pair.side,
+            "status": other.status,
+            "reason": other.reason,
+            "score": self.mean(other.folds),
+            "sd": np.std(scores, ddof=1) if len(scores) > 1 else None,
+            "metrics": self._metrics(other.folds),
+            "champion_folds": self._wins(pair.side)[pair.name],
+            "convergence_warnings": sum(record.values.get("convergence_warnings", 0) for record in records),
+            "seconds": sum(record.seconds for record in records),
+            "params": [fold.params for fold in other.folds][: len(self.plan.rounds)],
+            "notes": model_notes(self.plan, other),
+        }

@@ -1,0 +1,149 @@
+"""What a run did, in words: its splits, its tuning and every approximation."""
+
+from collections.abc import Iterator
+
+from glassgap.analysis.entrants import Entrant
+from glassgap.arrays import Json
+from glassgap.catalog.black import BLEND, BOOSTED_TREES
+from glassgap.catalog.preprocessing import split_columns
+from glassgap.catalog.shaped import READABLE
+from glassgap.protocol.plan import Plan
+
+
+def protocol_section(plan: Plan, method: str) -> Json:
+    parts = (_rows(plan), _splits(plan), _tuning(plan), _preparation(plan), _limits(plan))
+    return {
+        "preset": plan.preset.name,
+        "nested": plan.preset.nested,
+        "optimistic": not plan.preset.nested,
+        "design": plan.outer.kind,
+        "folds": plan.outer.folds,
+        "repeats": plan.outer.repeats,
+        "statements": [*(sentence for part in parts for sentence in part), f"Intervals: {method}."],
+    }
+
+
+def _rows(plan: Plan) -> Iterator[str]:
+    dataset = plan.dataset
+    if plan.rows_available > len(dataset):
+        yield f"The run used a random sample of {len(dataset):,} of the table's {plan.rows_available:,} rows."
+    if dataset.roles.weight:
+        yield f"Rows count by their weight in {dataset.roles.weight!r}, in the fits and in every score."
+
+
+def _splits(plan: Plan) -> Iterator[str]:
+    outer, roles, first = plan.outer, plan.dataset.roles, plan.outer.splits[0]
+    if outer.kind == "test_column":
+        yield (
+            f"Models were trained on the {len(first.train):,} development rows of {roles.test_column!r} "
+            f"and scored once, on its {len(first.test):,} test rows."
+        )
+    elif roles.time:
+        tested = sum(len(split.test) for split in outer.splits)
+        yield (
+            f"Models were scored on {_some(outer.folds, 'consecutive period')} of {roles.time!r}, holding "
+            f"{tested:,} rows. For each period they were trained only on earlier rows."
+        )
+    else:
+        kind = "stratified " if plan.dataset.classes else ""
+        again = f", repeated {outer.repeats} times" if outer.repeats > 1 else ""
+        yield f"Every model was scored on the same {kind}{outer.folds}-fold cross-validation{again}."
+    if roles.group:
+        yield f"No group of {roles.group!r} is on both sides of any split, inner or outer."
+    if roles.group and roles.time:
+        yield "A group with rows before and after a cut in time gave up the rows on one side of that split."
+    if not roles.group and plan.design.units is not None:
+        yield "Rows that repeat in full were kept on one side of each split that the run made."
+
+
+def _tuning(plan: Plan) -> Iterator[str]:
+    tuned = [pair for pair in plan.candidates if plan.needs_tuning(pair)]
+    if not tuned:
+        yield "No setting was tuned."
+        return
+    inner = len(plan.rounds[0].tuning)
+    how = f"{inner}-fold cross-validation" if inner > 1 else "one 80/20 split"
+    how += ", in time order," if plan.dataset.roles.time else ""
+    most = max(len(plan.candidates[pair]) for pair in tuned)
+    if plan.preset.nested:
+        yield (
+            f"Settings and each side's champion were chosen by {how} inside each training part. The test "
+            f"rows only scored. Each model tried up to {_some(most, 'setting')}, starting from known good ones."
+        )
+    else:
+        yield (
+            f"Each model tried up to {_some(most, 'distinct random setting')}, judged by {how} of the table. "
+            "Champions were chosen by their final scores. Both choices saw the scoring rows, so the "
+            "scores are optimistic."
+        )
+    names = {pair.name for pair in plan.candidates}
+    if BOOSTED_TREES in names and plan.preset.nested:
+        yield "XGBoost's rounds came from early stopping on the inner splits, and it was then refitted."
+    if READABLE in names and plan.preset.tuning_effort != plan.preset.effort:
+        yield "The readable model competed for champion with a lighter search, and was refitted with the full one."
+
+
+def _preparation(plan: Plan) -> Iterator[str]:
+    recipe, features = plan.settings.recipe, plan.dataset.features
+    flags = ", and flagged" if recipe.flags_missing else ""
+    yield (
+        f"On training rows alone, missing numbers were filled with the median{flags}, levels were one-hot "
+        "encoded, and columns were standardised."
+        + (" XGBoost and the shaped models saw the columns as they are." if recipe.allows_native else "")
+    )
+    if categorical := split_columns(features)[1]:
+        many = [name for name in categorical if len(features[name].cat.categories) > recipe.most_levels]
+        if recipe.fewest_rows > 1:
+            yield f"Levels with fewer than {recipe.fewest_rows} training rows were pooled, and unseen ones joined them."
+        if many:
+            yield f"Only the {recipe.most_levels} commonest levels were kept apart in {', '.join(map(repr, many))}."
+    if monotone := plan.options.monotone:
+        held = ", ".join(f"{name!r} {'rising' if sign > 0 else 'falling'}" for name, sign in monotone.items())
+        yield f"The readable model and XGBoost were held to these directions: {held}. Other models were free."
+
+
+def _limits(plan: Plan) -> Iterator[str]:
+    rows = max(len(split.train) for split in plan.outer.splits)
+    limit, landmarks = plan.preset.tuning_rows, plan.settings.landmarks
+    if limit and any(limit in (len(split.train), len(split.test)) for split in plan.rounds[-1].tuning):
+        yield f"Tuning used samples of at most {limit:,} rows for fitting, and as many for validating."
+    if (
+        landmarks
+        and rows > landmarks
+        and any(pair.extractor and pair.extractor.pairwise for pair in plan.candidates)
+    ):
+        yield (
+            f"Kernel and manifold extractors were fitted on {landmarks:,} landmark rows and extended to the "
+            "rest (the Nyström method)."
+        )
+    sampled: dict[int, list[str]] = {}
+    for pair in plan.candidates:
+        if (most := plan.settings.row_limit(pair)) and most < rows:
+            own = pair.name in plan.settings.fit_rows
+            sampled.setdefault(most, []).append(pair.name if own else f"the {pair.side} side")
+    for most, names in sorted(sampled.items()):
+        yield f"Fitted on a sample of {most:,} training rows: {', '.join(dict.fromkeys(names))}."
+
+
+def model_notes(plan: Plan, entrant: Entrant) -> list[str]:
+    pair, notes = entrant.pair, []
+    if entrant.status != "done" or pair.name == BLEND:
+        return notes
+    if plan.dataset.roles.weight and not pair.model.takes_weights:
+        notes.append("It cannot take weights, so it was fitted without them. Its scores are weighted.")
+    if plan.dataset.roles.weight and pair.extractor:
+        notes.append("Extractors are fitted without weights.")
+    if (most := plan.settings.row_limit(pair)) and most < max(
+        len(split.train) for split in plan.outer.splits
+    ):
+        notes.append(f"Fitted on a sample of {most:,} training rows.")
+    if unfitted := [record.values["unfitted"] for record in entrant.records if "unfitted" in record.values]:
+        count = sum(item["count"] for item in unfitted)
+        notes.append(
+            f"{_some(count, 'tuning fit')} failed, and those settings were passed over: {unfitted[0]['reason']}"
+        )
+    return notes
+
+
+def _some(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,202 @@
+"""A user's own scikit-learn estimator as an entry of the catalogue."""
+
+import hashlib
+import inspect
+import pickle
+import sys
+import sysconfig
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
+from types import ModuleType
+from typing import Any, Self
+
+import cloudpickle
+import joblib
+import numpy as np
+from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
+from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing
+from sklearn.utils.validation import has_fit_parameter
+
+from glassgap.arrays import TASKS, Floats, Ints, Task
+from glassgap.catalog.black_estimators import calibrate_on_holdout, weighted
+from glassgap.catalog.model import SIDES, Context, Estimator, Model, Side
+from glassgap.catalog.registry import MODELS
+from glassgap.catalog.spaces import Choice, Params
+from glassgap.errors import InputError, did_you_mean
+
+
+@dataclass(frozen=True)
+class CustomModel:
+    """Your own estimator, to be tuned and scored on the same splits as the catalogue's models.
+
+    Parameters
+    ----------
+    name : str
+        Its name in the results.
+    estimator : scikit-learn estimator
+        It is cloned for each fit, with one thread and a seed from the run wherever it has none.
+    side : {"plain", "extracted", "shaped", "black"}
+    space : dict of lists, optional
+        Values to tune over, by the names that `set_params` takes.
+    preprocess : bool, default=True
+        Whether it gets the imputed, one-hot and standardised matrix. If false, it gets a data frame of
+        floats and categoricals, with missing values.
+
+    Examples
+    --------
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> knn = CustomModel("knn", KNeighborsClassifier(), "black", space={"n_neighbors": [5, 15, 45]})
+    """
+
+    name: str
+    estimator: Any
+    side: Side
+    _: KW_ONLY
+    space: Mapping[str, Sequence[Any]] | None = None
+    preprocess: bool = True
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not self.name.strip() or self.name in MODELS:
+            raise InputError(f"A custom model cannot be named {self.name!r}. Give it a name of its own.")
+        if self.side not in SIDES:
+            raise InputError(f"There is no side {self.side!r}. {did_you_mean(str(self.side), SIDES)}")
+        if isinstance(self.estimator, type) or not all(
+            hasattr(self.estimator, method) for method in ("fit", "get_params")
+        ):
+            raise InputError(f"{self.name!r} is not a scikit-learn estimator. Pass one such as Ridge().")
+        known = self.estimator.get_params()
+        for name, values in (self.space or {}).items():
+            if name not in known:
+                raise InputError(f"{self.name!r} has no parameter {name!r}. {did_you_mean(name, known)}")
+            if isinstance(values, str) or not hasattr(values, "__len__") or not len(values):
+                raise InputError(f"The space of {self.name!r} needs a list of values for {name!r}.")
+
+
+def as_model(custom: CustomModel) -> Model:
+    modules: set[ModuleType] = set()
+    estimator = clone(custom.estimator)
+    # Stored settings are JSON, so any other value goes by its description.
+    values = {
+        name: {_describe(value, modules): value for value in options}
+        for name, options in (custom.space or {}).items()
+    }
+    description = _describe([estimator, custom.preprocess], modules)
+    last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
+    return Model(
+        custom.name,
+        custom.side,
+        f"Your own {type(estimator).__name__}",
+        partial(_build, _by_value((estimator, values), modules, custom.name)),
+        {name: Choice(*options) for name, options in values.items()},
+        tasks=_tasks(estimator),
+        inputs="standard" if custom.preprocess else "frame",
+        scales_target=False,
+        takes_weights=has_fit_parameter(last, "sample_weight"),
+        seconds=lambda shape: 0.1 + 2e-6 * shape.cells,
+        revision=hashlib.sha256(str(description).encode()).hexdigest()[:16],
+        custom=True,
+    )
+
+
+def _tasks(estimator: Estimator) -> tuple[Task, ...]:
+    if hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator):
+        return ("binary", "multiclass")
+    return ("regression",) if hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator) else TASKS
+
+
+def _describe(value: Any, modules: set[ModuleType]) -> Any:
+    """A scalar that changes when the value or the user's code behind it does. Gathers that code's modules."""
+    if isinstance(value, np.generic):
+        return value.item()
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, list | tuple):
+        return str([_describe(item, modules) for item in value])
+    if isinstance(value, Mapping):
+        return str({str(key): _describe(item, modules) for key, item in value.items()})
+    if inspect.isclass(value) or inspect.isfunction(value):
+        return value.__qualname__ + _code_digest(value, modules)
+    if hasattr(value, "get_params"):
+        return f"{_describe(type(value), modules)}({_describe(value.get_params(deep=False), modules)})"
+    return f"{type(value).__name__} {joblib.hash(cloudpickle.dumps(value))}"
+
+
+def _code_digest(defined: Any, modules: set[ModuleType]) -> str:
+    module = sys.modules.get(defined.__module__)
+    file = getattr(module, "__file__", None) or ""
+    installed = "-packages" in file or file.startswith(sysconfig.get_path("stdlib"))
+    if installed or defined.__module__.partition(".")[0] in ("glassgap", "builtins"):
+        return ""
+    if module is not None:
+        modules.add(module)
+    members = vars(defined).values() if inspect.isclass(defined) else [defined]
+    codes = [member.__code__ for member in members if inspect.isfunction(member)]
+    plain = [
+        (code.co_code, code.co_names, [c for c in code.co_consts if isinstance(c, str | int | float)])
+        for code in codes
+    ]
+    return "@" + hashlib.sha256(repr(plain).encode()).hexdigest()[:8]
+
+
+def _by_value(value: object, modules: set[ModuleType], name: str) -> bytes:
+    """Pickle the user's own classes with their code, since a worker may be unable to import them."""
+    added = [m for m in modules if m.__name__ not in cloudpickle.list_registry_pickle_by_value()]
+    for module in added:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return bytes(cloudpickle.dumps(value))
+    except (TypeError, pickle.PicklingError) as error:
+        raise InputError(
+            f"{name!r} cannot be sent to a worker: {error}. Remove what cannot be pickled from it."
+        ) from error
+    finally:
+        for module in added:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def _build(pickled: bytes, params: Params, context: Context) -> Estimator:
+    estimator, values = pickle.loads(pickled)
+    estimator.set_params(**{name: values[name][value] for name, value in params.items()})
+    for name, value in estimator.get_params().items():
+        if name.endswith("random_state") and value is None:
+            estimator.set_params(**{name: context.seed})
+        elif name.endswith("n_jobs") and value is not None:
+            estimator.set_params(**{name: 1})
+    return _Adapted(estimator, context)
+
+
+class _Adapted(BaseEstimator):
+    """Passes weights to a pipeline's last step, and gives probabilities to a classifier that has none."""
+
+    def __init__(self, estimator: Estimator, context: Context) -> None:
+        self.estimator = estimator
+        self.context = context
+
+    def fit(self, X: Any, y: np.ndarray, sample_weight: Floats | None = None) -> Self:
+        step = f"{self.estimator.steps[-1][0]}__" if isinstance(self.estimator, Pipeline) else ""
+
+        def fitted(rows: Ints) -> Estimator:
+            weights = {step + name: value for name, value in weighted(sample_weight, rows).items()}
+            estimator = clone(self.estimator)
+            estimator.fit(_safe_indexing(X, rows), y[rows], **weights)
+            return estimator
+
+        self.fitted_ = fitted(np.arange(len(y)))
+        if not self.context.regression and not hasattr(self.fitted_, "predict_proba"):
+            self.calibration_ = calibrate_on_holdout(
+                self.context,
+                y,
+                sample_weight,
+                lambda train, valid: fitted(train).decision_function(_safe_indexing(X, valid)),
+            )
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        return np.ravel(self.fitted_.predict(X))
+
+    def predict_proba(self, X: Any) -> Floats:
+        if hasattr(self, "calibration_"):
+            return self.calibration_.probabilities(self.fitted_.decision_function(X))
+        return np.asarray(self.fitted_.predict_proba(X))

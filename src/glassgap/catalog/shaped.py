@@ -1,0 +1,116 @@
+"""The shaped side: bends and interactions that a person can still read in the table's own columns."""
+
+from collections.abc import Callable
+from importlib.util import find_spec
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from glassgap.arrays import Floats, Json
+from glassgap.catalog.calibration import two_columns
+from glassgap.catalog.model import Context, Estimator, Model, Shape
+from glassgap.catalog.spaces import Choice, Params
+from glassgap.readable.distil import distil
+from glassgap.readable.formula import Formula
+from glassgap.readable.mars import fit_mars
+
+READABLE = "readable"
+
+
+class _FormulaModel(BaseEstimator):
+    formula_: Formula
+
+    def __init__(self, context: Context, params: Params) -> None:
+        self.context = context
+        self.params = params
+
+    def predict(self, X: pd.DataFrame) -> Floats:
+        return self.formula_.predict(X)
+
+    def predict_proba(self, X: pd.DataFrame) -> Floats:
+        probabilities = self.predict(X)
+        return two_columns(probabilities) if probabilities.ndim == 1 else probabilities
+
+
+class _Mars(_FormulaModel):
+    def fit(self, X: pd.DataFrame, y: np.ndarray, sample_weight: Floats | None = None) -> Self:
+        task, classes = self.context.task, self.context.classes
+        self.formula_ = fit_mars(X, y, task, classes, weights=sample_weight, penalty=None, **self.params)
+        return self
+
+
+class _Readable(_FormulaModel):
+    def fit(self, X: pd.DataFrame, y: np.ndarray, sample_weight: Floats | None = None) -> Self:
+        context = self.context
+        self.distilled_ = distil(
+            X,
+            y,
+            context.task,
+            context.classes,
+            max_terms=context.max_terms,
+            monotone=context.monotone,
+            weights=sample_weight,
+            splits=context.splits(3),
+            seed=context.seed,
+            effort=context.effort,
+            with_path=context.final,
+        )
+        self.formula_ = self.distilled_.formula
+        return self
+
+
+def _readable_details(model: _Readable, test: pd.DataFrame, score: Callable[[Floats], float]) -> Json:
+    sizes = [
+        {"terms": len(formula.terms), "score": score(formula.predict(test))}
+        for formula in model.distilled_.path
+    ]
+    return {"formula": model.formula_.to_json(), "sizes": sizes}
+
+
+def _ebm(params: Params, context: Context) -> Estimator:
+    from interpret.glassbox import ExplainableBoostingClassifier, ExplainableBoostingRegressor
+
+    kind = ExplainableBoostingRegressor if context.regression else ExplainableBoostingClassifier
+    interactions = 0 if context.task == "multiclass" else 10
+    return kind(interactions=interactions, outer_bags=2, n_jobs=1, random_state=context.seed)
+
+
+def _ebm_absent(shape: Shape) -> str | None:
+    return None if find_spec("interpret") else "it needs an optional package: pip install 'glassgap[ebm]'"
+
+
+SHAPED = (
+    Model(
+        READABLE,
+        "shaped",
+        "A short formula, distilled from a black box",
+        lambda params, context: _Readable(context, params),
+        inputs="frame",
+        scales_target=False,
+        seconds=lambda shape: (0.7 + 6e-6 * min(shape.cells, 1_000_000)) * shape.outputs**0.7,
+        details=_readable_details,
+    ),
+    Model(
+        "mars",
+        "shaped",
+        "Multivariate adaptive regression splines",
+        lambda params, context: _Mars(context, params),
+        {"degree": Choice(1, 2), "max_terms": Choice(12, 24, 48)},
+        ({"degree": 2, "max_terms": 30}, {"degree": 1, "max_terms": 30}),
+        inputs="frame",
+        scales_target=False,
+        seconds=lambda shape: 0.03 + 2e-6 * min(shape.cells, 2_000_000),
+    ),
+    Model(
+        "ebm",
+        "shaped",
+        "Explainable boosting machine (optional; runs only when named)",
+        _ebm,
+        inputs="frame",
+        scales_target=False,
+        declines=_ebm_absent,
+        seconds=lambda shape: 2 + 5e-5 * shape.cells,
+    ),
+)

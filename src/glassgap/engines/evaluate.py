@@ -1,0 +1,107 @@
+"""Do one unit of work and yield its records, with either engine."""
+
+import math
+import time
+import traceback
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from glassgap.arrays import Json
+from glassgap.catalog.metrics import METRICS, all_scores
+from glassgap.engines.reference import Outcome, ReferenceEngine
+from glassgap.engines.shared import SharedEngine
+from glassgap.files import jsonable
+from glassgap.protocol.work import Call, Entry, Record, Work
+from glassgap.tables.dataset import Dataset
+
+ENGINES = {"shared": SharedEngine, "reference": ReferenceEngine}
+
+# Told, at the start of each fit, the keys of the records that depend on it.
+Watch = Callable[[tuple[str, ...]], None]
+
+
+def evaluate(work: Work, dataset: Dataset, engine: str, watch: Watch = lambda keys: None) -> Iterator[Record]:
+    remaining = list(work.owners)
+
+    def beat(shared: bool) -> None:
+        watch(tuple(remaining if shared else remaining[:1]))
+
+    if isinstance(work, Call):
+        beat(False)
+        yield _timed(
+            work.key, lambda: Record(work.key, values=jsonable(work.function(dataset, **work.arguments)))
+        )
+        return
+    fitter = ENGINES[engine](work, dataset, beat)
+    for entry in work.entries:
+        beat(False)
+        yield _timed(entry.key, lambda entry=entry: _record(fitter, entry))  # type: ignore[misc]
+        remaining.remove(entry.key)
+
+
+def failure(key: str, error: BaseException) -> Record:
+    lines = str(error).strip().splitlines()
+    reason = f"{type(error).__name__}: {lines[0][:300]}" if lines else type(error).__name__
+    return Record(key, "failed", reason, {"traceback": "".join(traceback.format_exception(error))})
+
+
+def _timed(key: str, make: Callable[[], Record]) -> Record:
+    start = time.process_time()
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            record = make()
+    except Exception as error:  # noqa: BLE001 - one model's fault must not end the run
+        record = failure(key, error)
+    return replace(record, seconds=time.process_time() - start)
+
+
+def _record(fitter: ReferenceEngine, entry: Entry) -> Record:
+    job, dataset, count = fitter.job, fitter.dataset, len(entry.candidates)
+    metric, y, weights = METRICS[job.metric], dataset.target[job.split.test], dataset.weights(job.split.test)
+    values: Json = {"scores": [math.nan] * count, "rounds": [None] * count, "convergence_warnings": 0}
+    predictions, errors = None, []
+    for position, fit in fitter.fits(entry):
+        fitter.beat(False)
+        try:
+            outcome, unconverged = _watched(fit)
+        except Exception as error:  # noqa: BLE001 - the other candidates may still be fitted
+            errors.append(error)
+            continue
+        values["scores"][position] = metric.score(y, outcome.prediction, weights)
+        values["rounds"][position] = outcome.rounds
+        values["convergence_warnings"] += unconverged
+        if entry.keeps_predictions:
+            if predictions is None:
+                predictions = np.full((count, *outcome.prediction.shape), np.nan)
+            predictions[position] = outcome.prediction
+    if len(errors) == count:
+        raise errors[0]
+    if errors:
+        values["unfitted"] = {"count": len(errors), "reason": failure(entry.key, errors[0]).reason}
+    if job.final:
+        values["metrics"] = all_scores(dataset.task, y, outcome.prediction, weights)
+        if details := entry.pair.model.details:
+            part, model = fitter.part(entry.pair), entry.pair.model
+
+            def score(own: np.ndarray) -> float:
+                two = dataset.classes and own.ndim == 1
+                return metric.score(
+                    y, part.restore(model, np.column_stack([1 - own, own]) if two else own), weights
+                )
+
+            values["details"] = details(outcome.estimator, fitter.test_frame, score)
+    return Record(entry.key, values=jsonable(values), predictions=predictions)
+
+
+def _watched(fit: Callable[[], Outcome]) -> tuple[Outcome, bool]:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", ConvergenceWarning)
+        outcome = fit()
+    if not np.isfinite(outcome.prediction).all():
+        raise FloatingPointError("some predictions are not finite numbers")
+    return outcome, any(issubclass(warning.category, ConvergenceWarning) for warning in caught)

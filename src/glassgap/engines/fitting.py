@@ -1,0 +1,179 @@
+"""One model fitted on one set of training rows: the definition that every shortcut must match."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import make_pipeline
+
+from glassgap.arrays import Floats, Ints
+from glassgap.catalog.black_estimators import weighted
+from glassgap.catalog.model import Context, Estimator, Model
+from glassgap.catalog.preprocessing import NativeEncoder, StandardEncoder, split_columns, standard_steps
+from glassgap.catalog.spaces import Params
+from glassgap.protocol.candidates import Candidate, Pair
+from glassgap.protocol.identity import rng_for, seed_for
+from glassgap.protocol.settings import Settings
+from glassgap.protocol.splits import Design
+from glassgap.tables.dataset import Dataset
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Training rows, as estimators need them: classes numbered without gaps, and weights of mean 1."""
+
+    dataset: Dataset
+    rows: Ints
+    name: str
+    settings: Settings
+    final: bool = False
+
+    def limited(self, limit: int | None) -> "Part":
+        if limit is None or limit >= len(self.rows):
+            return self
+        kept = self.design.sample(limit, rng_for(self.settings.seed, "limit", self.name))
+        return Part(self.dataset, self.rows[kept], self.name, self.settings, self.final)
+
+    @cached_property
+    def design(self) -> Design:
+        return Design.of(self.dataset, self.settings.keeps_repeats).take(self.rows)
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        return self.dataset.features.iloc[self.rows].reset_index(drop=True)
+
+    @cached_property
+    def present(self) -> Ints:
+        """The classes that these rows hold."""
+        return np.unique(self.dataset.target[self.rows] if self.dataset.classes else []).astype(int)
+
+    @cached_property
+    def weights(self) -> Floats | None:
+        weights = self.dataset.weights(self.rows)
+        return None if weights is None else weights / weights.mean()
+
+    @cached_property
+    def _spread(self) -> tuple[float, float]:
+        y = self.dataset.target[self.rows]
+        return float(y.mean()), float(y.std()) or 1.0
+
+    @cached_property
+    def _columns(self) -> tuple[list[str], list[str]]:
+        return split_columns(self.dataset.features)
+
+    def target(self, model: Model, rows: Ints) -> np.ndarray:
+        y = self.dataset.target[rows]
+        if self.dataset.classes:
+            return np.searchsorted(self.present, y)
+        return (y - self._spread[0]) / self._spread[1] if model.scales_target else y
+
+    def restore(self, model: Model, raw: np.ndarray) -> Floats:
+        """An estimator's output as a prediction: in the target's units, or for all the table's classes."""
+        values = np.asarray(raw, dtype=float)
+        if not self.dataset.classes:
+            return values * self._spread[1] + self._spread[0] if model.scales_target else values
+        if len(self.present) < len(self.dataset.classes):
+            known, values = values, np.zeros((len(values), len(self.dataset.classes)))
+            values[:, self.present] = known
+        return values[:, 1] if self.dataset.task == "binary" else values
+
+    def inputs(self, model: Model) -> str:
+        native = model.inputs == "native"
+        return "standard" if native and not self.settings.recipe.allows_native else model.inputs
+
+    def encoder(self, model: Model) -> Estimator:
+        kind = {"standard": StandardEncoder, "native": NativeEncoder}.get(self.inputs(model))
+        return kind(self.settings.recipe) if kind else None
+
+    def extraction(self, pair: Pair, params: Params) -> Estimator:
+        assert pair.extractor
+        seed = seed_for(self.settings.seed, self.name, pair.extractor.name)
+        return pair.extractor.build(params, seed, self.settings.landmarks)
+
+    def context(self, model: Model) -> Context:
+        settings, (numeric, categorical) = self.settings, self._columns
+        return Context(
+            "binary" if len(self.present) == 2 else self.dataset.task,
+            tuple(self.dataset.classes[label] for label in self.present),
+            len(self.rows),
+            seed_for(settings.seed, self.name, model.name),
+            lambda count: self.design.inner(count, rng_for(settings.seed, "own splits", self.name)),
+            tuple(numeric),
+            len(categorical) if self.inputs(model) == "native" else 0,
+            dict(settings.monotone),
+            settings.max_terms,
+            settings.effort,
+            self.final,
+        )
+
+    def fit(self, model: Model, params: Params, matrix: Any, **validation: Any) -> Estimator:
+        estimator = model.build(params, self.context(model))
+        weights = weighted(self.weights if model.takes_weights else None)
+        estimator.fit(matrix, self.target(model, self.rows), **weights, **validation)
+        return estimator
+
+    def validation(self, model: Model, matrix: Floats, rows: Ints) -> dict[str, Any]:
+        """The keywords that make boosting stop early on these inner rows."""
+        known = np.isin(self.dataset.target[rows], self.present) if self.dataset.classes else slice(None)
+        weights = self.dataset.weights(rows[known])
+        return {
+            "eval_set": [(matrix[known], self.target(model, rows[known]))],
+            "sample_weight_eval_set": None if weights is None else [weights],
+            "verbose": False,
+        }
+
+    def output(self, estimator: Estimator, matrix: Any) -> np.ndarray:
+        return np.asarray(
+            estimator.predict_proba(matrix) if self.dataset.classes else estimator.predict(matrix)
+        )
+
+
+def stops_early(model: Model, params: Params) -> bool:
+    return model.stops_early and "n_estimators" not in params
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    part: Part
+    model: Model
+    # None for a model that takes the frame as it is.
+    encoder: Estimator
+    estimator: Estimator
+
+    def transform(self, frame: pd.DataFrame) -> Any:
+        return frame if self.encoder is None else self.encoder.transform(frame)
+
+    def predict(self, frame: pd.DataFrame) -> Floats:
+        return self.part.restore(self.model, self.part.output(self.estimator, self.transform(frame)))
+
+
+def fit_pipeline(part: Part, pair: Pair, candidate: Candidate, valid: Ints) -> Fitted:
+    """Preprocessing, extractor and model from scratch. `valid` is used only to stop boosting early."""
+    model, standard = pair.model, part.inputs(pair.model) == "standard"
+    encoder = standard_steps(part.frame, part.settings.recipe) if standard else part.encoder(model)
+    if pair.extractor:
+        encoder = make_pipeline(encoder, part.extraction(pair, candidate.extractor))
+    return _fit(part, model, candidate.model, encoder, valid)
+
+
+def fit_model(
+    dataset: Dataset, rows: Ints, model: Model, params: Params, settings: Settings, name: str = "all rows"
+) -> Fitted:
+    """Fit settings that are already chosen. With a split's rows and name, it is that split's model again."""
+    part = Part(dataset, rows, name, settings, final=True).limited(settings.row_limit(Pair(model)))
+    if stops_early(model, params):
+        train, valid = part.context(model).splits(1)[0]
+        inner = Part(dataset, part.rows[train], name, settings)
+        trial = _fit(inner, model, params, inner.encoder(model), part.rows[valid])
+        params = params | {"n_estimators": trial.estimator.best_iteration + 1}
+    return _fit(part, model, params, part.encoder(model), rows[:0])
+
+
+def _fit(part: Part, model: Model, params: Params, encoder: Estimator, valid: Ints) -> Fitted:
+    matrix = part.frame if encoder is None else encoder.fit_transform(part.frame)
+    validation = {}
+    if stops_early(model, params):
+        validation = part.validation(model, encoder.transform(part.dataset.features.iloc[valid]), valid)
+    return Fitted(part, model, encoder, part.fit(model, params, matrix, **validation))

@@ -1,0 +1,74 @@
+"""One split's matrices, with the sums that many candidates can read instead of the rows."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from glassgap.arrays import Floats, Ints
+from glassgap.catalog.model import Model
+from glassgap.catalog.newton import shares, with_intercept
+from glassgap.catalog.spaces import Params
+from glassgap.engines.fitting import Part, stops_early
+from glassgap.engines.reference import Outcome
+
+
+@dataclass(frozen=True, eq=False)
+class Matrices:
+    """A candidate uses the leading `width` columns, so any sum over all columns serves every candidate."""
+
+    part: Part
+    train: Any
+    test: Any
+    test_rows: Ints
+    _spectra: dict[int, tuple[Floats, Floats]] = field(default_factory=dict)
+
+    @cached_property
+    def share(self) -> Floats:
+        return shares(len(self.train), self.part.weights)
+
+    @cached_property
+    def design(self) -> Floats:
+        return with_intercept(self.train)
+
+    @cached_property
+    def mean(self) -> Floats:
+        return np.asarray(self.share @ self.train)
+
+    @cached_property
+    def gram(self) -> Floats:
+        rooted = (self.train - self.mean) * np.sqrt(self.share)[:, None]
+        return np.asarray(rooted.T @ rooted)
+
+    def spectrum(self, width: int) -> tuple[Floats, Floats]:
+        if width not in self._spectra:
+            self._spectra[width] = np.linalg.eigh(self.gram[:width, :width])
+        return self._spectra[width]
+
+
+class Fits:
+    """Fits one model's candidates on shared matrices, each from scratch. Shortcuts do better."""
+
+    def __init__(self, data: Matrices, model: Model, wanted: list[tuple[int, Params]]) -> None:
+        self.data = data
+        self.model = model
+        self.wanted = wanted
+        self.y = data.part.target(model, data.part.rows)
+        self.regression = not data.part.dataset.classes
+
+    def __call__(self, width: int, params: Params) -> Outcome:
+        part, (train, test) = self.data.part, self.columns(width)
+        early = stops_early(self.model, params)
+        assert not (early and part.final), "outer test rows must never stop a fit"
+        validation = part.validation(self.model, test, self.data.test_rows) if early else {}
+        estimator = part.fit(self.model, params, train, **validation)
+        prediction = part.restore(self.model, part.output(estimator, test))
+        return Outcome(prediction, estimator.best_iteration + 1 if early else None, estimator)
+
+    def columns(self, width: int) -> tuple[Any, Any]:
+        train, test = self.data.train, self.data.test
+        return (train, test) if width == train.shape[1] else (train[:, :width], test[:, :width])
+
+    def outcome(self, raw: Floats) -> Outcome:
+        return Outcome(self.data.part.restore(self.model, raw))

@@ -1,0 +1,57 @@
+"""The reference engine: one scikit-learn pipeline for each candidate."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import pandas as pd
+
+from glassgap.arrays import Floats
+from glassgap.catalog.model import Estimator
+from glassgap.engines.fitting import Part, fit_pipeline, stops_early
+from glassgap.protocol.candidates import Candidate, Pair
+from glassgap.protocol.work import Entry, Job
+from glassgap.tables.dataset import Dataset
+
+# Starts the clock on a fit. True means that every remaining pair of the job depends on it.
+Beat = Callable[[bool], None]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    prediction: Floats
+    rounds: int | None = None
+    # Absent where a shortcut made the prediction without one.
+    estimator: Estimator = None
+
+
+class ReferenceEngine:
+    def __init__(self, job: Job, dataset: Dataset, beat: Beat) -> None:
+        self.job = job
+        self.dataset = dataset
+        self.beat = beat
+        self._parts: dict[int | None, Part] = {}
+
+    @cached_property
+    def test_frame(self) -> pd.DataFrame:
+        return self.dataset.features.iloc[self.job.split.test].reset_index(drop=True)
+
+    def part(self, pair: Pair) -> Part:
+        job, limit = self.job, self.job.settings.row_limit(pair)
+        if limit not in self._parts:
+            whole = Part(self.dataset, job.split.train, job.split.name, job.settings, job.final)
+            self._parts[limit] = whole.limited(limit)
+        return self._parts[limit]
+
+    def fits(self, entry: Entry) -> list[tuple[int, Callable[[], Outcome]]]:
+        """Each candidate's position and how to fit it, in the order in which to do so."""
+        return [
+            (k, partial(self._fit, entry.pair, candidate)) for k, candidate in enumerate(entry.candidates)
+        ]
+
+    def _fit(self, pair: Pair, candidate: Candidate) -> Outcome:
+        early = stops_early(pair.model, candidate.model)
+        assert not (early and self.job.final), "outer test rows must never stop a fit"
+        fitted = fit_pipeline(self.part(pair), pair, candidate, self.job.split.test)
+        rounds = fitted.estimator.best_iteration + 1 if early else None
+        return Outcome(fitted.predict(self.test_frame), rounds, fitted.estimator)

@@ -1,0 +1,103 @@
+"""The shared engine: each encoding and decomposition once, and a shortcut for each model that has one."""
+
+from collections.abc import Callable
+from functools import partial
+
+from sklearn import config_context
+
+from glassgap.catalog.spaces import Params
+from glassgap.engines.gaussian import LinearDiscriminant, NaiveBayes, QuadraticDiscriminant
+from glassgap.engines.kernels import quicker
+from glassgap.engines.linear import RidgePath, SparsePath, SupportVectorPath
+from glassgap.engines.matrices import Fits, Matrices
+from glassgap.engines.reference import Beat, Outcome, ReferenceEngine
+from glassgap.engines.staged import StagedBoosting, StagedForest, StagedTree
+from glassgap.protocol.candidates import Candidate, Pair
+from glassgap.protocol.work import Entry, Job
+from glassgap.tables.dataset import Dataset
+
+SHORTCUTS: dict[str, type[Fits]] = {
+    "linear": RidgePath,
+    "ridge": RidgePath,
+    "lasso": SparsePath,
+    "elastic_net": SparsePath,
+    "linear_svm": SupportVectorPath,
+    "lda": LinearDiscriminant,
+    "qda": QuadraticDiscriminant,
+    "naive_bayes": NaiveBayes,
+    "tree": StagedTree,
+    "xgboost": StagedBoosting,
+    "random_forest": StagedForest,
+    "extra_trees": StagedForest,
+    "bagged_trees": StagedForest,
+}
+
+
+class SharedEngine(ReferenceEngine):
+    def __init__(self, job: Job, dataset: Dataset, beat: Beat) -> None:
+        super().__init__(job, dataset, beat)
+        self._matrices: dict[object, Matrices] = {}
+
+    def fits(self, entry: Entry) -> list[tuple[int, Callable[[], Outcome]]]:
+        pair, candidates = entry.pair, entry.candidates
+        settings = [repr(_decomposition(pair, candidate)) for candidate in candidates]
+        fitters: dict[str, Fits] = {}
+
+        def fit(position: int) -> Outcome:
+            setting, candidate = settings[position], candidates[position]
+            data = self._extracted(pair, candidate) if pair.extractor else self._encoded(pair)
+            if setting not in fitters:
+                alike = [other for other, same in zip(candidates, settings, strict=True) if same == setting]
+                wanted = [(_width(data, other), other.model) for other in alike]
+                fitters[setting] = SHORTCUTS.get(pair.model.name, Fits)(data, pair.model, wanted)
+            # The catalogue's settings are valid and its matrices finite. A user's estimator keeps its checks.
+            trusted = not pair.model.custom
+            with config_context(assume_finite=trusted, skip_parameter_validation=trusted):
+                return fitters[setting](_width(data, candidate), candidate.model)
+
+        def along_path(position: int) -> tuple[str, int, float]:
+            candidate = candidates[position]
+            return settings[position], candidate.extractor.get("n_components", 0), -_penalty(pair, candidate)
+
+        return [
+            (position, partial(fit, position)) for position in sorted(range(len(candidates)), key=along_path)
+        ]
+
+    def _encoded(self, pair: Pair) -> Matrices:
+        part = self.part(pair)
+        key = (part, part.inputs(pair.model))
+        if key not in self._matrices:
+            train, test, encoder = part.frame, self.test_frame, part.encoder(pair.model)
+            if encoder is not None:
+                train, test = encoder.fit_transform(train), encoder.transform(test)
+            self._matrices[key] = Matrices(part, train, test, self.job.split.test)
+        return self._matrices[key]
+
+    def _extracted(self, pair: Pair, candidate: Candidate) -> Matrices:
+        data, params = self._encoded(pair), _decomposition(pair, candidate)
+        key = (data.part, pair.extractor, repr(params))
+        if key not in self._matrices:
+            self.beat(True)
+            extraction = data.part.extraction(pair, params)
+            make = extraction.make
+            extraction.make = lambda *arguments: quicker(make(*arguments))
+            train = extraction.fit_transform(data.train)
+            self._matrices[key] = Matrices(data.part, train, extraction.transform(data.test), data.test_rows)
+            self.beat(False)
+        return self._matrices[key]
+
+
+def _decomposition(pair: Pair, candidate: Candidate) -> Params:
+    """Always the most components, so that a result does not depend on which candidates share a job."""
+    params = dict(sorted(candidate.extractor.items()))
+    if pair.extractor and pair.extractor.nested:
+        params["n_components"] = pair.extractor.most_components
+    return params
+
+
+def _width(data: Matrices, candidate: Candidate) -> int:
+    return int(min(data.train.shape[1], candidate.extractor.get("n_components", data.train.shape[1])))
+
+
+def _penalty(pair: Pair, candidate: Candidate) -> float:
+    return 0.0 if pair.model.custom else float(candidate.model.get("alpha", 0.0))

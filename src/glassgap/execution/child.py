@@ -1,0 +1,69 @@
+"""A worker process: reads work on standard input and writes records on standard output.
+
+It is started as a module of its own, so it inherits no OpenMP state and never imports the user's script.
+"""
+
+import os
+import pickle
+import queue
+import sys
+import threading
+import time
+from typing import IO, Any
+
+# Beats closer together than this add nothing to the time limit's precision.
+_BEAT_SECONDS = 0.02
+
+
+def send(stream: IO[bytes], *message: object) -> None:
+    pickle.dump(message, stream, pickle.HIGHEST_PROTOCOL)
+    stream.flush()
+
+
+def _listen(stream: IO[bytes], inbox: "queue.SimpleQueue[Any]") -> None:
+    """End the process as soon as its parent has gone, even in the middle of a fit."""
+    try:
+        while True:
+            inbox.put(pickle.load(stream))
+    finally:
+        os._exit(0)
+
+
+def main() -> None:
+    # A model that prints or reads must not touch the messages.
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(incoming, inbox), daemon=True).start()
+
+    from glassgap.engines.evaluate import evaluate, failure
+
+    last: tuple[tuple[str, ...], float] = ((), 0.0)
+
+    def watch(keys: tuple[str, ...]) -> None:
+        nonlocal last
+        if keys != last[0] or time.monotonic() > last[1] + _BEAT_SECONDS:
+            last = keys, time.monotonic()
+            send(outgoing, "beat", keys)
+
+    send(outgoing, "ready")
+    dataset = None
+    while True:
+        table, pickled, keys, engine = inbox.get()
+        if table is not None:
+            dataset = None
+            dataset, table = pickle.loads(table), None
+        try:
+            work = pickle.loads(pickled)
+        except (ImportError, AttributeError) as error:
+            records = iter([failure(key, error) for key in keys])
+        else:
+            assert dataset is not None
+            records = evaluate(work, dataset, engine, watch)
+        for record in records:
+            send(outgoing, "record", record)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,147 @@
+"""Supervise one worker process: kill a fit that overruns, and outlive one that crashes."""
+
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import IO, Any
+
+import cloudpickle
+
+from glassgap.errors import GlassgapError
+from glassgap.execution.child import send
+from glassgap.protocol.work import Call, Record, Work
+from glassgap.tables.dataset import Dataset
+
+_ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
+_START_SECONDS = 600
+# A call is several fits, and reports none of them.
+_CALL_FITS = 10
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def run(self, work: Work, dataset: Dataset, engine: str, timeout: float) -> Iterator[Record]:
+        """One record for each of the work's keys. A hang or a crash costs only those that depended on it."""
+        remaining: Work | None = work
+        limit = timeout * (_CALL_FITS if isinstance(work, Call) else 1)
+        while remaining is not None:
+            self._send(remaining, dataset, engine)
+            owners, clock = tuple(remaining.owners), max(limit, _START_SECONDS)
+            while remaining is not None:
+                kind, *content = self._receive(clock)
+                clock = limit
+                if kind == "beat":
+                    owners = content[0]
+                elif kind == "record":
+                    remaining = remaining.without([content[0].key])
+                    owners = tuple(remaining.owners)[:1] if remaining else ()
+                    yield content[0]
+                else:
+                    yield from self._lost(kind, owners, timeout)
+                    remaining = remaining.without(owners)
+                    break
+
+    def close(self) -> None:
+        """Stop for good. It may be called from any thread."""
+        with self._lock:
+            self._closed = True
+        self._kill()
+
+    def _send(self, work: Work, dataset: Dataset, engine: str) -> None:
+        if self._process is None or self._process.poll() is not None:
+            self._start()
+        assert self._process
+        assert self._process.stdin
+        table = None if self._table == work.table else pickle.dumps(dataset, pickle.HIGHEST_PROTOCOL)
+        self._table = work.table
+        # If the process has died, the next message says so.
+        with suppress(OSError, ValueError):
+            send(self._process.stdin, table, cloudpickle.dumps(work), tuple(work.owners), engine)
+
+    def _start(self) -> None:
+        environment = os.environ | {f"{library}_NUM_THREADS": "1" for library in _ONE_THREAD}
+        environment |= {"VECLIB_MAXIMUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+        self._messages: queue.SimpleQueue[tuple[Any, ...]] = queue.SimpleQueue()
+        self._table: str | None = None
+        with self._lock:
+            if self._closed:
+                raise GlassgapError("The run has been stopped.")
+            # Whatever a library prints goes to a scratch file, and is shown only if the process dies.
+            self._noise = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the process
+            # In a session of its own, Ctrl-C reaches only the coordinator, which then stops it.
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "glassgap.execution.child"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._noise,
+                env=environment,
+                start_new_session=True,
+            )
+        threading.Thread(target=_read, args=(self._process.stdout, self._messages), daemon=True).start()
+        if self._receive(_START_SECONDS)[0] != "ready":
+            _, printed = self._kill()
+            raise GlassgapError(
+                f"A worker process could not start. Check the installation. It printed:\n{printed}"
+            )
+
+    def _receive(self, seconds: float) -> tuple[Any, ...]:
+        try:
+            return self._messages.get(timeout=min(seconds, threading.TIMEOUT_MAX))
+        except queue.Empty:
+            return ("overran",)
+
+    def _lost(self, kind: str, keys: tuple[str, ...], timeout: float) -> Iterator[Record]:
+        code, printed = self._kill()
+        for key in keys:
+            if kind == "overran":
+                reason = (
+                    f"a fit took more than {timeout:g} s and was stopped; raise --fit-timeout to allow it"
+                )
+                yield Record(key, "timed_out", reason, {"timeout": timeout})
+            else:
+                yield Record(key, "failed", f"its process {_ending(code)}", {"traceback": printed})
+
+    def _kill(self) -> tuple[int, str]:
+        """The exit status, and the last that the process printed."""
+        with self._lock:
+            process, self._process = self._process, None
+        if process is None:
+            return 0, ""
+        with suppress(OSError):
+            if sys.platform == "win32":
+                process.kill()
+            else:
+                # The whole group, since a user's estimator may have started processes of its own.
+                os.killpg(process.pid, signal.SIGKILL)
+        code = process.wait()
+        with suppress(OSError):
+            assert process.stdin
+            process.stdin.close()
+        with self._noise as noise:
+            noise.seek(max(0, noise.seek(0, os.SEEK_END) - 2000))
+            return code, noise.read().decode(errors="replace")
+
+
+def _read(stream: IO[bytes], messages: "queue.SimpleQueue[tuple[Any, ...]]") -> None:
+    with stream, suppress(EOFError, OSError, pickle.UnpicklingError):
+        while True:
+            messages.put(pickle.load(stream))
+    messages.put(("died",))
+
+
+def _ending(code: int) -> str:
+    if code >= 0:
+        return f"exited with status {code}"
+    name = signal.Signals(-code).name if -code in set(signal.Signals) else f"signal {-code}"
+    return f"was ended by {name}" + (", which often means too little memory" if name == "SIGKILL" else "")

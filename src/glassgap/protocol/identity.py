@@ -1,0 +1,38 @@
+"""Keys and seeds that depend on what is computed, and never on how or when it ran."""
+
+import dataclasses
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from glassgap.catalog.extractors import Extractor
+from glassgap.catalog.model import Model
+
+
+def content_key(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=_content).encode()).hexdigest()[:32]
+
+
+def _content(value: Any) -> Any:
+    if isinstance(value, Model | Extractor):
+        return [value.name, value.revision]
+    if isinstance(value, np.ndarray):
+        return hashlib.sha256(np.ascontiguousarray(value, dtype="<f8").tobytes()).hexdigest()
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    raise TypeError(f"{type(value).__name__} has no stable content")
+
+
+def seed_for(seed: int, *names: object) -> int:
+    return int(content_key(seed, *names)[:7], 16)
+
+
+def rng_for(seed: int, *names: object) -> np.random.Generator:
+    return np.random.default_rng(seed_for(seed, *names))

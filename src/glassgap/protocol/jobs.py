@@ -1,0 +1,140 @@
+"""A plan as jobs: first tune each pair, then fit the settings that won and score them."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from glassgap.protocol.candidates import Candidate, Pair
+from glassgap.protocol.identity import content_key
+from glassgap.protocol.plan import Plan, Round
+from glassgap.protocol.settings import Settings
+from glassgap.protocol.splits import Split
+from glassgap.protocol.work import Entry, Job, Record, Records, Step
+
+# Scores that differ only by rounding must tie, so that both engines choose alike.
+SCORE_DIGITS = 10
+
+
+@dataclass(frozen=True)
+class Winner:
+    """The candidate that tuning chose. `score` is its mean inner score, None if nothing needed choosing."""
+
+    candidate: Candidate
+    position: int = 0
+    score: float | None = None
+
+
+def steps_of(plan: Plan) -> list[Step]:
+    groups: dict[tuple[str, str], list[Pair]] = defaultdict(list)
+    for pair in plan.candidates:
+        shares = pair.model.side == "plain" and not pair.model.custom
+        groups[("extractor", pair.extractor_name) if shares else ("model", pair.name)].append(pair)
+    return [_step(plan, round_, pairs) for round_ in plan.rounds for pairs in groups.values()]
+
+
+def _step(plan: Plan, round_: Round, pairs: list[Pair]) -> Step:
+    tuned = {pair: plan.candidates[pair] for pair in pairs if plan.needs_tuning(pair)}
+    tuning = [_job(plan, split, tuned, False) for split in round_.tuning] if tuned else []
+    rows = len(round_.scoring[0].train)
+    later = len(round_.scoring) * sum(_seconds(plan, pair, rows, 1) for pair in pairs)
+    return Step(list(tuning), partial(_scoring, plan, round_, pairs), later)
+
+
+def _scoring(plan: Plan, round_: Round, pairs: list[Pair], records: Records) -> list[Step]:
+    winners = {pair: winner(plan, round_, pair, records) for pair in pairs}
+    chosen = {pair: (won.candidate,) for pair, won in winners.items() if won}
+    return [Step([_job(plan, split, chosen, True) for split in round_.scoring])] if chosen else []
+
+
+def _job(plan: Plan, split: Split, candidates: Mapping[Pair, tuple[Candidate, ...]], final: bool) -> Job:
+    entries = tuple(_entry(plan, split, pair, tried, final) for pair, tried in candidates.items())
+    first = entries[0].pair
+    label = first.name if len(entries) == 1 else "plain models"
+    if len(entries) > 1 and first.extractor:
+        label += f" + {first.extractor.name}"
+    table, metric = plan.dataset.fingerprint, plan.metric.name
+    return Job(table, label, split, final, metric, _settings(plan, final), entries)
+
+
+def _settings(plan: Plan, final: bool) -> Settings:
+    return plan.settings if final else replace(plan.settings, effort=plan.preset.tuning_effort)
+
+
+def _keeps_predictions(plan: Plan, split: Split, pair: Pair, final: bool) -> bool:
+    # The blend is made from the black boxes' predictions, and may be added to a run later.
+    return pair.side == "black" or (final and plan.keeps_predictions and split.repeat == 0)
+
+
+def record_key(plan: Plan, split: Split, pair: Pair, candidates: tuple[Candidate, ...], final: bool) -> str:
+    return content_key(
+        plan.dataset.fingerprint,
+        split.name,
+        split.hash,
+        pair,
+        [(candidate.model, candidate.extractor) for candidate in candidates],
+        final,
+        plan.metric.name,
+        _settings(plan, final),
+        _keeps_predictions(plan, split, pair, final),
+    )
+
+
+def _entry(plan: Plan, split: Split, pair: Pair, candidates: tuple[Candidate, ...], final: bool) -> Entry:
+    shape = plan.shape(min(len(split.train), plan.settings.row_limit(pair) or len(split.train)))
+    memory = 32 * shape.cells + 16 * len(split.test) * shape.width + pair.model.memory(shape)
+    if pair.extractor:
+        memory += pair.extractor.memory(shape, plan.settings.landmarks)
+    return Entry(
+        record_key(plan, split, pair, candidates, final),
+        pair,
+        candidates,
+        _keeps_predictions(plan, split, pair, final),
+        _seconds(plan, pair, len(split.train), len(candidates)),
+        memory,
+    )
+
+
+def _seconds(plan: Plan, pair: Pair, rows: int, fits: int) -> float:
+    shape = plan.shape(min(rows, plan.settings.row_limit(pair) or rows))
+    if not pair.extractor:
+        return fits * pair.model.seconds(shape)
+    sharers = sum(other.extractor is pair.extractor for other in plan.candidates)
+    extracting = min(fits, 2) * pair.extractor.seconds(shape, plan.settings.landmarks) / sharers
+    return extracting + fits * pair.model.seconds(replace(shape, width=48))
+
+
+def tuning_records(plan: Plan, round_: Round, pair: Pair, records: Records) -> list[Record | None]:
+    splits = round_.tuning if plan.needs_tuning(pair) else []
+    return [records.get(record_key(plan, split, pair, plan.candidates[pair], False)) for split in splits]
+
+
+def winner(plan: Plan, round_: Round, pair: Pair, records: Records) -> Winner | None:
+    """None where tuning did not finish, or where no candidate could be fitted on every inner split."""
+    found, candidates = tuning_records(plan, round_, pair, records), plan.candidates[pair]
+    done = [record for record in found if record and record.status == "done"]
+    if len(done) < len(found):
+        return None
+    if not done:
+        return Winner(candidates[0])
+    scores = np.array([record.values["scores"] for record in done], dtype=float)
+    # A split whose rows define no score, such as one with a constant target, chooses nothing.
+    scores = scores[~np.isnan(scores).all(axis=1)]
+    means = scores.mean(axis=0).round(SCORE_DIGITS) if len(scores) else np.zeros(len(candidates))
+    if np.isnan(means).all():
+        return None
+    position = int(np.nanargmax(plan.metric.sign * means))
+    candidate = candidates[position]
+    if rounds := [count for record in done if (count := record.values["rounds"][position])]:
+        candidate = replace(
+            candidate, model=candidate.model | {"n_estimators": _refit_rounds(rounds, round_)}
+        )
+    return Winner(candidate, position, float(means[position]))
+
+
+def _refit_rounds(stopped_at: list[int], round_: Round) -> int:
+    """More rows support more boosting rounds, though far less than in proportion."""
+    growth = len(round_.scoring[0].train) / np.mean([len(split.train) for split in round_.tuning])
+    return max(10, round(float(np.mean(stopped_at) * min(growth**0.4, 2.5))))

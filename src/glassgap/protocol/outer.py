@@ -1,0 +1,155 @@
+"""The splits that score, or a refusal with the counts that prevent them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from glassgap.arrays import Ints
+from glassgap.errors import InputError
+from glassgap.protocol.identity import rng_for
+from glassgap.protocol.options import Options
+from glassgap.protocol.presets import PRESETS
+from glassgap.protocol.splits import Design, Division, Split
+from glassgap.tables.dataset import Dataset
+
+_FEWEST_ROWS = 20
+# One to test on, one to tune on and one to train on.
+_FEWEST_UNITS = 3
+
+
+@dataclass(frozen=True)
+class Outer:
+    splits: list[Split]
+    kind: str
+    folds: int
+    repeats: int
+    warnings: list[str]
+
+
+def outer_splits(dataset: Dataset, design: Design, options: Options) -> Outer:
+    if len(dataset) < _FEWEST_ROWS:
+        raise InputError(
+            f"{dataset.name} has {len(dataset)} rows with a target, and comparing models needs at least "
+            f"{_FEWEST_ROWS}. Use a larger table."
+        )
+    if "test_column" in dataset.by_row:
+        return _given_split(dataset, design, options)
+    preset, timed, grouped = PRESETS[options.preset], design.times is not None, "group" in dataset.by_row
+    kind = ("grouped_time" if grouped else "time") if timed else "grouped" if grouped else "random"
+    if timed and (options.repeats or 1) > 1:
+        raise InputError("Splits by --time are the same in every repeat. Leave out --repeats.")
+    asked = options.folds or preset.folds
+    repeats = 1 if timed else options.repeats or preset.repeats(len(dataset))
+    for folds in [asked] if options.folds else range(asked, 0 if timed else _FEWEST_UNITS - 1, -1):
+        # With one group in each fold, a repeat would be the same splits again.
+        rounds = range(1 if design.unit_count <= folds else repeats)
+        made = [design.folds(folds, rng_for(options.seed, "outer", repeat)) for repeat in rounds]
+        if all(len(divisions) == folds and all(map(design.usable, divisions)) for divisions in made):
+            splits = [
+                Split(f"repeat {repeat} fold {fold}", _compact(train), _compact(test), repeat)
+                for repeat, divisions in enumerate(made)
+                for fold, (train, test) in enumerate(divisions)
+            ]
+            warnings = _rare_classes(dataset, splits)
+            if folds < asked:
+                warnings.append(f"{asked} folds cannot be made, so {folds} were: {counts(dataset, design)}.")
+            return Outer(splits, kind, folds, len(made), warnings)
+    remedy = "Ask for fewer with --folds, or use" if options.folds and asked > 2 else "Use"
+    need = "rows of both classes" if dataset.task == "binary" else "enough rows"
+    raise InputError(
+        f"{dataset.name} cannot be split into {options.folds or 'enough'} folds that each have {need} to "
+        f"train and to test on: {counts(dataset, design)}. {remedy} a table with more of them."
+    )
+
+
+def counts(dataset: Dataset, design: Design) -> str:
+    """The numbers that limit how these rows can be split."""
+    parts = [f"{design.rows:,} rows"]
+    unit = f"groups of {dataset.roles.group!r}" if "group" in dataset.by_row else "distinct rows"
+    if design.units is not None:
+        parts.append(f"{design.unit_count:,} {unit}")
+    if design.times is not None:
+        parts.append(f"{len(np.unique(design.times)):,} distinct times in {dataset.roles.time!r}")
+    if design.labels is not None:
+        sizes = np.bincount(design.labels, minlength=len(dataset.classes))
+        rarest = int(sizes.argmin())
+        text = f"{sizes[rarest]:,} of class {dataset.classes[rarest]!r}"
+        if sizes[rarest] and design.units is not None:
+            text += f", in {design.units_by_class()[rarest]:,} of the {unit}"
+        if design.times is not None:
+            later = design.labels[design.times >= np.median(design.times)]
+            text += f", {int((later == rarest).sum()):,} of them in the later half"
+        parts.append(text)
+    return "there are " + "; ".join(parts)
+
+
+def _given_split(dataset: Dataset, design: Design, options: Options) -> Outer:
+    column, tested = dataset.roles.test_column, dataset.by_row["test_column"]
+    if options.folds or options.repeats:
+        raise InputError("--test-column gives the one split. Leave out --folds and --repeats.")
+    train, test = division = np.flatnonzero(~tested), np.flatnonzero(tested)
+    if min(len(train), len(test)) < _FEWEST_ROWS / 2 or not design.usable(division):
+        raise InputError(
+            f"{column!r} marks {len(train):,} development rows{_by_class(dataset, train)} and {len(test):,} "
+            f"test rows{_by_class(dataset, test)}. Each sample needs at least {_FEWEST_ROWS // 2} rows"
+            f"{', of more than one class' if dataset.classes else ''}. Mark more rows, or leave out --test-column."
+        )
+    splits = [Split("test column", _compact(train), _compact(test))]
+    return Outer(splits, "test_column", 1, 1, _crossings(dataset, division) + _rare_classes(dataset, splits))
+
+
+def _crossings(dataset: Dataset, division: Division) -> list[str]:
+    """Refuse a user's split that breaks their own groups or time order. Repeated rows only draw a warning."""
+    (train, test), by_row, roles = division, dataset.by_row, dataset.roles
+    if "group" in by_row and len(both := np.intersect1d(by_row["group"][train], by_row["group"][test])):
+        raise InputError(
+            f"{len(both):,} groups of {roles.group!r} have rows in both samples of {roles.test_column!r}. "
+            "Put each group in one sample, or leave out --group."
+        )
+    if "group" in by_row and (groups := len(np.unique(by_row["group"][test]))) < _FEWEST_UNITS:
+        raise InputError(
+            f"The test rows hold {groups} of the groups of {roles.group!r}, and an interval across groups "
+            f"needs {_FEWEST_UNITS}. Leave out --group for an answer about these groups alone."
+        )
+    if "time" in by_row and (early := int((by_row["time"][test] < by_row["time"][train].max()).sum())):
+        raise InputError(
+            f"{early:,} test rows of {roles.test_column!r} are earlier, by {roles.time!r}, than the last "
+            "development row. Move them, or leave out --time."
+        )
+    if "repeats" in by_row and (
+        seen := int(np.isin(by_row["repeats"][test], by_row["repeats"][train]).sum())
+    ):
+        return [f"{seen:,} test rows repeat a development row in full, which flatters flexible models."]
+    return []
+
+
+def _by_class(dataset: Dataset, rows: Ints) -> str:
+    if dataset.task != "binary":
+        return ""
+    return f" ({int(dataset.target[rows].sum()):,} of class {dataset.classes[1]!r})"
+
+
+def _rare_classes(dataset: Dataset, splits: list[Split]) -> list[str]:
+    if dataset.task != "multiclass":
+        return []
+    labels, classes = dataset.target.astype(int), len(dataset.classes)
+    untrained = sum(np.bincount(labels[split.train], minlength=classes) == 0 for split in splits)
+    untested = sum(np.bincount(labels[split.test], minlength=classes) == 0 for split in splits)
+    warnings = []
+    for name, size, train, test in zip(
+        dataset.classes,
+        np.bincount(labels, minlength=classes),
+        np.ravel(untrained),
+        np.ravel(untested),
+        strict=True,
+    ):
+        if train or test:
+            text = f"Class {name!r} ({size:,} in all) is absent from the test rows of {test} of {len(splits)} splits"
+            warnings.append(
+                text + (f", and from the training rows of {train}, which never predict it." if train else ".")
+            )
+    return warnings
+
+
+def _compact(rows: Ints) -> Ints:
+    return rows.astype(np.int32)

@@ -1,0 +1,193 @@
+"""Everything that a run on one table will do, settled before anything is fitted."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from glassgap.arrays import Ints, Json
+from glassgap.catalog.black import BLEND
+from glassgap.catalog.metrics import DEFAULT_METRIC, METRICS, Metric
+from glassgap.catalog.model import GLASS_SIDES, Shape
+from glassgap.catalog.preprocessing import PUBLISHED, encoded_width, split_columns
+from glassgap.errors import InputError, did_you_mean
+from glassgap.protocol.candidates import Candidate, Pair, candidates_of, pairs_of
+from glassgap.protocol.identity import rng_for
+from glassgap.protocol.options import Options
+from glassgap.protocol.outer import Outer, counts, outer_splits
+from glassgap.protocol.presets import PRESETS, Preset
+from glassgap.protocol.settings import Settings
+from glassgap.protocol.splits import Design, Split
+from glassgap.readable.monotone import check_monotone
+from glassgap.tables.dataset import Dataset
+
+_TASK_WORDS = {"binary": "two classes", "multiclass": "more than two classes", "regression": "regression"}
+
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    """Splits that choose settings, and the outer splits that then score them."""
+
+    tuning: list[Split]
+    scoring: list[Split]
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    dataset: Dataset
+    rows_available: int
+    options: Options
+    metric: Metric
+    margin: float | None
+    settings: Settings
+    design: Design
+    outer: Outer
+    # Whether the first repeat's held-out predictions are stored.
+    keeps_predictions: bool = True
+
+    @property
+    def preset(self) -> Preset:
+        return PRESETS[self.options.preset]
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        return pairs_of(self.options)
+
+    @cached_property
+    def width(self) -> int:
+        return encoded_width(self.dataset.features, self.settings.recipe)
+
+    @cached_property
+    def skipped(self) -> dict[Pair, str]:
+        """Why each pair that will not run declines."""
+        splits = [split for round_ in self.rounds for split in (*round_.tuning, *round_.scoring)]
+        shape = self.shape(max(len(split.train) for split in splits))
+        if (labels := self.design.labels) is not None:
+            sizes = np.concatenate([np.bincount(labels[split.train]) for split in splits])
+            shape = replace(shape, rarest_class_rows=int(sizes[sizes > 0].min()))
+        reasons = {}
+        for pair in self.pairs:
+            seen = (
+                replace(shape, width=min(shape.width, pair.extractor.most_components))
+                if pair.extractor
+                else shape
+            )
+            if shape.task not in pair.model.tasks:
+                reasons[pair] = f"it is not a model for {_TASK_WORDS[shape.task]}"
+            elif reason := pair.model.declines(seen):
+                reasons[pair] = reason
+        return reasons
+
+    @cached_property
+    def candidates(self) -> dict[Pair, tuple[Candidate, ...]]:
+        """The pairs that are fitted, with the settings that each tries."""
+        fitted = [pair for pair in self.pairs if pair not in self.skipped and pair.name != BLEND]
+        return {pair: candidates_of(pair, self.options, self.width) for pair in fitted}
+
+    @cached_property
+    def rounds(self) -> list[Round]:
+        splits = self.outer.splits
+        if self.preset.nested:
+            return [Round(self._inner(split.name, split.train), [split]) for split in splits]
+        given = self.outer.kind == "test_column"
+        return [
+            Round(self._inner("all rows", splits[0].train if given else np.arange(len(self.dataset))), splits)
+        ]
+
+    def _inner(self, name: str, rows: Ints) -> list[Split]:
+        rng, limit = rng_for(self.options.seed, "inner", name), self.preset.tuning_rows
+        design, splits = self.design.take(rows), []
+        for number, sides in enumerate(design.inner(self.preset.inner_folds(len(rows)), rng)):
+            train, valid = (rows[side[design.take(side).sample(limit, rng)]] for side in sides)
+            splits.append(Split(f"{name} inner {number}", train, valid))
+        if not splits:
+            raise InputError(
+                f"The training rows of {self.dataset.name} cannot be split again for tuning: in one fold "
+                f"{counts(self.dataset, design)}. Use a table with more of them."
+            )
+        return splits
+
+    def needs_tuning(self, pair: Pair) -> bool:
+        """Whether anything will be chosen by this pair's inner score."""
+        if len(self.candidates[pair]) > 1:
+            return True
+        rivals = GLASS_SIDES if pair.side in GLASS_SIDES else (pair.side,)
+        contested = sum(other.side in rivals for other in self.candidates) > 1
+        return self.preset.nested and (contested or pair.model.stops_early)
+
+    def shape(self, rows: int) -> Shape:
+        return Shape(self.dataset.task, rows, self.width, len(self.dataset.classes), rows)
+
+    @property
+    def identity(self) -> Json:
+        """What must agree for two commands to share a run folder. The list of models may differ."""
+        options, roles = self.options, self.dataset.roles
+        return {
+            "preset": options.preset,
+            "metric": self.metric.name,
+            "folds": self.outer.folds,
+            "repeats": self.outer.repeats,
+            "draws": options.draws,
+            "max_terms": options.max_terms,
+            "seed": options.seed,
+            "monotone": dict(options.monotone),
+            "rows": len(self.dataset),
+            **{role: getattr(roles, role) for role in ("group", "time", "test_column", "weight")},
+            "table": self.dataset.fingerprint,
+        }
+
+
+def plan_table(dataset: Dataset, options: Options, keeps_predictions: bool = True) -> Plan:
+    preset, available = PRESETS[options.preset], len(dataset)
+    # The publications split at random, whatever the rows.
+    keeps_repeats = preset.recipe != PUBLISHED
+    limit = options.max_rows or preset.max_rows
+    if limit and limit < available:
+        dataset = dataset.take(Design.of(dataset, False).sample(limit, rng_for(options.seed, "sample")))
+    _check_monotone(dataset, options)
+    metric, design = _metric(dataset, options), Design.of(dataset, keeps_repeats)
+    settings = Settings(
+        options.seed,
+        preset.recipe,
+        keeps_repeats,
+        options.monotone,
+        options.max_terms,
+        preset.effort,
+        preset.landmarks,
+        preset.fit_rows,
+    )
+    margin = metric.margin if options.margin is None else float(options.margin)
+    outer = outer_splits(dataset, design, options)
+    plan = Plan(dataset, available, options, metric, margin, settings, design, outer, keeps_predictions)
+    if not plan.candidates:
+        reasons = [f"{pair.name}: {reason}" for pair, reason in plan.skipped.items() if not pair.extractor]
+        why = "; ".join(reasons) or "the blend needs other black boxes"
+        raise InputError(f"No model asked for can run on {dataset.name} ({why}). Name others with --models.")
+    if margin is None and any(pair.side == "black" for pair in plan.candidates):
+        raise InputError(
+            f"{metric.label} is in the target's units, so there is no usual margin. Give --margin: the smallest "
+            f"fall in {metric.label} that would justify a black box."
+        )
+    return plan
+
+
+def _metric(dataset: Dataset, options: Options) -> Metric:
+    # Explained variance forgives a constant bias, which is just what new groups or periods bring.
+    shifted = dataset.task == "regression" and dataset.by_row.keys() & {"group", "time", "test_column"}
+    metric = METRICS[options.metric or ("r2" if shifted else DEFAULT_METRIC[dataset.task])]
+    if dataset.task not in metric.tasks:
+        fitting = ", ".join(name for name, other in METRICS.items() if dataset.task in other.tasks)
+        raise InputError(
+            f"--metric {metric.name} does not apply to {_TASK_WORDS[dataset.task]}. Choose from {fitting}."
+        )
+    return metric
+
+
+def _check_monotone(dataset: Dataset, options: Options) -> None:
+    numeric, categorical = split_columns(dataset.features)
+    for name in options.monotone:
+        if name not in (*numeric, *categorical):
+            raise InputError(
+                f"--monotone names {name!r}, which is not a feature. {did_you_mean(name, numeric)}"
+            )
+    check_monotone(options.monotone, dataset.features, dataset.task)

@@ -1,0 +1,127 @@
+"""How each preset spends its budget."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from glassgap.catalog.extractors import EXTRACTORS
+from glassgap.catalog.model import Effort
+from glassgap.catalog.plain import PLAIN
+from glassgap.catalog.preprocessing import PUBLISHED, USUAL, Recipe
+from glassgap.catalog.registry import MODELS
+from glassgap.catalog.spaces import Params
+
+HOLDOUT = 1
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    summary: str
+    models: tuple[str, ...]
+    # The extractors that each plain model also stands behind.
+    behind: Mapping[str, tuple[str, ...]]
+    # Settings tried, by a model's name or else by its side.
+    draws: Mapping[str, int]
+    folds: int
+    # From the table's rows.
+    repeats: Callable[[int], int]
+    # From the rows that are split for tuning.
+    inner_folds: Callable[[int], int]
+    # False where tuning sees the whole table and draws only at random, which makes the scores optimistic.
+    nested: bool = True
+    recipe: Recipe = USUAL
+    # Settings that take the place of a model's own starting ones.
+    starts: Mapping[str, tuple[Params, ...]] = field(default_factory=dict)
+    max_rows: int | None = None
+    landmarks: int | None = None
+    tuning_rows: int | None = None
+    # The most rows in one fit, by a model's name or else by its side.
+    fit_rows: Mapping[str, int] = field(default_factory=dict)
+    effort: Effort = "full"
+    tuning_effort: Effort = "quick"
+
+
+def _all_but(*names: str) -> tuple[str, ...]:
+    return tuple(name for name in MODELS if name not in names)
+
+
+_EVERY_PAIR = {model.name: tuple(EXTRACTORS) for model in PLAIN}
+_COMMON = ("pca", "kpca_rbf")
+_SIDES = ("plain", "extracted", "shaped", "black")
+
+PRESETS = {
+    preset.name: preset
+    for preset in (
+        Preset(
+            "quick",
+            "A first look: nested, with fewer models and little tuning",
+            _all_but("ebm", "random_forest", "bagged_trees", "mlp"),
+            {"ridge": _COMMON},
+            {"plain": 4, "extracted": 3, "shaped": 1, "black": 1, "xgboost": 2, "kernel_svm": 2},
+            folds=5,
+            repeats=lambda rows: 1,
+            inner_folds=lambda rows: 3 if rows < 600 else HOLDOUT,
+            starts={"extra_trees": ({"n_estimators": 100, "max_features": 0.5, "min_samples_leaf": 2},)},
+            landmarks=500,
+            tuning_rows=10_000,
+            fit_rows=dict.fromkeys(_SIDES, 100_000)
+            | {"extracted": 10_000, "mars": 10_000, "extra_trees": 8_000, "kernel_svm": 2_000},
+            effort="quick",
+        ),
+        Preset(
+            "standard",
+            "The default: nested and tuned, with every model",
+            _all_but("ebm"),
+            {"ridge": tuple(EXTRACTORS), "linear_svm": _COMMON, "qda": _COMMON, "tree": ("pca",)},
+            {"plain": 8, "extracted": 6, "shaped": 2, "black": 2, "xgboost": 4, "kernel_svm": 4}
+            | {"bagged_trees": 1},
+            folds=5,
+            repeats=lambda rows: 2 if rows < 2_000 else 1,
+            inner_folds=lambda rows: 3 if rows < 1_500 else HOLDOUT,
+            landmarks=1_000,
+            tuning_rows=40_000,
+            fit_rows={"plain": 500_000, "extracted": 30_000, "kernel_svm": 4_000, "bagged_trees": 8_000}
+            | {"random_forest": 20_000, "extra_trees": 20_000, "mlp": 100_000},
+        ),
+        Preset(
+            "thorough",
+            "Nested, with every pair, more tuning and more repeats",
+            _all_but("ebm"),
+            _EVERY_PAIR,
+            {"plain": 20, "extracted": 16, "shaped": 6, "black": 5, "xgboost": 20, "kernel_svm": 12},
+            folds=5,
+            repeats=lambda rows: 4 if rows < 5_000 else 2,
+            inner_folds=lambda rows: 5 if rows < 2_000 else 3,
+            landmarks=3_000,
+            tuning_rows=200_000,
+            fit_rows={"extracted": 100_000, "kernel_svm": 10_000, "bagged_trees": 50_000}
+            | {"random_forest": 200_000, "extra_trees": 200_000},
+            tuning_effort="full",
+        ),
+        Preset(
+            "dittgen",
+            "Dittgen (2019); tuning sees the scoring rows, so it is optimistic",
+            _all_but("ebm", "readable", "blend"),
+            _EVERY_PAIR,
+            dict.fromkeys(_SIDES, 60),
+            folds=10,
+            repeats=lambda rows: 10,
+            inner_folds=lambda rows: 5 if rows < 2_000 else HOLDOUT,
+            nested=False,
+            recipe=PUBLISHED,
+            max_rows=10_000,
+        ),
+        Preset(
+            "couronne",
+            "Couronné et al. (2018): an untuned forest against logistic regression",
+            ("linear", "random_forest"),
+            {},
+            dict.fromkeys(_SIDES, 1),
+            folds=5,
+            repeats=lambda rows: 10,
+            inner_folds=lambda rows: HOLDOUT,
+            recipe=PUBLISHED,
+            starts={"random_forest": ({"n_estimators": 500, "max_features": "sqrt", "min_samples_leaf": 1},)},
+        ),
+    )
+}

@@ -1,0 +1,23 @@
+"""What a fit needs to know beyond its rows and its candidate."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from glassgap.catalog.model import Effort
+from glassgap.catalog.preprocessing import USUAL, Recipe
+from glassgap.protocol.candidates import Pair
+
+
+@dataclass(frozen=True)
+class Settings:
+    seed: int = 0
+    recipe: Recipe = USUAL
+    keeps_repeats: bool = True
+    monotone: Mapping[str, int] = field(default_factory=dict)
+    max_terms: int = 30
+    effort: Effort = "full"
+    landmarks: int | None = None
+    fit_rows: Mapping[str, int] = field(default_factory=dict)
+
+    def row_limit(self, pair: Pair) -> int | None:
+        return None if pair.model.custom else self.fit_rows.get(pair.name, self.fit_rows.get(pair.side))

@@ -1,0 +1,144 @@
+"""Ways to divide rows that respect their groups and their order in time."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from glassgap.arrays import Ints
+from glassgap.protocol.identity import content_key
+from glassgap.protocol.presets import HOLDOUT
+from glassgap.tables.dataset import Dataset
+
+Division = tuple[Ints, Ints]
+
+_HOLDOUT_PARTS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Rows of the dataset, in its order. Seeds come from the name."""
+
+    name: str
+    train: Ints
+    test: Ints
+    repeat: int = 0
+
+    @cached_property
+    def hash(self) -> str:
+        return content_key(self.train, self.test)
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """What ties some rows together. Every division is of positions among those rows."""
+
+    rows: int
+    labels: Ints | None
+    # Rows with the same code stay on one side.
+    units: Ints | None
+    times: np.ndarray | None
+
+    @classmethod
+    def of(cls, dataset: Dataset, keeps_repeats: bool) -> "Design":
+        by_row = dataset.by_row
+        repeats = by_row.get("repeats") if keeps_repeats and "time" not in by_row else None
+        labels = dataset.target.astype(int) if dataset.classes else None
+        return cls(len(dataset), labels, by_row.get("group", repeats), by_row.get("time"))
+
+    def take(self, rows: Ints) -> "Design":
+        labels, units, times = (None if v is None else v[rows] for v in (self.labels, self.units, self.times))
+        return Design(len(rows), labels, units, times)
+
+    @cached_property
+    def unit_codes(self) -> Ints:
+        """Units numbered by their first row, so that nothing outside these rows affects a division."""
+        if self.units is None:
+            return np.arange(self.rows)
+        _, first, codes = np.unique(self.units, return_index=True, return_inverse=True)
+        return np.asarray(np.argsort(np.argsort(first))[codes])
+
+    @property
+    def unit_count(self) -> int:
+        return int(self.unit_codes.max()) + 1
+
+    def units_by_class(self) -> Ints:
+        assert self.labels is not None
+        return np.array(
+            [len(np.unique(self.unit_codes[self.labels == label])) for label in range(self.labels.max() + 1)]
+        )
+
+    def folds(self, count: int, rng: np.random.Generator) -> list[Division]:
+        """Up to `count` divisions. Where there are times, each tests on later rows than it trains on."""
+        if self.times is not None:
+            return self._forward(self.times, count, 0.5, rng)
+        fold = np.empty(self.unit_count, dtype=int)
+        fold[_rarest_first(self._unit_strata(), rng)] = np.arange(self.unit_count) % count
+        of_row = fold[self.unit_codes]
+        return _nonempty([(np.flatnonzero(of_row != k), np.flatnonzero(of_row == k)) for k in range(count)])
+
+    def inner(self, count: int, rng: np.random.Generator) -> list[Division]:
+        """Folds, or one 80/20 division, without those on which two classes cannot be told apart."""
+        if count == HOLDOUT and self.times is not None:
+            divisions = self._forward(self.times, 1, 1 / _HOLDOUT_PARTS, rng)
+            divisions += self._forward(self.times, 1, 0.5, rng)
+        else:
+            divisions = self.folds(_HOLDOUT_PARTS if count == HOLDOUT else count, rng)
+        return [division for division in divisions if self.usable(division)][:count]
+
+    def usable(self, division: Division) -> bool:
+        train, test = division
+        if self.labels is None:
+            return len(train) >= 3 and len(test) >= 2
+        binary = self.labels.max() == 1
+        return bool(np.ptp(self.labels[train]) and (not binary or np.ptp(self.labels[test])))
+
+    def sample(self, size: int | None, rng: np.random.Generator) -> Ints:
+        """At most `size` rows, with the classes in proportion."""
+        if size is None or size >= self.rows:
+            return np.arange(self.rows)
+        return np.sort(_rarest_first(self._row_strata(), rng)[np.arange(size) * self.rows // size])
+
+    def _row_strata(self) -> Ints:
+        if self.labels is None:
+            return np.zeros(self.rows, dtype=int)
+        return np.asarray(np.argsort(np.argsort(np.bincount(self.labels), kind="stable"))[self.labels])
+
+    def _unit_strata(self) -> Ints:
+        """Each unit counts as its rarest class, so that rare classes are spread over the folds."""
+        strata = np.full(self.unit_count, self.rows)
+        np.minimum.at(strata, self.unit_codes, self._row_strata())
+        return strata
+
+    def _forward(
+        self, times: np.ndarray, count: int, tested: float, rng: np.random.Generator
+    ) -> list[Division]:
+        distinct, sizes = np.unique(times, return_counts=True)
+        before = np.cumsum(sizes) - sizes
+        wanted = self.rows * (1 - tested + tested * np.arange(count) / count)
+        starts = np.clip(np.searchsorted(before, wanted), 1, max(len(distinct) - 1, 1))
+        # With few distinct times, move earlier blocks back so that each block has a time of its own.
+        for k in range(count - 2, -1, -1):
+            starts[k] = min(starts[k], starts[k + 1] - 1)
+        edges = [*distinct[starts[(starts >= 1) & (starts < len(distinct))]], np.inf]
+        turn = rng.permutation(self.unit_count) % max(count, _HOLDOUT_PARTS)
+        divisions = []
+        for k in range(len(edges) - 1):
+            past, future = times < edges[k], (times >= edges[k]) & (times < edges[k + 1])
+            if self.units is not None:
+                # A group with rows on both sides of the cut gives up one of them. Groups take turns.
+                codes = self.unit_codes
+                both = np.isin(codes, codes[past]) & np.isin(codes, codes[future])
+                tests = turn[codes] == k
+                past, future = past & ~(both & tests), future & ~(both & ~tests)
+            divisions.append((np.flatnonzero(past), np.flatnonzero(future)))
+        return _nonempty(divisions)
+
+
+def _rarest_first(strata: Ints, rng: np.random.Generator) -> Ints:
+    shuffled = rng.permutation(len(strata))
+    return shuffled[np.argsort(strata[shuffled], kind="stable")]
+
+
+def _nonempty(divisions: list[Division]) -> list[Division]:
+    return [(train, test) for train, test in divisions if len(train) and len(test)]

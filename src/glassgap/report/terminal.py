@@ -1,0 +1,136 @@
+"""A comparison as terminal text. Users' text goes in as `Text`, which Rich never reads as markup."""
+
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from glassgap.arrays import Json
+from glassgap.report.dependence import dependence_lines
+from glassgap.report.summary import Estimate, Summary, metric_label
+from glassgap.report.wording import interval, number, percent, plural, printable, signed
+
+_TOP_MODELS = 8
+_MOST_CHECKS = 8
+_MOST_NAMES = 3
+
+
+def print_comparison(result: Json, console: Console) -> None:
+    """The verdict, the sides, the top of the leaderboard, and whatever should temper them."""
+    summary = Summary(result)
+    _heading(console, summary.title)
+    _say(console, " · ".join(summary.facts), "dim")
+    _heading(console, f"{summary.headline}.")
+    _say(console, summary.explanation)
+    for title, text in summary.cautions:
+        _say(console, f"{title} {text}", "yellow")
+    _print_sides(summary, console)
+    _print_incumbent(summary, console)
+    _print_leaderboard(summary, console)
+    _list(console, "The readable formula", _readable_lines(summary.section("readable")))
+    _list(console, "Where the models differ", dependence_lines(result))
+    _list(console, "Models that did not finish", [_unfinished(*group) for group in summary.unfinished])
+    print_checks(result, console)
+
+
+def print_checks(reading: Json, console: Console) -> None:
+    """The data checks of a table's reading, or of a result. Prints nothing if there are none."""
+    messages = [check["message"] for check in reading.get("checks") or []]
+    if len(messages) > _MOST_CHECKS + 1:
+        messages[_MOST_CHECKS:] = [f"And {len(messages) - _MOST_CHECKS} more, which the report lists."]
+    _list(console, "Data checks", messages)
+
+
+def _print_sides(summary: Summary, console: Console) -> None:
+    digits, gaps = summary.digits, {gap.key: gap for gap in summary.gaps}
+    rows = [
+        [rung.label, number(rung.value, digits), *_gap_cells(gaps.get(rung.key), digits), rung.remark]
+        for rung in summary.ladder
+    ]
+    headings = ["Side", ">Score", ">Gap", ">95% interval", "Outcome", "Champions"]
+    print_table(console, f"The sides: {summary.metric}", headings, rows)
+
+
+def _gap_cells(gap: Estimate | None, digits: int) -> list[str]:
+    if gap is None:
+        return ["", "", ""]
+    return [signed(gap.value, digits), interval(gap.low, gap.high, digits), gap.remark]
+
+
+def _print_incumbent(summary: Summary, console: Console) -> None:
+    if incumbent := summary.section("incumbent"):
+        digits = summary.digits
+        lines = [f"It scores {number(incumbent['score'], digits)} on {metric_label(incumbent['metric'])}."]
+        lines += [
+            "{} less incumbent: {} (95% interval {}), {}.".format(gap.label, *_gap_cells(gap, digits))
+            for gap in summary.incumbent_gaps
+        ]
+        _list(console, f"The incumbent, {incumbent['column']}", lines + (incumbent["notes"] or []))
+
+
+def _print_leaderboard(summary: Summary, console: Console) -> None:
+    finished, digits = summary.finished, summary.digits
+    rows = [
+        [model["name"], model["side"], number(model["score"], digits), number(model["sd"], digits)]
+        for model in finished[:_TOP_MODELS]
+    ]
+    title = f"The best {len(rows)} of {len(finished)} models" if len(finished) > len(rows) else "The models"
+    print_table(console, title, ["Model", "Side", ">Score", ">Fold SD"], rows)
+
+
+def _readable_lines(readable: Json) -> list[str]:
+    if not readable:
+        return []
+    line = f"{plural(readable['terms'], 'term')} on {plural(len(readable['columns'] or []), 'column')}."
+    if closed := readable["closed"]:
+        line += f" It closes {percent(closed['share'])} of the gap from plain to black"
+        line += "." if closed["low"] is None else f" ({percent(closed['low'])} to {percent(closed['high'])})."
+    return [line, *(advice["text"] for advice in (readable["advice"] or [])[:3])]
+
+
+def _unfinished(status: str, reason: str, names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+    return f"{', '.join(names[:_MOST_NAMES])}{more} ({status}): {reason}"
+
+
+def _say(console: Console, text: str, style: str = "") -> None:
+    console.print(Text(printable(text), style))
+
+
+def _heading(console: Console, text: str) -> None:
+    console.print()
+    _say(console, text, "bold")
+
+
+def _list(console: Console, title: str, lines: Sequence[str]) -> None:
+    if not lines:
+        return
+    _heading(console, title)
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column()
+    grid.add_column(overflow="fold")
+    for line in lines:
+        grid.add_row("-", Text(printable(line)))
+    console.print(Padding(grid, (0, 0, 0, 2), expand=False))
+
+
+def print_table(console: Console, title: str, headings: Iterable[str], rows: Sequence[Sequence[str]]) -> None:
+    """A heading that starts with ">" marks a column of numbers. Empty columns are left out."""
+    if not rows:
+        return
+    _heading(console, title)
+    filled = {k: heading for k, heading in enumerate(headings) if any(row[k] for row in rows)}
+    table = Table(
+        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1), header_style="dim"
+    )
+    for heading in filled.values():
+        numeric = heading.startswith(">")
+        table.add_column(
+            heading.lstrip(">"), justify="right" if numeric else "left", no_wrap=numeric, overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*(Text(printable(row[k])) for k in filled))
+    console.print(Padding(table, (0, 0, 0, 2), expand=False))

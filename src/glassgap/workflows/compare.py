@@ -1,0 +1,172 @@
+"""From one table to a verdict: plan, run what is not yet stored, analyse and write."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from rich.console import Console
+
+from glassgap.analysis.comparison import Comparison, compare_models
+from glassgap.analysis.diagnostics import diagnose
+from glassgap.analysis.incumbent import Incumbent, incumbent_section
+from glassgap.analysis.readable_section import readable_section
+from glassgap.arrays import Floats, Json
+from glassgap.catalog.registry import MODELS
+from glassgap.catalog.shaped import READABLE
+from glassgap.engines.fitting import fit_model
+from glassgap.execution.running import Running
+from glassgap.files import jsonable
+from glassgap.protocol.jobs import steps_of
+from glassgap.protocol.options import Options, split_keywords
+from glassgap.protocol.plan import Plan, plan_table
+from glassgap.protocol.settings import Settings
+from glassgap.protocol.work import Call, Record, Step, call
+from glassgap.readable.formula import Formula
+from glassgap.readable.model_file import model_document
+from glassgap.report.terminal import print_checks
+from glassgap.store.folder import open_store
+from glassgap.tables.dataset import Dataset, Roles
+from glassgap.tables.loading import load_dataset
+from glassgap.tables.options import ReadOptions
+from glassgap.workflows.manifest import given, manifest
+from glassgap.workflows.result import FORMAT, SCORE_COLUMNS, Result
+from glassgap.workflows.runner import Runner
+
+_SHOWN = ("glass", "black", "plain", READABLE)
+
+
+def compare(
+    table: Any, target: Any = None, *, out: str | os.PathLike[str] | None = None, **options: Any
+) -> Result:
+    """Find out whether a black box predicts `target` better than a model that a person can read.
+
+    Parameters
+    ----------
+    table : path, "builtin:NAME", "openml:ID", data frame or array
+        It is never changed.
+    target : str or array-like
+        The column to predict, or its values. Built-in and OpenML tables have a default.
+    out : path, optional
+        A folder for the report and the run store. Calling again with the same folder resumes the run.
+    **options
+        The command's options, with underscores for hyphens: ``preset="quick"``, ``max_rows=5000``,
+        ``group="customer"``, ``monotone={"income": "-"}``. Two more are for Python alone: ``custom``, a list
+        of `CustomModel`, and a `distributed.Client` as ``scheduler``.
+
+    Returns
+    -------
+    Result
+
+    Examples
+    --------
+    >>> import glassgap
+    >>> result = glassgap.compare("builtin:loans", "default", models=["ridge", "xgboost"], preset="quick")
+    >>> result.verdict.outcome
+    'black_box_better'
+    """
+    return run_comparison(table, target, None if out is None else Path(out), options, command=None)
+
+
+def run_comparison(table: Any, target: Any, out: Path | None, keywords: Json, command: str | None) -> Result:
+    reading, named, protocol, how = split_keywords(keywords, ReadOptions, Roles, Options, Running)
+    read_options, roles = ReadOptions.from_keywords(**reading), Roles(**named)
+    options, running = Options.from_keywords(**protocol), Running(**how)
+    plan = plan_table(load_dataset(table, target, read_options, roles), options)
+    dataset = plan.dataset
+    incumbent = Incumbent(dataset) if roles.incumbent else None
+    with open_store(out, "compare", {"compared": plan.identity}) as store, Runner(store, running) as runner:
+        print_checks(dataset.reading, Console(stderr=True, quiet=running.quiet))
+        final = _final_readable(plan)
+        runner.run([dataset], [*steps_of(plan), Step(list(final))])
+        comparison = compare_models(plan, store)
+        data = _header(plan) | comparison.sections()
+        formula = _add_readable(data, comparison, store[final[0].key]) if final else None
+        held_out = {name: comparison.held_out(folds) for name, folds in comparison.contenders.items()}
+        data["incumbent"] = incumbent_section(comparison, incumbent) if incumbent else None
+        data["diagnostics"] = _diagnostics(plan, held_out, incumbent)
+        data["jobs"] = runner.jobs
+        chosen = {"target": dataset.target_name} | given(read_options, roles, options)
+        data["manifest"] = manifest(plan, chosen, running.engine, command)
+        result = Result(
+            jsonable(data),
+            pd.DataFrame(comparison.score_rows(), columns=SCORE_COLUMNS),
+            _predictions(plan, held_out),
+            jsonable(model_document(formula, dataset)) if formula else None,
+            store.path,
+        )
+        return result.finish(out)
+
+
+def _header(plan: Plan) -> Json:
+    dataset, metric = plan.dataset, plan.metric
+    return {
+        "format": FORMAT,
+        "kind": "compare",
+        "metric": metric.name,
+        "metric_label": metric.label,
+        "higher_is_better": metric.higher_is_better,
+        "table": dataset.summary() | {"rows_available": plan.rows_available},
+        "reading": {name: dataset.reading[name] for name in ("columns", "notes")},
+        "checks": dataset.reading["checks"],
+        **dict.fromkeys(("verdict", "readable", "dependence", "slices")),
+    }
+
+
+def _final_readable(plan: Plan) -> list[Call]:
+    """The formula that the user takes away. It is fitted on all rows, and no score comes from it."""
+    model, dataset = MODELS[READABLE], plan.dataset
+    if not any(pair.model is model for pair in plan.candidates):
+        return []
+    seconds = model.seconds(plan.shape(len(dataset)))
+    arguments = {"settings": plan.settings}
+    return [
+        call(dataset, "the final formula", fit_readable, arguments, seconds=seconds, revision=model.revision)
+    ]
+
+
+def fit_readable(dataset: Dataset, settings: Settings) -> Json:
+    distilled = fit_model(
+        dataset, np.arange(len(dataset)), MODELS[READABLE], {}, settings
+    ).estimator.distilled_
+    return {"formula": distilled.formula.to_json(), "teacher": distilled.teacher}
+
+
+def _add_readable(data: Json, comparison: Comparison, final: Record) -> Formula | None:
+    if final.status != "done":
+        data["warnings"].append(
+            f"There is no model.json, since the fit on all rows did not finish: {final.reason}."
+        )
+        return None
+    formula = Formula.from_json(final.values["formula"])
+    if READABLE in comparison.contenders:
+        data["readable"] = readable_section(comparison, formula, final.values["teacher"])
+    return formula
+
+
+def _diagnostics(plan: Plan, held_out: dict[str, Floats], incumbent: Incumbent | None) -> Json | None:
+    dataset, shown = plan.dataset, {name: held_out[name] for name in _SHOWN if name in held_out}
+    if not shown:
+        return None
+    if incumbent:
+        shown["incumbent"] = np.full(len(dataset), np.nan)
+        for split in plan.outer.splits[: plan.outer.folds]:
+            shown["incumbent"][split.test] = incumbent.prediction(split.train, split.test)
+    ranks = ["incumbent"] if incumbent and dataset.classes and not incumbent.is_probability else []
+    return diagnose(dataset.task, dataset.classes, dataset.target, shown, dataset.by_row.get("weight"), ranks)
+
+
+def _predictions(plan: Plan, held_out: dict[str, Floats]) -> pd.DataFrame:
+    """One line for each row that the first repeat tested."""
+    dataset, fold = plan.dataset, np.full(len(plan.dataset), -1)
+    for number, split in enumerate(plan.outer.splits[: plan.outer.folds]):
+        fold[split.test] = number
+    actual = pd.Categorical.from_codes(dataset.target, dataset.classes) if dataset.classes else dataset.target
+    columns = {"row": dataset.row_numbers, "fold": fold, "actual": actual}
+    for name, values in held_out.items():
+        if values.ndim == 1:
+            columns[name] = values
+        else:
+            columns |= {f"{name}: {label}": values[:, k] for k, label in enumerate(dataset.classes)}
+    return pd.DataFrame(columns)[fold >= 0].reset_index(drop=True)

@@ -1,0 +1,74 @@
+"""Open the folder of a finished run, without fitting anything."""
+
+import json
+import os
+from pathlib import Path
+
+import pandas as pd
+
+from glassgap.arrays import Json
+from glassgap.errors import InputError, check_format
+from glassgap.files import from_text_cell, write_text
+from glassgap.report.comparison import comparison_html
+from glassgap.report.study import study_html
+from glassgap.store.store import FILE_NAME
+from glassgap.workflows.result import FORMAT, Result
+from glassgap.workflows.study_result import StudyResult, open_study
+
+_TEXT = ("dataset", "task", "model", "extractor", "side", "metric")
+
+
+def open_run(folder: str | os.PathLike[str]) -> Result | StudyResult:
+    """The result that `compare`, `study` or `summarize` wrote to this folder."""
+    folder = Path(folder)
+    data = _result_json(folder)
+    if data["kind"] == "study":
+        return open_study(folder, data)
+    if data["kind"] != "compare":
+        raise InputError(
+            f"{folder} holds the output of `glassgap {data['kind']}`. Read its result.json directly."
+        )
+    model = _json(folder / "model.json") if (folder / "model.json").exists() else None
+    scores = _csv(folder / "scores.csv", _TEXT)
+    predictions = _csv(folder / "predictions.csv", ("actual",) if data["table"]["classes"] else ())
+    return Result(data, scores, predictions, model, folder / FILE_NAME)
+
+
+def redraw(folder: Path) -> Path:
+    data = _result_json(folder)
+    pages = {"compare": comparison_html, "study": study_html}
+    write_text(folder / "report.html", pages[data["kind"]](data))
+    return folder / "report.html"
+
+
+def _result_json(folder: Path) -> Json:
+    path = folder / "result.json"
+    if not path.exists():
+        if (folder / FILE_NAME).exists():
+            raise InputError(f"The run in {folder} has not finished. Repeat its command to resume it.")
+        raise InputError(f"There is no result.json in {folder}. Give the folder that --out named.")
+    data = _json(path)
+    check_format(data.get("format"), FORMAT, str(path))
+    if data.get("kind") not in ("compare", "study", "dependence"):
+        raise InputError(f"glassgap did not write {path}. Give the folder that --out named.")
+    return data
+
+
+def _json(path: Path) -> Json:
+    try:
+        found = json.loads(path.read_text(encoding="utf-8"))
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Could not read {path}: {error}. Repeat the run's command to write it again."
+        ) from error
+    return found if isinstance(found, dict) else {}
+
+
+def _csv(path: Path, text_columns: tuple[str, ...]) -> pd.DataFrame:
+    converters = dict.fromkeys(text_columns, from_text_cell)
+    try:
+        return pd.read_csv(path, converters=converters, float_precision="round_trip")
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Could not read {path}: {error}. Repeat the run's command to write it again."
+        ) from error

@@ -1,0 +1,176 @@
+import io
+import re
+import warnings
+from html.parser import HTMLParser
+
+import matplotlib
+import pytest
+from rich.console import Console
+
+from glassgap.report.comparison import comparison_fragment, comparison_html
+from glassgap.report.figures.base import new_figure, plain, styled, to_svg
+from glassgap.report.summary import Summary
+from glassgap.report.terminal import print_comparison
+from report import made_up
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.attributes, self.pieces = [], [], []
+        self.feed(html)
+        self.text = " ".join("".join(self.pieces).split())
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+        self.attributes += attrs
+
+    def handle_data(self, data):
+        if self.lasttag != "style":
+            self.pieces.append(data)
+
+
+def terminal(result, **options):
+    console = Console(file=io.StringIO(), width=160, **options)
+    print_comparison(result, console)
+    return console.file.getvalue()
+
+
+def views(result):
+    texts = Page(comparison_html(result)).text, Page(comparison_fragment(result)).text, terminal(result)
+    for text in texts:
+        assert not re.search(r"\bNone\b|\bnan\b", text)
+    return texts
+
+
+@pytest.fixture
+def bare():
+    """A result without the sections that need figures."""
+    return made_up.result() | {"readable": None, "diagnostics": None}
+
+
+@pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
+def test_users_text_stays_text_and_ids_are_unique(task):
+    name = '"><q>$\\x$ 年'
+    result = made_up.result(task, name)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        html = comparison_html(result)
+    page = Page(html)
+    assert "q" not in page.tags + Page(comparison_fragment(result)).tags
+    assert name in page.text
+    ids = [value for key, value in page.attributes if key == "id"]
+    assert len(ids) == len(set(ids))
+    assert set(re.findall(r'(?:href="|url\()#([\w-]+)', html)) <= set(ids)
+
+
+@styled
+def labelled_figure(name):
+    figure, axes = new_figure()
+    axes.semilogx([1, 1000], [0, 1], "o-", label=plain(name))
+    axes.legend()
+    return to_svg(figure, name)
+
+
+@pytest.mark.parametrize("name", ["$x$", "$\\nosuch$", "_hidden", "a\x00b", "<script>"])
+def test_a_figure_shows_a_name_as_it_is(name):
+    text = Page(labelled_figure(name)).text
+    assert name.replace("\x00", " ") in text
+    assert "mathdefault" not in text
+
+
+def test_a_figure_neither_reads_nor_changes_the_callers_settings():
+    first = labelled_figure("age")
+    with matplotlib.rc_context({"text.usetex": True, "lines.linewidth": 9, "axes.grid": True}):
+        assert labelled_figure("age") == first
+        assert matplotlib.rcParams["lines.linewidth"] == 9
+
+
+def test_the_terminal_shows_markup_as_text_and_drops_escape_codes():
+    text = terminal(made_up.result(name="[red]:smile:[/x]\x1b[2J"), force_terminal=True)
+    assert text.count("[red]:smile:[/x]") >= 6
+    assert "\x1b[2J" not in text
+
+
+def test_every_view_gives_the_verdict_the_ladder_and_every_failure(bare):
+    for text in views(bare):
+        assert text.count("The data cannot tell") == 1
+        assert re.search(r"Plain.*0\.550.*Extracted.*0\.570.*Shaped.*0\.603.*Black box.*0\.620", text, re.S)
+        assert "+0.002 to +0.032" in text
+        assert "A class has too few rows." in text
+        assert "timed out" in text
+        assert "income alone predicts the target." in text
+
+
+def test_the_gap_is_drawn_on_the_side_of_the_margin_that_the_verdict_names(bare):
+    def span(gap):
+        left, width = re.search(
+            r'gg-span" style="left:([\d.]+)%;width:([\d.]+)%', comparison_fragment(bare | {"verdict": gap})
+        ).groups()
+        return float(left), float(left) + float(width)
+
+    assert 'gg-margin" style="left:50.00%' in comparison_fragment(bare)
+    assert 50 < span(made_up.gap(0.04))[0] < span(made_up.gap(0.04))[1] < 100
+    assert 0 < span(made_up.gap(-0.3))[0] < span(made_up.gap(-0.3))[1] < 50
+
+
+def test_one_side_alone_gets_no_verdict(bare):
+    result = bare | {"verdict": None, "gaps": {}, "incumbent": None}
+    del result["sides"]["black"]
+    for text in views(result):
+        assert "No verdict" in text
+        assert "no black box was in this run" in text
+
+
+def test_a_run_in_which_nothing_finished_says_why(bare):
+    sides = {key: {"score": None, "low": None, "high": None, "champions": {}} for key in ("glass", "black")}
+    result = bare | {"verdict": None, "gaps": None, "incumbent": None, "sides": sides}
+    for text in views(result | {"models": bare["models"][-2:]}):
+        assert "no glass box finished and no black box finished" in text
+        assert "took too long" in text
+
+
+def test_a_withheld_verdict_and_a_missing_interval_are_said(bare):
+    bare["verdict"] |= {"low": None, "high": None, "withheld": "The boosted trees failed."}
+    for side in bare["sides"].values():
+        side |= {"low": None, "high": None}
+    page, notebook, text = views(bare)
+    assert all("The boosted trees failed." in view for view in (page, notebook, text))
+    assert "no interval could be made" in page
+
+
+def test_an_optimistic_preset_is_labelled_and_makes_no_claim_to_be_nested(bare):
+    assert "used training rows only" in views(bare)[0]
+    bare["protocol"] |= {"preset": "dittgen", "nested": False, "optimistic": True}
+    for text in views(bare):
+        assert "Optimistic scores." in text
+        assert "used training rows only" not in text
+
+
+@pytest.mark.parametrize(
+    ("score", "margin", "digits"), [(25_000.0, 500, 0), (4.2, 0.1, 3), (0.0004, 1e-5, 6)]
+)
+def test_a_loss_gets_decimals_to_suit_its_size(bare, score, margin, digits):
+    bare["verdict"]["margin"] = margin
+    loss = bare | {"metric": "rmse", "metric_label": "RMSE", "higher_is_better": False}
+    loss["models"] = [made_up.model("ridge", "plain", score)]
+    assert Summary(loss).digits == digits
+    assert all("RMSE, lower is better" in text for text in views(loss))
+
+
+def test_an_incumbent_on_another_metric_stays_off_the_ladder(bare):
+    assert Summary(bare).ladder[-1].key == "incumbent"
+    assert Summary(bare | {"metric": "brier"}).ladder[-1].key == "black"
+
+
+def test_a_formula_with_no_terms_is_reported(bare):
+    empty = {key: [] for key in ("columns", "recurrence", "advice", "shapes", "size_curve")}
+    readable = made_up.readable("age", []) | empty | {"terms": 0, "closed": None}
+    assert all("0 terms" in text for text in views(bare | {"readable": readable}))
+
+
+def test_the_notebook_styles_reach_nothing_outside(bare):
+    css = re.search(r"<style>(.*)</style>", comparison_fragment(bare), re.S)[1]
+    rules = re.findall(r"([^{}]+)\{", re.sub(r"/\*.*?\*/|@media[^{]*\{", "", css, flags=re.S))
+    assert len(rules) > 30
+    assert all(selector.strip().startswith(".gg-") for rule in rules for selector in rule.split(","))
