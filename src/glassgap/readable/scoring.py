@@ -19,7 +19,7 @@ from glassgap.tables.wording import counted, quoted
 
 @dataclass(frozen=True)
 class Scored:
-    """One row of `predictions` for each input row. `notes` count the cells that a printed rule dealt with."""
+    """One row of `predictions` for each input row. `notes` tell of skipped lines and counted cells."""
 
     predictions: pd.DataFrame
     notes: list[str]
@@ -53,9 +53,8 @@ def score_table(model: ReadableModel, source: Any, options: ReadOptions, copy: S
     predictions = pd.DataFrame(
         copied | dict(zip(output_names(formula), columns, strict=True)), index=features.index
     )
-    return Scored(
-        predictions, [note for name, rule in formula.rules.items() for note in _notes(rule, features[name])]
-    )
+    counts = [note for name, rule in formula.rules.items() for note in _notes(rule, features[name])]
+    return Scored(predictions, [*features.attrs.get("notes", ()), *counts])
 
 
 def _notes(rule: ColumnRule, column: pd.Series) -> list[str]:
