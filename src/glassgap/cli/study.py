@@ -1,5 +1,7 @@
 """The commands for many tables: `study` and `summarize`."""
 
+import shlex
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,8 +21,39 @@ Pair = Annotated[
 ]
 
 
-def study() -> None:
-    raise NotImplementedError
+def study(
+    index: Annotated[
+        str,
+        Argument(metavar="INDEX", help="A CSV file with the columns name,file,target, or openml-suite:ID."),
+    ],
+    out: Annotated[
+        Path, Option(metavar="DIR", help="Where the results go. The same folder resumes a study.")
+    ] = Path("glassgap-study"),
+    preset: shared.Preset = "standard",
+    models: shared.Models = None,
+    extractors: shared.Extractors = None,
+    draws: shared.Draws = None,
+    folds: shared.Folds = None,
+    repeats: shared.Repeats = None,
+    max_rows: shared.MaxRows = None,
+    max_terms: shared.MaxTerms = 30,
+    metric: Annotated[
+        str | None, Option(help="The metric that tunes and judges; a,b gives each task the first that fits.")
+    ] = None,
+    margin: shared.Margin = None,
+    seed: shared.Seed = 0,
+    pair: Pair = None,
+    jobs: shared.Jobs = None,
+    engine: shared.Engine = "shared",
+    fit_timeout: shared.FitTimeout = 600,
+    scheduler: shared.Scheduler = None,
+    quiet: shared.Quiet = False,
+) -> None:
+    """Run one preset over many tables, and compare the models across them."""
+    keywords = {name: value for name, value in locals().items() if name not in ("index", "out")}
+    from glassgap.workflows.study import run_study
+
+    _show(run_study(index, out, keywords, shlex.join(["glassgap", *sys.argv[1:]])), out)
 
 
 def summarize(

@@ -15,6 +15,7 @@ _ESCAPES = str.maketrans(
         # At the start of a row, the line break before would take these for its own options.
         "[": "{[}",
         "*": "{*}",
+        "`": r"\textasciigrave{}",
         "−": "$-$",
         "–": "--",
         "≥": r"$\geq$",

@@ -68,8 +68,12 @@ def _sections(result: Json, charts: dict[str, list[Chart]]) -> list[tuple[str, s
         ("pairs", "Black against glass", result["focus"]),
         ("delta", "Partial dependence", charts["delta"]),
     ]
-    middle = field + pair if any(map(words.is_contested, result["tasks"])) else pair + field
-    every = [("gaps", "Gaps", nested), *middle, ("tables", "Tables", True), ("method", "Method", True)]
+    gaps = [("gaps", "Gaps", nested)]
+    if words.leads_with_pair(result):
+        main = pair + gaps + field
+    else:
+        main = gaps + (field + pair if any(map(words.is_contested, result["tasks"])) else pair + field)
+    every = [*main, ("tables", "Tables", True), ("method", "Method", True)]
     return [(name, title) for name, title, shown in every if shown]
 
 

@@ -28,6 +28,11 @@ def is_optimistic(result: Json) -> bool:
     return bool(result["protocol"] and result["protocol"]["optimistic"])
 
 
+def leads_with_pair(result: Json) -> bool:
+    """Couronné's question is the mean difference, though that protocol also gives each table a verdict."""
+    return bool(result["protocol"] and result["protocol"]["preset"] == "couronne")
+
+
 def is_contested(task: Json) -> bool:
     """Where every entrant wins a medal on every table, the shares of medals say nothing."""
     return bool(task["entrants"] > len(PLACES))
@@ -38,6 +43,8 @@ def findings(result: Json) -> list[str]:
     by_task = [_task_sentence(result, task) for task in result["tasks"] if is_contested(task)]
     pair = _pair_sentence(result)
     sentences = [_verdict_sentence(result), *([_medal_sentence(result), *by_task] if by_task else []), pair]
+    if leads_with_pair(result):
+        sentences.insert(0, sentences.pop())
     return [sentence for sentence in sentences if sentence] or [
         "The scores hold no black box and glass box to set against each other."
     ]
@@ -48,17 +55,21 @@ def cautions(result: Json) -> list[tuple[str, str]]:
     found = [("Optimistic.", OPTIMISTIC)] if is_optimistic(result) else []
     if failed := [table["name"] for table in result["tables"] if table["status"] != "done"]:
         found.append((f"{plural(len(failed), 'table')} left out.", f"No figure includes {listed(failed)}."))
-    if partial := [
-        table["name"] for table in result["tables"] if where(table.get("unscored", []), broken=True)
-    ]:
+    if partial := [table["name"] for table in result["tables"] if _unfinished(table)]:
         found.append(
             ("Some models did not finish.", f"They are missing from the results on {listed(partial)}.")
         )
+    if leaky := [table["name"] for table in result["tables"] if where(table.get("checks", []), kind="leak")]:
+        found.append(("A column may leak the target", f"on {listed(leaky)}. The data checks name it."))
     if few := [task for task in result["tasks"] if task["datasets"] < FEW_TABLES]:
         sizes = ", ".join(f"{task['datasets']} {task['task']}" for task in few)
         text = f"Intervals over so few tables ({sizes}) run narrow. Under {MIN_TABLES} tables none is given."
         found.append(("Few tables.", text))
     return found
+
+
+def _unfinished(table: Json) -> bool:
+    return any(row["status"] in ("failed", "timed_out") for row in table.get("models", []))
 
 
 def _rank_sentence(ranks: Json) -> str:

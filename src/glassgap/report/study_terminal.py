@@ -27,6 +27,10 @@ def print_study(result: Json, console: Console) -> None:
         _print_grid(grid, console)
 
 
+def print_left_out(table: Json, console: Console) -> None:
+    console.print(Text(printable(f"Warning: {table['name']} is left out. {table['reason']}")), soft_wrap=True)
+
+
 def print_study_warnings(result: Json, console: Console) -> None:
     for warning in result["warnings"]:
         console.print(Text(f"Warning: {printable(warning)}"), soft_wrap=True)

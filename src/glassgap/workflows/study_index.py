@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from glassgap.errors import InputError
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.loading import load_dataset
 from glassgap.tables.openml import fetch_suite
@@ -23,7 +24,11 @@ class Listing:
     options: dict[str, str | list[str] | None] = field(default_factory=dict)
 
     def load(self) -> Dataset:
-        return load_dataset(self.source, self.target, ReadOptions.from_keywords(**self.options), name=self.name)
+        if self.target is None and isinstance(self.source, Path):
+            raise InputError("The index gives it no target. Name the column to predict there.")
+        return load_dataset(
+            self.source, self.target, ReadOptions.from_keywords(**self.options), name=self.name
+        )
 
 
 def read_index(index: str | Path) -> list[Listing]:

@@ -1,5 +1,6 @@
 """The result of `study` and `summarize`: how it is assembled, saved and shown."""
 
+import hashlib
 import html
 import json
 import warnings
@@ -10,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 from sklearn.datasets import make_s_curve
 
-from glassgap.analysis.study.scores import ENTRANT, TABLE_COLUMNS
+from glassgap.analysis.study.scores import ENTRANT, SCORE_COLUMNS, TABLE_COLUMNS
 from glassgap.arrays import Json
 from glassgap.catalog.extractors import EXTRACTORS
 from glassgap.errors import InputError, check_format
@@ -18,6 +19,7 @@ from glassgap.files import jsonable, write_csv, write_json, write_text
 from glassgap.report.study import study_charts, study_html, study_page
 from glassgap.report.study_exports import csv_tables, latex_tables, standalone_svg
 from glassgap.report.study_findings import cautions, findings
+from glassgap.store.folder import OUTPUTS, make_folder
 from glassgap.workflows.study_files import read_scores
 
 FORMAT = 1
@@ -61,8 +63,14 @@ class StudyResult:
         return pd.DataFrame(self.data["tables"], columns=columns).rename(columns={"name": "dataset"})
 
     def save(self, folder: str | Path) -> None:
-        """Write the report, `result.json`, the scores, and each table and figure as files of their own."""
-        write_study(self, prepare_folder(Path(folder), self.data["source"]))
+        """Write the report, scores, tables and figures. The folder must hold no results but these."""
+        folder = Path(folder)
+        own = stored_result(folder).get("manifest") == self.data["manifest"]
+        if not own and (found := [name for name in OUTPUTS if (folder / name).exists()]):
+            raise InputError(
+                f"{folder} already holds {found[0]}, which would be overwritten. Choose another folder."
+            )
+        write_study(self, folder)
 
     def __repr__(self) -> str:
         return "\n".join([*(" ".join(caution) for caution in cautions(self.data)), *findings(self.data)])
@@ -121,23 +129,16 @@ def stored_result(folder: Path) -> Json:
     return found if isinstance(found, dict) else {}
 
 
-def prepare_folder(folder: Path, source: str) -> Path:
-    """Make the folder, unless writing there would replace the results of another command."""
-    if (folder / "result.json").exists() and stored_result(folder).get("source") != source:
-        raise InputError(
-            f"{folder} holds a result.json that `glassgap {source}` did not write. Choose another --out."
-        )
-    return _make_folder(folder)
+def scores_hash(scores: pd.DataFrame) -> str:
+    """A hash of the scores that does not depend on the order of the rows."""
+    text = scores[SCORE_COLUMNS].sort_values(SCORE_COLUMNS).to_csv(index=False, lineterminator="\n")
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _make_folder(folder: Path) -> Path:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"Could not make the folder {folder}: {error.strerror}. Choose another --out."
-        ) from error
-    return folder
+def traits_of(entries: list[Json]) -> pd.DataFrame:
+    """The content of `tables.csv`."""
+    rows = [[e["name"], *(e[trait] for trait in TABLE_COLUMNS[1:])] for e in entries if e["status"] == "done"]
+    return pd.DataFrame(rows, columns=TABLE_COLUMNS)
 
 
 def write_study(result: StudyResult, folder: Path, inputs: Iterable[Path] = ()) -> None:
@@ -147,8 +148,7 @@ def write_study(result: StudyResult, folder: Path, inputs: Iterable[Path] = ()) 
         f"{name}.csv": frame for name, frame in csv_tables(data).items()
     }
     if data["source"] == "study":
-        done = result.tables.query("status == 'done'")
-        frames["tables.csv"] = done[TABLE_COLUMNS].astype({"n": int, "p": int})
+        frames["tables.csv"] = traits_of(data["tables"])
     frames = {name: frame for name, frame in frames.items() if (folder / name).resolve() not in spared}
     for name, frame in frames.items():
         write_csv(folder / name, frame)
@@ -157,7 +157,7 @@ def write_study(result: StudyResult, folder: Path, inputs: Iterable[Path] = ()) 
     texts = {f"{name}.tex": text for name, text in latex_tables(data).items()}
     texts |= {f"figures/{c.name}.svg": standalone_svg(c.svg) for group in charts.values() for c in group}
     texts["report.html"] = study_page(data, charts)
-    _make_folder(folder / "figures")
+    make_folder(folder / "figures")
     for name, text in texts.items():
         write_text(folder / name, text)
 

@@ -1,20 +1,21 @@
 """`glassgap summarize`: a study's analysis of scores that were made anywhere."""
 
-import hashlib
 from pathlib import Path
 
 import pandas as pd
 
 from glassgap._version import __version__
-from glassgap.analysis.study.scores import SCORE_COLUMNS, listed
+from glassgap.analysis.study.scores import listed
 from glassgap.analysis.study.summary import Choices, summarize_scores
 from glassgap.arrays import Json
 from glassgap.errors import InputError, did_you_mean
+from glassgap.store.folder import make_folder
+from glassgap.store.store import FILE_NAME
 from glassgap.workflows.study_files import read_scores, read_tables
 from glassgap.workflows.study_result import (
     StudyResult,
     new_result,
-    prepare_folder,
+    scores_hash,
     stored_result,
     table_entries,
     write_study,
@@ -34,8 +35,7 @@ def summarize(scores_file: Path, tables_file: Path | None, out: Path, choices: C
     tables = read_tables(tables_file) if tables_file else None
     warnings = _impossible_scores(scores) + ([] if tables is None else _unmatched(scores, tables))
     summary = summarize_scores(scores, tables, choices)
-    prepare_folder(out, "summarize")
-    _refuse_to_replace_scores(out, scores_file)
+    _claim(out, scores_file)
     digest = scores_hash(scores)
     result = new_result(
         "summarize",
@@ -51,26 +51,22 @@ def summarize(scores_file: Path, tables_file: Path | None, out: Path, choices: C
     return result
 
 
-def scores_hash(scores: pd.DataFrame) -> str:
-    """A hash of the scores that does not depend on the order of the rows."""
-    text = scores[SCORE_COLUMNS].sort_values(SCORE_COLUMNS).to_csv(index=False, lineterminator="\n")
-    return hashlib.sha256(text.encode()).hexdigest()
-
-
 def _protocol_beside(scores_file: Path, digest: str) -> Json | None:
     """The protocol of the study that wrote exactly these scores, so that an optimistic label is not lost."""
     stored = stored_result(scores_file.parent)
     return stored.get("protocol") if stored.get("manifest", {}).get("scores_hash") == digest else None
 
 
-def _refuse_to_replace_scores(out: Path, scores_file: Path) -> None:
-    copy = out / "scores.csv"
-    if (
-        copy.exists()
-        and not copy.samefile(scores_file)
-        and copy.name not in stored_result(out).get("files", [])
-    ):
-        raise InputError(f"{out} holds another scores.csv, which this would replace. Choose another --out.")
+def _claim(out: Path, scores_file: Path) -> None:
+    """Make the folder, unless writing there would replace anything but an earlier summary."""
+    stored = stored_result(out)
+    own = [*stored.get("files", []), "result.json"] if stored.get("source") == "summarize" else []
+    for name in ("result.json", "report.html", "scores.csv", FILE_NAME):
+        if (out / name).exists() and name not in own and not (out / name).samefile(scores_file):
+            raise InputError(
+                f"{out} holds a {name} that `glassgap summarize` did not write. Choose another --out."
+            )
+    make_folder(out)
 
 
 def _impossible_scores(scores: pd.DataFrame) -> list[str]:
