@@ -46,7 +46,7 @@ def fit_terms(problem: Problem, terms: list[Product]) -> tuple[list[Product], Fl
         values = np.array([problem.rows.values(term) for term in [(), *terms]])
         design, means, spreads = map(np.array, zip(*map(problem.standardise, values), strict=True))
         design[0], means[0], spreads[0] = 1.0, 0.0, 1.0
-        beta = fit_glm(design, problem.targets, problem.weights, problem.task, problem.penalty)
+        beta = fit_glm(design, problem.targets, problem.weights, problem.task, problem.ridge)
         margins = np.array([problem.sign(term) for term in terms]) * beta[0, 1:]
         if not (margins < 0).any():
             break

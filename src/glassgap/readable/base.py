@@ -1,5 +1,7 @@
 """What the four estimators share: reading frames and arrays, predicting, and printing."""
 
+import os
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +20,9 @@ from sklearn.utils.validation import (
 
 from glassgap.arrays import Floats, Ints, Task
 from glassgap.errors import InputError
+from glassgap.files import write_json
 from glassgap.readable.formula import Formula
+from glassgap.readable.model_file import estimator_document
 
 
 class FormulaEstimator(BaseEstimator):
@@ -67,6 +71,11 @@ class FormulaEstimator(BaseEstimator):
         self.formula_ = self._fit_formula(features, y, task, classes, weights)
         self.terms_ = list(self.formula_.terms)
         return self
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write model.json, for `glassgap predict` and `glassgap export`."""
+        check_is_fitted(self)
+        write_json(Path(path), estimator_document(self.formula_))
 
     def _table(self, X: Any, reset: bool) -> pd.DataFrame:
         """The input as a frame under the names that the formula uses."""
@@ -167,7 +176,13 @@ def _merge_copies(
     inputs = pd.util.hash_pandas_object(features, index=False).to_numpy()
     order = used[np.lexsort((weights[used], y[used], inputs[used]))]
     new_input = np.concatenate([[True], inputs[order][1:] != inputs[order][:-1]])
-    starts = np.flatnonzero(new_input | np.concatenate([[True], y[order][1:] != y[order][:-1]]))
-    if new_input.sum() < max(0.9 * len(starts), 0.2 * len(order)):
-        starts = np.arange(len(order))
+    new_row = new_input | np.concatenate([[True], y[order][1:] != y[order][:-1]])
+    starts = np.arange(len(order))
+    if not new_row.all() and new_input.sum() >= max(0.9 * new_row.sum(), 0.2 * len(order)):
+        # Only a row that holds a value of its own cannot have been repeated by chance.
+        distinct = features.iloc[order[new_input]]
+        telling = np.any(
+            [~column.duplicated(keep=False) & column.notna() for _, column in distinct.items()], 0
+        )
+        starts = np.flatnonzero(new_row | ~telling[np.cumsum(new_input) - 1])
     return features.iloc[order[starts]], y[order[starts]], np.add.reduceat(weights[order], starts)

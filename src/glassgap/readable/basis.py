@@ -24,7 +24,7 @@ class Problem:
     targets, weights : ndarray
         As in `glm`. Regression targets are standardised.
     ridge : float
-        The penalty on standardised coefficients, relative to the loss's curvature.
+        The penalty on the squares of standardised coefficients.
     novelty : float
         The least share of a new term's variance that the other terms must leave unexplained.
     """
@@ -39,12 +39,6 @@ class Problem:
 
     def sign(self, factors: Product) -> int:
         return required_sign(factors, self.monotone, self.rows.rules) if self.monotone else 0
-
-    @property
-    def penalty(self) -> float:
-        if self.task == "regression":
-            return self.ridge
-        return self.ridge * (float((self.targets * (1 - self.targets)).mean(axis=0) @ self.weights) + 1e-3)
 
     def standardise(self, values: Floats) -> tuple[Floats, float, float]:
         mean = float(values @ self.weights)
@@ -61,7 +55,7 @@ class Basis:
     """
 
     def __init__(self, problem: Problem, capacity: int) -> None:
-        self.problem, self.penalty = problem, problem.penalty
+        self.problem, self.penalty = problem, problem.ridge
         self.terms: list[Product] = []
         self._design = np.ones((capacity + 1, problem.rows.count))
         self._gram = np.zeros((len(problem.targets), capacity + 1, capacity + 1))

@@ -6,13 +6,13 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from glassgap.arrays import Floats, Ints, Task
 from glassgap.readable.assemble import assemble, widen_ranges
 from glassgap.readable.basis import Problem
 from glassgap.readable.columns import Rows
 from glassgap.readable.formula import Formula
+from glassgap.readable.glm import one_thread
 from glassgap.readable.monotone import check_monotone
 from glassgap.readable.sample import Sample, take_sample
 from glassgap.readable.search import Breadth, Search
@@ -27,16 +27,17 @@ class _Budget:
     sample_rows: int
     search_rows: int
     made_up_rows: int
+    few_rows: int
     breadth: Breadth
 
 
 _BUDGETS = {
-    "quick": _Budget(20_000, 6_000, 2_500, Breadth(rounds=1, partners=12, rescans=20)),
-    "full": _Budget(50_000, 16_000, 7_000, Breadth(rounds=3, partners=24, rescans=50)),
+    "quick": _Budget(16_000, 5_000, 2_500, 0, Breadth(rounds=1, partners=12, rescans=20)),
+    "full": _Budget(50_000, 12_000, 7_000, 1_500, Breadth(rounds=3, partners=24, rescans=50)),
 }
 _PATH_SIZES = (1, 3, 5, 10, 20, 30, 50, 100)
 _FEWEST_ROWS = 6
-P = dict(price=0.3, ridge=1.0, novelty=0.01, mix=0.0, real=1.0, floor=1e-4)
+P = dict(price=0.06, ridge=0.3, novelty=0.005, mix=0.0, real=1.0, floor=5e-5)
 
 
 @dataclass(frozen=True)
@@ -74,8 +75,8 @@ def distil(
         rows = Rows([], sample.matrix[:0], len(sample))
         constant = assemble(Problem(rows, sample.targets, sample.weights, task, 0.0, 0.0), [], sample.outcome)
         return Distilled(constant, "none: there was nothing to learn from", (constant,))
-    with threadpool_limits(1):
-        parts = _validation_splits(sample, splits, len(features), rng)
+    with one_thread():
+        parts = _validation_splits(sample, splits, len(features), budget, rng)
         teacher = train_teacher(sample, parts, monotone, int(rng.integers(2**30)), effort == "quick")
         path = _learn(sample, teacher, monotone, max_terms, budget, with_path, rng)
     return Distilled(path[-1], _describe(teacher, sample, len(features)), path)
@@ -99,7 +100,8 @@ def _learn(
     targets = teacher.predict(matrix)
     targets[:, :real] += P["mix"] * (sample.targets - targets[:, :real])
     weights = np.concatenate([sample.weights * real * P["real"], np.ones(made_up)])
-    ridge = P["ridge"] * max(teacher.unexplained, 0.01) / sample.effective_rows
+    curvature = 1.0 if sample.task == "regression" else float((targets * (1 - targets)).mean()) + 1e-3
+    ridge = P["ridge"] * curvature * max(teacher.unexplained, 0.01) / sample.effective_rows
 
     def problem_on(rows: Ints) -> Problem:
         table = Rows(columns, matrix[np.ix_(seen, rows)], int((rows < real).sum()))
@@ -133,22 +135,21 @@ def _price(sample: Sample, teacher: Teacher) -> float:
 
 
 def _validation_splits(
-    sample: Sample, given: Sequence[Split] | None, count: int, rng: np.random.Generator
+    sample: Sample, given: Sequence[Split] | None, available: int, budget: _Budget, rng: np.random.Generator
 ) -> list[Split]:
-    """The given splits as positions in the sample, or three folds that are even in the target."""
-    place = np.full(count, -1)
+    """The given splits as positions in the sample, or folds that are even in the target."""
+    place = np.full(available, -1)
     place[sample.positions] = np.arange(len(sample))
     mapped = [(place[train], place[valid]) for train, valid in given or ()]
     splits = [(train[train >= 0], valid[valid >= 0]) for train, valid in mapped]
     if usable := [(train, valid) for train, valid in splits if len(train) >= 2 and len(valid)]:
         return usable
     strata = sample.targets.argmax(axis=0) if sample.task == "multiclass" else sample.targets[0]
+    # Where rows are few, each fit gets more of them.
+    count = 5 if len(sample) <= budget.few_rows else 3
     folds = np.empty(len(sample), dtype=int)
-    folds[np.lexsort((rng.random(len(sample)), strata))] = np.arange(len(sample)) % FOLDS
-    return [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(FOLDS)]
-
-
-FOLDS = 3
+    folds[np.lexsort((rng.random(len(sample)), strata))] = np.arange(len(sample)) % count
+    return [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(count)]
 
 
 def _describe(teacher: Teacher, sample: Sample, available: int) -> str:

@@ -4,11 +4,25 @@ Arrays hold one table row in each column: the design is (terms, rows) with ones 
 scores are (outputs, rows). Weights sum to 1.
 """
 
+from contextlib import AbstractContextManager
+from functools import cache
+
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
+from threadpoolctl import ThreadpoolController
 
 from glassgap.arrays import Floats, Ints, Task
+
+
+# Finding the loaded libraries takes as long as a small fit, so it is done once.
+_thread_pools = cache(ThreadpoolController)
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """These matrices are too small to gain from threads, and sums in one order make fits repeatable."""
+    limiter: AbstractContextManager[object] = _thread_pools().limit(limits=1)
+    return limiter
 
 
 def target_matrix(y: Floats | Ints, task: Task) -> Floats:
@@ -95,14 +109,18 @@ def _quasi_newton(
     chances = expected(start @ design, "multiclass")
     curvature = (chances * (1 - chances)).mean(axis=0) + 0.01 / len(targets)
     whiten = np.linalg.inv(np.linalg.cholesky(weighted_gram(design, weights * curvature) + np.diag(penalty)))
+    observed = (targets * weights) @ design.T
 
     def objective(flat: Floats) -> tuple[float, Floats]:
         beta = start + flat.reshape(start.shape) @ whiten
         scores = beta @ design
-        gradient = ((expected(scores, "multiclass") - targets) * weights) @ design.T + penalty * beta
-        loss = deviance(scores, targets, weights, "multiclass") + float((beta**2 @ penalty).sum())
-        return loss, 2 * (gradient @ whiten.T).ravel()
+        top = scores.max(axis=0)
+        odds = np.exp(scores - top)
+        totals = odds.sum(axis=0)
+        gradient = (odds * (weights / totals)) @ design.T - observed + penalty * beta
+        loss = 2 * ((top + np.log(totals)) @ weights - (observed * beta).sum()) + (beta**2 @ penalty).sum()
+        return float(loss), 2 * (gradient @ whiten.T).ravel()
 
-    options = {"maxiter": 3 * steps, "ftol": 1e-6}
+    options = {"maxiter": 3 * steps, "ftol": 1e-5}
     found = minimize(objective, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options)
     return np.asarray(start + found.x.reshape(start.shape) @ whiten)

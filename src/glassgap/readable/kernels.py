@@ -123,15 +123,16 @@ def best_knot(
         squares[AT_MOST], squares[GREATER] = part[0], whole[0] - part[0]
         squares[BELOW] = part[2] - 2 * knot * part[1] + knot**2 * part[0]
         squares[ABOVE] = whole[2] - 2 * knot * whole[1] + knot**2 * whole[0] - squares[BELOW]
+        # A hinge that is zero on every row leaves only rounding error in these sums.
+        noise = 1e-6 * (whole[2] + knot**2 * whole[0])
         enough_low, enough_high = part[3] >= support, whole[3] - part[3] >= support
         for option in range(ABOVE, GREATER if mars else LEVELS):
-            if (enough_low or option == ABOVE) and (enough_high or option == BELOW):
-                if whole[3] < support or not (enough_high if option == ABOVE else enough_low):
-                    continue
+            enough = (enough_low or option == ABOVE) and (enough_high or option == BELOW)
+            if enough and squares[option] > (noise if option < GREATER else 0):
                 gain = _gain(products[option], squares[option], size, signs[option], ridge, novelty) - price
                 if gain > best * 1.0001:
                     best, kind, where = gain, option, code
-        if mars and enough_low and enough_high:
+        if mars and enough_low and enough_high and min(squares[ABOVE], squares[BELOW]) > noise:
             gain = _pair_gain(products[ABOVE], products[BELOW], squares[ABOVE], squares[BELOW], size) - price
             if gain > best * 1.0001:
                 best, kind, where = gain, HINGE_PAIR, code

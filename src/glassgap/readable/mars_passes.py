@@ -1,10 +1,10 @@
 """Friedman's multivariate adaptive regression splines: a forward pass, then pruning by GCV."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from glassgap.arrays import Floats, Ints, Task
 from glassgap.readable.assemble import assemble, widen_ranges
@@ -12,6 +12,7 @@ from glassgap.readable.basis import Basis, Problem, Product
 from glassgap.readable.columns import Rows
 from glassgap.readable.encoding import strongest_columns
 from glassgap.readable.formula import Formula
+from glassgap.readable.glm import one_thread
 from glassgap.readable.sample import take_sample
 from glassgap.readable.scanner import Found, Scanner
 
@@ -19,7 +20,7 @@ MAX_ROWS = 50_000
 MAX_COLUMNS = 200
 # The forward pass ends when a step explains less than this share of the target's variance.
 _LEAST_GAIN = 0.001
-_RESCANS = 150
+_RESCANS = 40
 
 
 def fit_mars(
@@ -37,18 +38,47 @@ def fit_mars(
 
     Terms are chosen by least squares, on class indicators for classes, which then get a GLM on those terms.
     """
+    sizes = [max_terms]
+    return fit_mars_sizes(features, y, task, classes, sizes, degree=degree, penalty=penalty, weights=weights)[
+        0
+    ]
+
+
+def fit_mars_sizes(
+    features: pd.DataFrame,
+    y: Floats | Ints,
+    task: Task,
+    classes: tuple[str, ...],
+    sizes: Sequence[int | None],
+    *,
+    degree: int = 2,
+    penalty: float | None = None,
+    weights: Floats | None = None,
+) -> list[Formula]:
+    """What `fit_mars` gives with each of `sizes` as `max_terms`, from one forward pass."""
     sample = take_sample(features, y, task, classes, weights, MAX_ROWS, np.random.default_rng(0))
     kept = strongest_columns(sample.columns, sample.matrix, sample.targets, sample.weights, MAX_COLUMNS)
-    rows = Rows([sample.columns[position] for position in kept], sample.matrix[kept], len(sample))
-    squares = Problem(rows, sample.targets, sample.weights, "regression", ridge=1e-9, novelty=1e-3)
-    limit = int(np.clip(2 * len(kept), 20, 60)) if max_terms is None else max_terms
+    columns, matrix = [sample.columns[position] for position in kept], sample.matrix[kept]
+    limits = [int(np.clip(2 * len(kept), 20, 60)) if size is None else size for size in sizes]
     penalty = (3.0 if degree > 1 else 2.0) if penalty is None else penalty
-    with threadpool_limits(1):
-        terms = _prune(_forward(squares, limit, degree), penalty, sample.effective_rows)
-        # Chosen terms often separate the classes, and a slight penalty keeps coefficients finite.
-        final = squares if task == "regression" else replace(squares, task=task, ridge=100 / len(sample))
-        widen_ranges(final, terms, sample.targets)
-        return assemble(final, terms, sample.outcome)
+
+    def least_squares() -> Problem:
+        rows = Rows(columns, matrix, len(sample))
+        return Problem(rows, sample.targets, sample.weights, "regression", ridge=1e-9, novelty=1e-3)
+
+    def finish(offered: list[Product]) -> Formula:
+        problem = least_squares()
+        terms = _prune(problem, offered, penalty, sample.effective_rows)
+        widen_ranges(problem, terms, sample.targets)
+        if task != "regression":
+            # Chosen terms often separate the classes, and a slight penalty keeps coefficients finite.
+            problem = replace(problem, task=task, ridge=0.2 / sample.effective_rows)
+        return assemble(problem, terms, sample.outcome)
+
+    with one_thread():
+        grown = _forward(least_squares(), max(limits), degree)
+        formulas = {size: finish(grown[:size]) for size in {min(limit, len(grown)) for limit in limits}}
+    return [formulas[min(limit, len(grown))] for limit in limits]
 
 
 def _squared_error(basis: Basis) -> float:
@@ -56,7 +86,7 @@ def _squared_error(basis: Basis) -> float:
     return float(((problem.targets - basis.beta @ basis.design) ** 2).sum(axis=0) @ problem.weights)
 
 
-def _forward(problem: Problem, limit: int, degree: int) -> Basis:
+def _forward(problem: Problem, limit: int, degree: int) -> list[Product]:
     basis, scanner = Basis(problem, limit), Scanner(problem, price=0.0, mars=True)
     least = max(_LEAST_GAIN * _squared_error(basis), 1e-12)
     tried: list[Found] = []
@@ -75,7 +105,7 @@ def _forward(problem: Problem, limit: int, degree: int) -> Basis:
         )
         if not any(_take(basis, scanner, item, limit) for item in found[:10] if item.gain > least):
             break
-    return basis
+    return basis.terms
 
 
 def _take(basis: Basis, scanner: Scanner, found: Found, limit: int) -> bool:
@@ -89,8 +119,11 @@ def _take(basis: Basis, scanner: Scanner, found: Found, limit: int) -> bool:
     return len(basis.terms) > before
 
 
-def _prune(basis: Basis, penalty: float, rows: float) -> list[Product]:
+def _prune(problem: Problem, terms: list[Product], penalty: float, rows: float) -> list[Product]:
     """Drop the least useful term in turn, and keep the size with the lowest generalised cross-validation."""
+    basis = Basis(problem, len(terms))
+    for term in terms:
+        basis.add(term)
     best: list[Product] = []
     lowest = np.inf
     while True:

@@ -158,7 +158,7 @@ def kernel(lesson: Lesson) -> Scorer:
     It is fitted by least squares whatever the task; the blend puts its scores on the link's scale.
     """
     train, valid = lesson.train, lesson.valid
-    stretch = (lesson.importance**STRETCH)[train.inputs.sources, None]
+    stretch = (lesson.importance**0.3)[train.inputs.sources, None]
     stretch /= np.sqrt(((train.inputs.smooth * stretch).var(axis=1)).sum()) or 1.0
     count = min(len(train), 150 if lesson.quick else 400)
     chosen = np.random.default_rng(lesson.seed).choice(len(train), count, replace=False)
@@ -191,6 +191,3 @@ def kernel(lesson: Lesson) -> Scorer:
     width, beta = best
     slope = 1.0 if lesson.task == "regression" else 5.0
     return lambda inputs: slope * (beta.astype(np.float32) @ np.exp(-width * distances(inputs.smooth)) + mean)
-
-
-STRETCH = 0.3

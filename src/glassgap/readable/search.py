@@ -16,6 +16,10 @@ _MIRRORS: dict[FactorKind, FactorKind] = {
     "greater": "at_most",
     "at_most": "greater",
 }
+_STEPS = {"greater", "at_most"}
+_PAIR_PRICE = 2.0
+# A second step must differ from the first on this share of the rows that it marks.
+_STEP_SPACING = 0.25
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,7 @@ class Breadth:
     Attributes
     ----------
     rounds : int
-        Rounds of growing, pruning and replacing.
+        Rounds of growing, pruning and replacing. One is enough if it leaves terms to spare.
     partners : int
         How many columns, the most important first, may be multiplied with a factor.
     rescans : int
@@ -58,16 +62,20 @@ class Search:
 
     def run(self) -> list[Product]:
         best, lowest = [], self._objective()
-        for _ in range(self.breadth.rounds):
+        for number in range(self.breadth.rounds):
+            # Growing again from part of the best terms escapes choices that no single change improves.
+            self._restore(best)
+            self.prune(int(len(best) * (0.75 if number % 2 == 0 else 0.5)))
             self.last_gains.clear()
             self._grow()
             self._replace_each(widely=False)
             self.prune(self.max_terms)
             self._replace_each(widely=True)
             self.prune(self.max_terms)
-            if (objective := self._objective()) > lowest - self.unit:
+            if (objective := self._objective()) < lowest:
+                best, lowest = list(self.basis.terms), objective
+            if len(best) < self.max_terms:
                 break
-            best, lowest = list(self.basis.terms), objective
         self._restore(best)
         return best
 
@@ -81,7 +89,7 @@ class Search:
         """One unit for the coefficient, more for each knot and level, and more for a second factor."""
         knots = sum(factor.kind in _MIRRORS for factor in term)
         levels = sum(max(0, len(factor.levels) - 1) for factor in term)
-        return self.unit * (1 + knots + levels / 2 + PAIR * (len(term) - 1))
+        return self.unit * (1 + knots + levels / 2 + _PAIR_PRICE * (len(term) - 1))
 
     def _objective(self) -> float:
         self.basis.refit(steps=3)
@@ -141,7 +149,7 @@ class Search:
         """Of the best few by the scan, the term whose exact gain most exceeds its price."""
 
         def promise(item: Found) -> float:
-            return item.gain - (self.price(item.parent) + (PAIR - 1) * self.unit if item.parent else 0)
+            return item.gain - (self.price(item.parent) + (_PAIR_PRICE - 1) * self.unit if item.parent else 0)
 
         best: tuple[Product, float] = ((), -np.inf)
         left = 6 if self.problem.task == "multiclass" else 2
@@ -149,10 +157,25 @@ class Search:
             if item.gain <= 0 or not left:
                 break
             term = self._tidy((*item.parent, *self.scanner.factors(item)))
+            stepped = any(factor.kind in _STEPS for factor in term)
+            if stepped and any(self._twin_steps(term, other) for other in self.basis.terms):
+                continue
             worth = self.basis.gain(term) - self.price(term)
-            left -= bool(np.isfinite(worth))
+            left -= worth + self.price(term) > item.gain / 3
             best = max(best, (term, worth), key=lambda pair: pair[1])
         return best
+
+    def _twin_steps(self, term: Product, other: Product) -> bool:
+        """Whether two terms differ only in a step, and few training rows lie between the two thresholds."""
+        differing = set(term) ^ set(other)
+        if len(differing) != 2 or len(term) != len(other):
+            return False
+        first, second = differing
+        if first.column != second.column or not {first.kind, second.kind} <= _STEPS:
+            return False
+        ordered = self.problem.rows.columns[first.column].ordered
+        lower, upper = np.searchsorted(ordered, sorted([first.knot, second.knot]), side="right")
+        return bool(0 < upper - lower < _STEP_SPACING * min(upper, len(ordered) - lower))
 
     @staticmethod
     def _tidy(term: Product) -> Product:
@@ -207,6 +230,3 @@ class Search:
         for flat in chosen[gains.flat[chosen] > -np.inf].tolist():
             wanted.setdefault(parents[flat // count], []).append(flat % count)
         return wanted
-
-
-PAIR = 2.0

@@ -7,26 +7,37 @@ from glassgap.readable.sample import Sample
 
 _NEIGHBOURS = 10
 _CANDIDATES = 3000
-SWAP = 0.1
-NEAR = 0.5
+_SWAPPED_SHARE = 0.08
+_SCATTER = 0.2
+# A column with no more distinct values than this takes none in between.
+_FEW_VALUES = 20
 
 
 def synthetic_rows(sample: Sample, importance: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Training rows with some values taken from a similar row, and a few from any row.
+    """Training rows moved part of the way to a similar row, with a few values taken from any row.
 
     Similar rows keep the columns' dependence, so terms are not spent on combinations that never occur.
     Values from any row tell apart the effects of columns that move together.
     """
-    matrix = sample.matrix
     starts = rng.choice(len(sample), count, p=sample.weights)
-    rows = matrix[:, starts]
+    rows = sample.matrix[:, starts]
     neighbours = _neighbours(sample, importance, starts, rng)
-    for row, values, column in zip(rows, matrix, sample.columns, strict=True):
-        draw = rng.random(count)
-        near, far = draw < NEAR, draw > 1 - SWAP
-        row[near] = values[neighbours[near]]
-        row[far] = values[rng.permutation(starts)[far]]
+    along = 0.5 * rng.random(count)
+    swapped_share = _SWAPPED_SHARE * 2 * rng.random(count)
+    for row, column in zip(rows, sample.columns, strict=True):
+        other = column.values[neighbours]
+        moved = np.where(rng.random(count) < along, other, row)
+        if column.levels is None and np.count_nonzero(np.diff(column.ordered)) >= _FEW_VALUES:
+            between = row + (along + _SCATTER * rng.standard_normal(count)) * (other - row)
+            moved = np.where(np.isnan(between), moved, _nearest_seen(between, column.ordered))
+        row[:] = np.where(rng.random(count) < swapped_share, column.values[rng.permutation(starts)], moved)
     return rows
+
+
+def _nearest_seen(values: Floats, ordered: Floats) -> Floats:
+    """Whole numbers stay whole, and gaps in the data stay empty: no knot is fitted to what cannot occur."""
+    distinct = np.unique(ordered)
+    return np.asarray(distinct[np.searchsorted((distinct[1:] + distinct[:-1]) / 2, values)])
 
 
 def _neighbours(sample: Sample, importance: Floats, starts: Ints, rng: np.random.Generator) -> Ints:

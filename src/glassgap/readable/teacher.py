@@ -17,6 +17,7 @@ from glassgap.readable.sample import Sample
 Split = tuple[Ints, Ints]
 MAX_COLUMNS = 150
 _BLOCK = 8192
+_PULL = 10.0
 
 # The kernel member needs the importances that boosting leaves in the lesson, so boosting comes first.
 _MEMBERS: dict[str, Callable[[Lesson], Scorer]] = {
@@ -122,7 +123,7 @@ def _stack(scores: Floats, targets: Floats, weights: Floats, task: Task) -> tupl
     count, means = len(scores), scores @ weights
     centred = scores - means[:, :, None]
     unit = min(deviance(member, targets, weights, task) for member in scores) + 1e-12
-    pull = PULL * (unit if task == "regression" else 1.0) / len(weights)
+    pull = _PULL * (unit if task == "regression" else 1.0) / len(weights)
 
     def objective(flat: Floats) -> tuple[float, Floats]:
         shares, offset = flat[:count], flat[count:]
@@ -141,6 +142,3 @@ def _stack(scores: Floats, targets: Floats, weights: Floats, task: Task) -> tupl
     kept = np.where(shares > 0.03 * shares.sum(), shares, 0.0)
     shares = kept * shares.sum() / (kept.sum() or 1.0)
     return shares, found[count:] - shares @ means
-
-
-PULL = 10.0

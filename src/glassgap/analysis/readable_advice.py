@@ -1,0 +1,91 @@
+"""Changes that someone who keeps their own regression can make, read off the readable formula."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from glassgap.arrays import Floats, Json
+from glassgap.readable.formula import Formula
+from glassgap.readable.terms import Term, name_text, number_text
+
+_MOST_ADVICE = 8
+# Advice must move the score by this share of its standard deviation, beyond what straight lines can do.
+_LEAST_EFFECT = 0.05
+# Two knots are the same finding if fewer than this share of the rows lie between them.
+_NEARBY = 0.15
+_KINDS = {"above": "bend", "below": "bend", "greater": "step", "at_most": "step", "missing": "missing"}
+
+
+class _Change(NamedTuple):
+    kind: str
+    columns: tuple[str, ...]
+
+
+def advise(final: Formula, fold_formulas: Sequence[Formula], features: pd.DataFrame) -> list[Json]:
+    """The most useful changes first, each with the number of folds that found it too."""
+    changes = _changes(final)
+    effects = {change: _beyond_plain(final, terms, features) for change, terms in changes.items()}
+    least = _LEAST_EFFECT * float(np.sqrt(final.scores(features).var(axis=0).sum()))
+    useful = sorted((change for change in changes if effects[change] > least), key=lambda c: -effects[c])
+    by_fold = [_changes(formula) for formula in fold_formulas]
+    advice = []
+    for change in useful[:_MOST_ADVICE]:
+        terms = sorted(changes[change], key=lambda term: -term.importance)
+        folds = sum(_agrees(change, terms[0], fold.get(change, []), features) for fold in by_fold)
+        advice.append({"text": _sentence(change, terms), "folds": folds, "of": len(by_fold)})
+    return advice
+
+
+def _changes(formula: Formula) -> dict[_Change, list[Term]]:
+    """The terms that a plain model lacks. It has a slope for each number and an effect for each level."""
+    changes: dict[_Change, list[Term]] = {}
+    for term in formula.terms:
+        if len(term.factors) == 1:
+            kind = _KINDS.get(term.factors[0].kind)
+        else:
+            kind = "interaction" if len(term.columns) == 2 else "curve"
+        if kind:
+            changes.setdefault(_Change(kind, tuple(sorted(term.columns))), []).append(term)
+    return changes
+
+
+def _beyond_plain(formula: Formula, terms: list[Term], features: pd.DataFrame) -> float:
+    """The standard deviation of what the terms add to plain effects of their own columns."""
+    plain: list[Floats] = [np.ones(len(features))]
+    for name in terms[0].columns:
+        rule = formula.rules[name]
+        if rule.kind == "numeric":
+            numbers = rule.numbers(features[name])
+            plain.append((numbers - numbers.mean()) / (numbers.std() or 1.0))
+    added = np.zeros((len(features), len(formula.intercept)))
+    for term in terms:
+        values = [formula.factor_values(factor, features) for factor in term.factors]
+        plain += [value for value, factor in zip(values, term.factors, strict=True) if factor.kind == "in"]
+        added += np.outer(math.prod(values), term.coefficients)
+    design = np.column_stack(plain)
+    return float(np.sqrt((added - design @ np.linalg.lstsq(design, added)[0]).var(axis=0).sum()))
+
+
+def _agrees(change: _Change, leading: Term, theirs: list[Term], features: pd.DataFrame) -> bool:
+    if change.kind not in ("bend", "step"):
+        return bool(theirs)
+    values = features[change.columns[0]].dropna()
+    ours = values > leading.factors[0].knot
+    return any((ours != (values > term.factors[0].knot)).mean() < _NEARBY for term in theirs)
+
+
+def _sentence(change: _Change, terms: list[Term]) -> str:
+    names = " and ".join(map(name_text, terms[0].columns))
+    if change.kind == "missing":
+        return f"Add a flag for rows where {names} is missing."
+    if change.kind == "interaction":
+        return f"Add an interaction of {names}: {terms[0].product}."
+    if change.kind == "curve":
+        return f"Add a curve in {names}: {terms[0].product}."
+    *others, last = map(number_text, sorted({term.factors[0].knot for term in terms}))
+    if others:
+        return f"Add {change.kind}s in {names} at {', '.join(others)} and {last}."
+    return f"Add a {change.kind} in {names} at {last}."
