@@ -8,6 +8,7 @@ from glassgap.arrays import Floats, Ints, Task
 from glassgap.readable.basis import Problem, Product
 from glassgap.readable.formula import Formula, Term
 from glassgap.readable.glm import deviance, fit_glm
+from glassgap.readable.monotone import FORBIDDEN
 from glassgap.readable.rounding import significant
 
 # The score of a class with no training rows, beside scores that average zero.
@@ -123,7 +124,7 @@ def widen_ranges(problem: Problem, terms: list[Product], labels: Floats) -> None
     weights = problem.weights[: rows.real]
 
     def loss() -> float:
-        if any(abs(problem.sign(term)) > 1 for term in terms):
+        if any(problem.sign(term) == FORBIDDEN for term in terms):
             return np.inf
         design = np.array([rows.values(term)[: rows.real] for term in [(), *terms]])
         return deviance(beta @ design, labels, weights, problem.task)

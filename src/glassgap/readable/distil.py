@@ -12,7 +12,7 @@ from glassgap.readable.assemble import assemble, widen_ranges
 from glassgap.readable.basis import Problem
 from glassgap.readable.columns import Rows
 from glassgap.readable.formula import Formula
-from glassgap.readable.glm import one_thread
+from glassgap.readable.glm import dispersion, one_thread
 from glassgap.readable.monotone import check_monotone
 from glassgap.readable.sample import Sample, take_sample
 from glassgap.readable.search import Breadth, Search
@@ -37,7 +37,10 @@ _BUDGETS = {
 }
 _PATH_SIZES = (1, 3, 5, 10, 20, 30, 50, 100)
 _FEWEST_ROWS = 6
-P = dict(price=0.06, ridge=0.3, novelty=0.005, mix=0.0, real=1.0, floor=5e-5)
+_PRICE = 0.06
+_PRICE_FLOOR = 5e-5
+_RIDGE = 0.3
+_NOVELTY = 0.005
 
 
 @dataclass(frozen=True)
@@ -98,15 +101,14 @@ def _learn(
     made_up = min(budget.made_up_rows, 30 * real)
     matrix = np.hstack([sample.matrix, synthetic_rows(sample, teacher.importance, made_up, rng)])
     targets = teacher.predict(matrix)
-    targets[:, :real] += P["mix"] * (sample.targets - targets[:, :real])
-    weights = np.concatenate([sample.weights * real * P["real"], np.ones(made_up)])
+    weights = np.concatenate([sample.weights * real, np.ones(made_up)])
     curvature = 1.0 if sample.task == "regression" else float((targets * (1 - targets)).mean()) + 1e-3
-    ridge = P["ridge"] * curvature * max(teacher.unexplained, 0.01) / sample.effective_rows
+    ridge = _RIDGE * curvature * max(teacher.unexplained, 0.01) / sample.effective_rows
 
     def problem_on(rows: Ints) -> Problem:
         table = Rows(columns, matrix[np.ix_(seen, rows)], int((rows < real).sum()))
         shares = weights[rows] / weights[rows].sum()
-        return Problem(table, targets[:, rows], shares, sample.task, ridge, P["novelty"], monotone)
+        return Problem(table, targets[:, rows], shares, sample.task, ridge, _NOVELTY, monotone)
 
     whole = searched = problem_on(np.arange(real + made_up))
     if real + made_up > budget.search_rows:
@@ -117,7 +119,8 @@ def _learn(
     sizes = [size for size in reversed(_PATH_SIZES) if size < len(chosen[0])] if with_path else []
     chosen += [search.shrink(size) for size in sizes]
     widen_ranges(whole, chosen[0], sample.targets)
-    formulas = [assemble(whole, terms, sample.outcome) for terms in reversed(chosen)]
+    formulas = [assemble(searched, terms, sample.outcome) for terms in reversed(chosen[1:])]
+    formulas.append(assemble(whole, chosen[0], sample.outcome))
     by_size = {len(formula.terms): formula for formula in formulas}
     return tuple(by_size[size] for size in sorted(by_size) if size <= len(formulas[-1].terms))
 
@@ -128,10 +131,8 @@ def _price(sample: Sample, teacher: Teacher) -> float:
     A parameter fitted to pure noise earns the dispersion over the rows. The teacher has averaged most
     noise away, so a part of that is asked. On large tables a floor keeps out terms too small to matter.
     """
-    dispersion = (
-        max(teacher.noise, 1e-3) if sample.task == "regression" else max(1.0, (len(sample.targets) - 1) / 2)
-    )
-    return P["price"] * dispersion / sample.effective_rows + P["floor"] * teacher.noise
+    by_chance = dispersion(sample.task, teacher.noise, len(sample.targets)) / sample.effective_rows
+    return _PRICE * by_chance + _PRICE_FLOOR * teacher.noise
 
 
 def _validation_splits(

@@ -51,6 +51,11 @@ def deviance(scores: Floats, targets: Floats, weights: Floats, task: Task) -> fl
     return 2 * float((normaliser - (targets * scores).sum(axis=0)) @ weights)
 
 
+def dispersion(task: Task, noise: float, outputs: int) -> float:
+    """The deviance that one term fitted to noise removes, times the rows. `noise` is a good model's deviance."""
+    return max(noise, 1e-3) if task == "regression" else max(1.0, (outputs - 1) / 2)
+
+
 def fit_glm(
     design: Floats,
     targets: Floats,

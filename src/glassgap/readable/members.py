@@ -10,8 +10,12 @@ from scipy.special import logit
 from sklearn.ensemble import ExtraTreesRegressor
 
 from glassgap.arrays import Floats, Ints, Task
+from glassgap.readable.assemble import fit_terms
+from glassgap.readable.basis import Problem
+from glassgap.readable.columns import Rows
 from glassgap.readable.encoding import Encoded
-from glassgap.readable.glm import deviance, fit_glm
+from glassgap.readable.glm import deviance, dispersion, fit_glm
+from glassgap.readable.search import Breadth, Search
 
 Scorer = Callable[[Encoded], Floats]
 
@@ -39,6 +43,8 @@ class Lesson:
     ----------
     importance : ndarray
         Each encoded column's share of the boosted trees' gain, once they are fitted.
+    noise : float
+        Their deviance on `valid`.
     """
 
     train: Labelled
@@ -48,6 +54,7 @@ class Lesson:
     quick: bool
     directions: Ints
     importance: Floats = field(default_factory=lambda: np.zeros(0))
+    noise: float = 1.0
 
 
 def boosted_trees(lesson: Lesson, depth: int) -> Scorer:
@@ -97,7 +104,7 @@ def boosted_trees(lesson: Lesson, depth: int) -> Scorer:
     booster = booster[: max(best, 1)]
     gains: Mapping[str, Any] = booster.get_score(importance_type="total_gain")
     importance = np.array([gains.get(f"f{position}", 0.0) for position in range(width)]) + 1e-12
-    lesson.importance = importance / importance.sum()
+    lesson.importance, lesson.noise = importance / importance.sum(), lowest
     return lambda inputs: _by_output(booster.inplace_predict(inputs.ordinal, predict_type="margin"))
 
 
@@ -150,6 +157,31 @@ def _with_ones(design: Floats) -> Floats:
 def linear(lesson: Lesson) -> Scorer:
     ridges = 1000 / len(lesson.train) / 4.0 ** np.arange(9)
     return _tuned_glm(lesson, lambda inputs: _with_ones(inputs.scaled), ridges)[0]
+
+
+def sparse_terms(lesson: Lesson) -> Scorer:
+    """A few terms that the labels themselves clearly support. These keep the edges that trees blur."""
+    train, task = lesson.train, lesson.task
+    leading = np.argsort(-lesson.importance, kind="stable")[:30]
+    columns = [train.inputs.encoder.columns[position] for position in leading]
+    used = np.random.default_rng(lesson.seed).permutation(len(train))[: 3000 if lesson.quick else 8000]
+    weights = train.weights[used] / train.weights[used].sum()
+    per_row = float(weights @ weights)
+    names = [column.name for column in columns]
+    monotone = {name: int(sign) for name, sign in zip(names, lesson.directions[leading], strict=True) if sign}
+    rows = Rows(columns, train.inputs.matrix[np.ix_(leading, used)], len(used))
+    problem = Problem(rows, train.targets[:, used], weights, task, per_row, 0.01, monotone)
+    # Noise earns a parameter the dispersion over the rows, and the best of many candidates earns more.
+    price = 4 * dispersion(task, lesson.noise, len(train.targets)) * per_row
+    importance = dict(zip(names, lesson.importance[leading], strict=True))
+    search = Search(problem, 8 if lesson.quick else 16, price, importance, Breadth(1, 9, 10))
+    terms, _, beta = fit_terms(problem, search.run())
+
+    def score(inputs: Encoded) -> Floats:
+        table = Rows(columns, inputs.matrix[leading], 0)
+        return np.asarray(beta @ np.array([table.values(term) for term in [(), *terms]]))
+
+    return score
 
 
 def kernel(lesson: Lesson) -> Scorer:

@@ -54,7 +54,7 @@ def score_table(model: ReadableModel, source: Any, options: ReadOptions, copy: S
         copied | dict(zip(output_names(formula), columns, strict=True)), index=features.index
     )
     counts = [note for name, rule in formula.rules.items() for note in _notes(rule, features[name])]
-    return Scored(predictions, [*features.attrs.get("notes", ()), *counts])
+    return Scored(predictions, [*features.attrs["notes"], *counts])
 
 
 def _notes(rule: ColumnRule, column: pd.Series) -> list[str]:

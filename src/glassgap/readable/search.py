@@ -18,6 +18,8 @@ _MIRRORS: dict[FactorKind, FactorKind] = {
 }
 _STEPS = {"greater", "at_most"}
 _PAIR_PRICE = 2.0
+# A product is credited with this share of its gain, so one factor wins wherever it does nearly as well.
+_PAIR_CREDIT = 0.92
 # A second step must differ from the first on this share of the rows that it marks.
 _STEP_SPACING = 0.25
 
@@ -91,6 +93,9 @@ class Search:
         levels = sum(max(0, len(factor.levels) - 1) for factor in term)
         return self.unit * (1 + knots + levels / 2 + _PAIR_PRICE * (len(term) - 1))
 
+    def _worth(self, term: Product) -> float:
+        return self.basis.gain(term) * _PAIR_CREDIT ** (len(term) - 1) - self.price(term)
+
     def _objective(self) -> float:
         self.basis.refit(steps=3)
         return self.basis.loss() + sum(map(self.price, self.basis.terms))
@@ -140,7 +145,7 @@ class Search:
             )
             wanted = {(): views} | {(factor,): views for factor in term}
             rival, worth = self._confirm(self.scanner.scan(self.basis, wanted))
-            if rival != term and worth > max(0, self.basis.gain(term) - self.price(term)) + 0.05 * self.unit:
+            if rival != term and worth > max(0, self._worth(term)) + 0.05 * self.unit:
                 self._add(rival)
             else:
                 self.basis.add(term)
@@ -149,7 +154,9 @@ class Search:
         """Of the best few by the scan, the term whose exact gain most exceeds its price."""
 
         def promise(item: Found) -> float:
-            return item.gain - (self.price(item.parent) + (_PAIR_PRICE - 1) * self.unit if item.parent else 0)
+            if not item.parent:
+                return item.gain
+            return _PAIR_CREDIT * item.gain - self.price(item.parent) - (_PAIR_PRICE - 1) * self.unit
 
         best: tuple[Product, float] = ((), -np.inf)
         left = 6 if self.problem.task == "multiclass" else 2
@@ -160,7 +167,8 @@ class Search:
             stepped = any(factor.kind in _STEPS for factor in term)
             if stepped and any(self._twin_steps(term, other) for other in self.basis.terms):
                 continue
-            worth = self.basis.gain(term) - self.price(term)
+            worth = self._worth(term)
+            # A scan that rounding error has misled does not use up a turn.
             left -= worth + self.price(term) > item.gain / 3
             best = max(best, (term, worth), key=lambda pair: pair[1])
         return best

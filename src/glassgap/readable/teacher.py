@@ -19,15 +19,16 @@ MAX_COLUMNS = 150
 _BLOCK = 8192
 _PULL = 10.0
 
-# The kernel member needs the importances that boosting leaves in the lesson, so boosting comes first.
+# Later members need the importances and noise that boosting leaves in the lesson, so boosting comes first.
 _MEMBERS: dict[str, Callable[[Lesson], Scorer]] = {
     "shallow boosted trees": partial(members.boosted_trees, depth=2),
     "boosted trees": partial(members.boosted_trees, depth=5),
     "extra trees": members.extra_trees,
     "linear model": members.linear,
     "kernel ridge": members.kernel,
+    "sparse formula": members.sparse_terms,
 }
-_QUICK = ("boosted trees", "linear model", "kernel ridge")
+_QUICK = ("boosted trees", "linear model", "kernel ridge", "sparse formula")
 
 
 @dataclass(frozen=True, eq=False)
