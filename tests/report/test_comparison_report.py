@@ -5,13 +5,13 @@ from html.parser import HTMLParser
 
 import matplotlib
 import pytest
+from report import made_up
 from rich.console import Console
 
 from glassgap.report.comparison import comparison_fragment, comparison_html
 from glassgap.report.figures.base import new_figure, plain, styled, to_svg
 from glassgap.report.summary import Summary
 from glassgap.report.terminal import print_comparison
-from report import made_up
 
 
 class Page(HTMLParser):
@@ -87,9 +87,10 @@ def test_a_figure_neither_reads_nor_changes_the_callers_settings():
 
 
 def test_the_terminal_shows_markup_as_text_and_drops_escape_codes():
-    text = terminal(made_up.result(name="[red]:smile:[/x]\x1b[2J"), force_terminal=True)
+    text = terminal(made_up.result(name="[red]:smile:[/x]\x1b[2J\u202e"), force_terminal=True)
     assert text.count("[red]:smile:[/x]") >= 6
     assert "\x1b[2J" not in text
+    assert "\u202e" not in text
 
 
 def test_every_view_gives_the_verdict_the_ladder_and_every_failure(bare):
@@ -99,7 +100,70 @@ def test_every_view_gives_the_verdict_the_ladder_and_every_failure(bare):
         assert "+0.002 to +0.032" in text
         assert "A class has too few rows." in text
         assert "timed out" in text
-        assert "income alone predicts the target." in text
+        assert "Possible leak. The target is nearly given away by “income”." in text
+
+
+def test_the_ladder_holds_both_scores_whose_difference_is_the_verdict(bare):
+    reason = "The glass box scores worse than the shaped side"
+    assert reason not in views(bare)[0]
+    bare["sides"]["glass"]["score"] = 0.591
+    assert all(re.search(r"Glass box.*0\.591.*Black box.*0\.620", text, re.S) for text in views(bare))
+    assert reason in views(bare)[0]
+
+
+@pytest.mark.parametrize(("higher_is_better", "gap"), [(True, "+0.100"), (False, "−0.100")])
+def test_a_folds_gap_is_positive_where_the_black_box_won(bare, higher_is_better, gap):
+    bare["manifest"]["splits"].append(bare["manifest"]["splits"][0] | {"fold": 1})
+    bare["sides"]["glass"] |= {"fold_scores": [0.5, None], "fold_champions": ["lda", "lda"]}
+    bare["sides"]["black"] |= {"fold_scores": [0.6, 0.7], "fold_champions": ["mlp", "mlp"]}
+    page = views(bare | {"higher_is_better": higher_is_better})[0].replace(" ", "")
+    assert f"0{gap}0.500lda0.600mlp1501––lda0.700mlp" in page
+
+
+def test_the_glass_box_is_called_the_plain_side_only_if_their_champions_agree():
+    result = made_up.result("multiclass") | {"readable": None}
+    result["diagnostics"]["models"]["plain"] = result["diagnostics"]["models"]["glass"]
+    result["sides"]["plain"]["fold_champions"] = ["ridge", "lda"]
+    result["sides"]["glass"]["fold_champions"] = ["ridge", "readable"]
+    assert "throughout" not in views(result)[0]
+    result["sides"]["glass"]["fold_champions"] = ["ridge", "lda"]
+    assert "the plain side throughout" in views(result)[0]
+
+
+def test_advice_from_a_formula_that_lost_to_the_plain_side_is_doubted(bare):
+    bare["readable"] = made_up.readable("age", []) | {"shapes": [], "size_curve": []}
+    assert "none of these is shown to help" not in views(bare)[0]
+    bare["sides"]["plain"]["score"] = 0.61
+    assert "none of these is shown to help" in views(bare)[0]
+
+
+@pytest.mark.parametrize(
+    "section",
+    [
+        "verdict",
+        "gaps",
+        "sides",
+        "models",
+        "incumbent",
+        "reading",
+        "checks",
+        "protocol",
+        "warnings",
+        "manifest",
+    ],
+)
+def test_any_section_may_be_null(bare, section):
+    assert all("Predicting “income”" in text for text in views(bare | {section: None}))
+
+
+def test_a_long_run_lists_every_model_on_the_page_and_stays_short_in_the_terminal(bare):
+    bare["models"] = [made_up.model(f"model_{k:03}", "plain", 0.9 - k / 200) for k in range(100)]
+    bare["checks"] = [{"kind": "missing_code", "column": "a", "message": f"Point {k}."} for k in range(300)]
+    page, _, text = views(bare)
+    assert all(model["model"] in page for model in bare["models"])
+    assert all(check["message"] in page for check in bare["checks"])
+    assert "300 points to look at" in text
+    assert len(text.splitlines()) < 50
 
 
 def test_the_gap_is_drawn_on_the_side_of_the_margin_that_the_verdict_names(bare):
@@ -140,11 +204,12 @@ def test_a_withheld_verdict_and_a_missing_interval_are_said(bare):
 
 
 def test_an_optimistic_preset_is_labelled_and_makes_no_claim_to_be_nested(bare):
-    assert "used training rows only" in views(bare)[0]
+    claims = ("used training rows only", "chosen without these scores", "on training rows alone")
+    assert all(claim in views(bare)[0] for claim in claims)
     bare["protocol"] |= {"preset": "dittgen", "nested": False, "optimistic": True}
     for text in views(bare):
         assert "Optimistic scores." in text
-        assert "used training rows only" not in text
+        assert not any(claim in text for claim in claims)
 
 
 @pytest.mark.parametrize(

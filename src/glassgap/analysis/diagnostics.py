@@ -195,7 +195,9 @@ def _multiclass(scored: dict[str, _Scored], classes: Sequence[str]) -> Json:
 
 def _regression(scored: dict[str, _Scored]) -> Json:
     tails = np.concatenate([r.quantiles(r.y - r.prediction, [0.005, 0.995]) for r in scored.values()])
-    edges = np.histogram_bin_edges(tails, _HISTOGRAM_BARS)
+    # Rice's rule, so that a small table's histogram is not all noise.
+    bars = min(_HISTOGRAM_BARS, round(2 * max(len(rows.y) for rows in scored.values()) ** (1 / 3)))
+    edges = np.histogram_bin_edges(tails, bars)
     return {"models": {label: _residuals(rows, edges) for label, rows in scored.items()}, "edges": edges}
 
 

@@ -3,12 +3,13 @@
 from collections import Counter, defaultdict
 
 from glassgap.arrays import Json
+from glassgap.catalog.shaped import READABLE
 from glassgap.report.dependence import dependence_section
 from glassgap.report.figures import diagnostics, readable
 from glassgap.report.html import render
 from glassgap.report.scale import Scale
 from glassgap.report.summary import LABELS, Summary, metric_label
-from glassgap.report.wording import compact, printable
+from glassgap.report.wording import compact, printable, some_names
 
 
 def comparison_html(result: Json) -> str:
@@ -19,6 +20,7 @@ def comparison_html(result: Json) -> str:
         **_shared(summary),
         differences=dependence_section(result),
         figures={"diagnostics": diagnostics, "readable": readable},
+        **_diagnostics(summary),
         model_notes=_model_notes(summary.models),
         usual_settings=_usual_settings,
         setting=_setting,
@@ -37,8 +39,20 @@ def _shared(summary: Summary) -> Json:
         "digits": summary.digits,
         "labels": LABELS,
         "metric_label": metric_label,
+        "some_names": some_names,
         "Scale": Scale,
     }
+
+
+def _diagnostics(summary: Summary) -> Json:
+    """`twin` names a model that was the glass box in every fold, and would only be drawn over it."""
+    found, sides = summary.section("diagnostics"), summary.section("sides")
+    glass, plain = ((sides.get(side) or {}).get("fold_champions") for side in ("glass", "plain"))
+    twin = None
+    if glass and (glass == plain or set(glass) == {READABLE}):
+        twin = "plain" if glass == plain else READABLE
+    models = {label: model for label, model in found.get("models", {}).items() if label != twin}
+    return {"found": found | {"models": models}, "twin": twin}
 
 
 def _model_notes(models: list[Json]) -> dict[str, list[str]]:

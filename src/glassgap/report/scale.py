@@ -33,7 +33,7 @@ class Scale:
     def length(self, start: float, end: float) -> str:
         return f"{100 * (end - start) / (self.high - self.low):.2f}%"
 
-    def ticks(self, most: int = 4) -> list[tuple[str, str]]:
+    def ticks(self, most: int) -> list[tuple[str, str]]:
         """(place, label) of round values, clear of both ends."""
         room = 0.03 * (self.high - self.low)
         low, high = self.low + room, self.high - room

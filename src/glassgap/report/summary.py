@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from glassgap.arrays import Json
 from glassgap.catalog.metrics import METRICS
-from glassgap.report.wording import model_name, plural
+from glassgap.catalog.shaped import READABLE
+from glassgap.report.wording import model_name, number, percent, plural, some_names
 
 HEADLINES = {
     "black_box_better": "The black box is better",
@@ -22,19 +23,18 @@ LABELS = {
     "black": "Black box",
     "incumbent": "Incumbent",
 }
-_LADDER = ("plain", "extracted", "shaped", "black")
+_LADDER = ("plain", "extracted", "shaped", "glass", "black")
 _OUTCOMES = {
     "black_box_better": "black box better",
     "glass_box_enough": "enough",
     "inconclusive": "cannot tell",
 }
 _TASKS = {"binary": "two classes", "multiclass": "{} classes", "regression": "regression"}
-_DESIGNS = {
-    "random": "random splits",
-    "grouped": "splits that keep each group together",
-    "time": "splits that train on the past and test on the future",
-    "grouped_time": "splits that keep groups apart and test on the future",
-    "test_column": "the table's own development and test samples",
+_ROLES = {
+    "time": "tested on later “{}”",
+    "group": "grouped by “{}”",
+    "test_column": "split by “{}”",
+    "weight": "weighted by “{}”",
 }
 
 
@@ -62,7 +62,7 @@ class Summary:
     @property
     def title(self) -> str:
         table = self.result["table"]
-        return f"Predicting {table['target']} in {table['name']}"
+        return f"Predicting “{table['target']}” in {table['name']}"
 
     @property
     def facts(self) -> list[str]:
@@ -74,7 +74,9 @@ class Summary:
         if table["positive"] is not None:
             task = f"positive class “{table['positive']}” ({plural(table['class_counts'][1], 'row')})"
         preset = [f"{protocol['preset']} preset"] if protocol else []
-        return [rows, plural(table["features"], "feature"), task, *preset]
+        options = self.section("manifest").get("options") or {}
+        roles = [words.format(options[role]) for role, words in _ROLES.items() if options.get(role)]
+        return [rows, plural(table["features"], "feature"), task, *roles, *preset]
 
     @property
     def metric(self) -> str:
@@ -82,8 +84,9 @@ class Summary:
         return f"{self.result['metric_label']}, {direction} is better"
 
     @property
-    def design(self) -> str:
-        return _DESIGNS.get(self.section("protocol").get("design", ""), "the same splits")
+    def one_split(self) -> bool:
+        protocol = self.section("protocol")
+        return protocol.get("folds") == protocol.get("repeats") == 1
 
     @property
     def digits(self) -> int:
@@ -94,7 +97,7 @@ class Summary:
             size = math.floor(math.log10(abs(min(losses))))
             digits = 3 - size if size >= 0 else 2 - size
         if margin := self.section("verdict").get("margin"):
-            digits = max(digits, -math.floor(math.log10(abs(margin))))
+            digits = max(digits, 1 - math.floor(math.log10(abs(margin))))
         return min(max(digits, 0), 8)
 
     @property
@@ -114,7 +117,8 @@ class Summary:
         sides = self.section("sides")
         unscored = [side for side in ("glass", "black") if (sides.get(side) or {}).get("score") is None]
         reasons = [f"no {side} box {'finished' if side in sides else 'was in this run'}" for side in unscored]
-        return f"A verdict compares a glass box with a black box, and {' and '.join(reasons) or 'none was made'}."
+        reason = " and ".join(reasons) or "none was made"
+        return f"A verdict compares a glass box with a black box, and {reason}."
 
     @property
     def cautions(self) -> list[tuple[str, str]]:
@@ -130,7 +134,47 @@ class Summary:
                     "study. Use the standard preset for a verdict to rely on.",
                 )
             )
+        if leaks := [f"“{check['column']}”" for check in self.checks if check["kind"] == "leak"]:
+            text = "If that is known only after the outcome, drop it: every score here is too good."
+            cautions.append(
+                ("Possible leak.", f"The target is nearly given away by {some_names(leaks)}. {text}")
+            )
         return cautions
+
+    @property
+    def checks(self) -> list[Json]:
+        return self.result.get("checks") or []
+
+    @property
+    def check_topics(self) -> str:
+        return some_names(list(dict.fromkeys(check["kind"].replace("_", " ") for check in self.checks)), 5)
+
+    @property
+    def readable_score(self) -> float | None:
+        return next((model["score"] for model in self.finished if model["name"] == READABLE), None)
+
+    @property
+    def readable_finding(self) -> str:
+        readable = self.section("readable")
+        text = f"The readable formula has {plural(readable['terms'], 'term')}"
+        text += f" on {plural(len(readable['columns']), 'column')}"
+        text += (
+            "." if self.readable_score is None else f" and scores {number(self.readable_score, self.digits)}."
+        )
+        if closed := readable["closed"]:
+            text += f" It closes {percent(closed['share'])} of the gap from plain to black"
+            if closed["low"] is not None:
+                text += f" (95% interval {percent(closed['low'])} to {percent(closed['high'])})"
+            text += ", so it is ahead of the black box on these rows." if closed["share"] > 1.005 else "."
+        return text
+
+    def beats(self, score: float | None, side: str) -> bool:
+        """Whether a score is better than a side's, by enough to show in the digits given."""
+        other = (self.section("sides").get(side) or {}).get("score")
+        if score is None or other is None:
+            return False
+        lead = round(score, self.digits) - round(other, self.digits)
+        return bool(lead > 0 if self.result["higher_is_better"] else lead < 0)
 
     @property
     def ladder(self) -> list[Estimate]:
@@ -153,7 +197,7 @@ class Summary:
         return [
             Estimate(key, LABELS[key], gap["gap"], gap["low"], gap["high"], _outcome(gap))
             for key in ("glass", "plain", "extracted", "shaped", "readable")
-            if (gap := gaps.get(key))
+            if (gap := gaps.get(key)) and gap["gap"] is not None
         ]
 
     @property
@@ -195,9 +239,7 @@ def _champions(side: Json) -> str:
     names = sorted(folds, key=lambda name: -folds[name])
     if side["score"] is None:
         return "no model finished"
-    if len(names) < 2 or len(", ".join(names)) <= 20:
-        return ", ".join(names)
-    return f"{names[0]}, {len(names) - 1} more"
+    return some_names(names, len(names) if len(", ".join(names)) <= 24 else 1)
 
 
 def _outcome(gap: Json) -> str:
@@ -206,7 +248,7 @@ def _outcome(gap: Json) -> str:
 
 def _against_incumbent(gap: Json) -> str:
     if gap["low"] is not None and gap["low"] > 0:
-        return "ahead of the incumbent"
+        return "ahead"
     if gap["high"] is not None and gap["high"] < 0:
-        return "behind the incumbent"
+        return "behind"
     return "cannot tell"

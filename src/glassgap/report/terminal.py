@@ -11,11 +11,11 @@ from rich.text import Text
 from glassgap.arrays import Json
 from glassgap.report.dependence import dependence_lines
 from glassgap.report.summary import Estimate, Summary, metric_label
-from glassgap.report.wording import interval, number, percent, plural, printable, signed
+from glassgap.report.wording import interval, number, plural, printable, signed, some_names
 
 _TOP_MODELS = 8
 _MOST_CHECKS = 8
-_MOST_NAMES = 3
+_MOST_ADVICE = 3
 
 
 def print_comparison(result: Json, console: Console) -> None:
@@ -30,14 +30,18 @@ def print_comparison(result: Json, console: Console) -> None:
     _print_sides(summary, console)
     _print_incumbent(summary, console)
     _print_leaderboard(summary, console)
-    _list(console, "The readable formula", _readable_lines(summary.section("readable")))
+    _list(console, "What to take away", _readable_lines(summary))
     _list(console, "Where the models differ", dependence_lines(result))
-    _list(console, "Models that did not finish", [_unfinished(*group) for group in summary.unfinished])
-    print_checks(result, console)
+    unfinished = [f"{some_names(names)} ({status}): {reason}" for status, reason, names in summary.unfinished]
+    _list(console, "Models that did not finish", unfinished)
+    if summary.checks:
+        # They were printed in full before the fitting began.
+        points = plural(len(summary.checks), "point")
+        _list(console, "Data checks", [f"{points} to look at, listed in the report: {summary.check_topics}."])
 
 
 def print_checks(reading: Json, console: Console) -> None:
-    """The data checks of a table's reading, or of a result. Prints nothing if there are none."""
+    """The data checks of a table's reading. Prints nothing if there are none."""
     messages = [check["message"] for check in reading.get("checks") or []]
     if len(messages) > _MOST_CHECKS + 1:
         messages[_MOST_CHECKS:] = [f"And {len(messages) - _MOST_CHECKS} more, which the report lists."]
@@ -47,11 +51,11 @@ def print_checks(reading: Json, console: Console) -> None:
 def _print_sides(summary: Summary, console: Console) -> None:
     digits, gaps = summary.digits, {gap.key: gap for gap in summary.gaps}
     rows = [
-        [rung.label, number(rung.value, digits), *_gap_cells(gaps.get(rung.key), digits), rung.remark]
+        [rung.label, number(rung.value, digits), *_gap_cells(gaps.get(rung.key), digits)]
         for rung in summary.ladder
     ]
-    headings = ["Side", ">Score", ">Gap", ">95% interval", "Outcome", "Champions"]
-    print_table(console, f"The sides: {summary.metric}", headings, rows)
+    headings = ["Side", ">Score", ">Black's lead", ">95% interval", "Outcome"]
+    print_table(console, f"The ladder: {summary.metric}", headings, rows)
 
 
 def _gap_cells(gap: Estimate | None, digits: int) -> list[str]:
@@ -63,41 +67,43 @@ def _gap_cells(gap: Estimate | None, digits: int) -> list[str]:
 def _print_incumbent(summary: Summary, console: Console) -> None:
     if incumbent := summary.section("incumbent"):
         digits = summary.digits
-        lines = [f"It scores {number(incumbent['score'], digits)} on {metric_label(incumbent['metric'])}."]
+        lines = [f"It scores {number(incumbent['score'], digits)} in {metric_label(incumbent['metric'])}."]
         lines += [
-            "{} less incumbent: {} (95% interval {}), {}.".format(gap.label, *_gap_cells(gap, digits))
+            "{} against it: {} (95% interval {}), {}.".format(gap.label, *_gap_cells(gap, digits))
             for gap in summary.incumbent_gaps
         ]
-        _list(console, f"The incumbent, {incumbent['column']}", lines + (incumbent["notes"] or []))
+        _list(console, f"The incumbent, “{incumbent['column']}”", lines + (incumbent["notes"] or []))
 
 
 def _print_leaderboard(summary: Summary, console: Console) -> None:
     finished, digits = summary.finished, summary.digits
     rows = [
-        [model["name"], model["side"], number(model["score"], digits), number(model["sd"], digits)]
+        [
+            model["name"],
+            model["side"],
+            number(model["score"], digits),
+            "" if model["sd"] is None else number(model["sd"], digits),
+            plural(model["champion_folds"], "fold") if model["champion_folds"] else "",
+        ]
         for model in finished[:_TOP_MODELS]
     ]
     title = f"The best {len(rows)} of {len(finished)} models" if len(finished) > len(rows) else "The models"
-    print_table(console, title, ["Model", "Side", ">Score", ">Fold SD"], rows)
+    print_table(console, title, ["Model", "Side", ">Score", ">Fold SD", ">Champion in"], rows)
 
 
-def _readable_lines(readable: Json) -> list[str]:
-    if not readable:
+def _readable_lines(summary: Summary) -> list[str]:
+    if not (readable := summary.section("readable")):
         return []
-    line = f"{plural(readable['terms'], 'term')} on {plural(len(readable['columns'] or []), 'column')}."
-    if closed := readable["closed"]:
-        line += f" It closes {percent(closed['share'])} of the gap from plain to black"
-        line += "." if closed["low"] is None else f" ({percent(closed['low'])} to {percent(closed['high'])})."
-    return [line, *(advice["text"] for advice in (readable["advice"] or [])[:3])]
+    advice = [
+        item["text"] + (f" Found in {item['folds']} of {item['of']} folds." if item["of"] > 1 else "")
+        for item in readable["advice"][:_MOST_ADVICE]
+    ]
+    return [summary.readable_finding, *advice]
 
 
-def _unfinished(status: str, reason: str, names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
-    return f"{', '.join(names[:_MOST_NAMES])}{more} ({status}): {reason}"
-
-
-def _say(console: Console, text: str, style: str = "") -> None:
-    console.print(Text(printable(text), style))
+def _say(console: Console, text: str, style: str = "", bullet: str = "") -> None:
+    for place, line in enumerate(Text(printable(text)).wrap(console, max(console.width - len(bullet), 1))):
+        console.print(Text((" " * len(bullet) if place else bullet) + line.plain.rstrip(), style))
 
 
 def _heading(console: Console, text: str) -> None:
@@ -109,12 +115,8 @@ def _list(console: Console, title: str, lines: Sequence[str]) -> None:
     if not lines:
         return
     _heading(console, title)
-    grid = Table.grid(padding=(0, 1))
-    grid.add_column()
-    grid.add_column(overflow="fold")
     for line in lines:
-        grid.add_row("-", Text(printable(line)))
-    console.print(Padding(grid, (0, 0, 0, 2), expand=False))
+        _say(console, line, bullet="  - ")
 
 
 def print_table(console: Console, title: str, headings: Iterable[str], rows: Sequence[Sequence[str]]) -> None:

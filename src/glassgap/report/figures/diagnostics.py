@@ -3,27 +3,19 @@
 import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from glassgap.arrays import Json
 from glassgap.report.figures.base import MUTED, REFERENCE, RULE, SERIES, new_figure, styled, to_svg
 from glassgap.report.summary import LABELS
 
 _SQUARE = (3.0, 2.9)
-
-
-def twins(diagnostics: Json) -> list[str]:
-    """The models whose predictions are those of the glass box."""
-    models = diagnostics["models"]
-    return [
-        label for label in ("readable", "plain") if label in models and models[label] == models.get("glass")
-    ]
+_WITH_LEGEND = (3.0, 3.3)
 
 
 def _having(diagnostics: Json, key: str) -> Json:
     models = diagnostics["models"]
-    found = {label: models[label][key] for label in SERIES if models.get(label, {}).get(key) is not None}
-    # A model that was the glass box in every fold would only be drawn over itself.
-    return {label: part for label, part in found.items() if label not in twins(diagnostics)}
+    return {label: models[label][key] for label in SERIES if models.get(label, {}).get(key) is not None}
 
 
 def _curve(axes: Axes, label: str, x: list[float], y: list[float]) -> None:
@@ -32,22 +24,27 @@ def _curve(axes: Axes, label: str, x: list[float], y: list[float]) -> None:
     axes.plot(x, y, label=LABELS[label], markevery=(start, 0.22), **SERIES[label])
 
 
+def _legend(figure: Figure) -> None:
+    """Below the plot, where no curve can run through it."""
+    figure.legend(loc="outside lower center", ncols=2, fontsize=8, columnspacing=1.2)
+
+
 @styled
 def roc(diagnostics: Json) -> Markup:
-    figure, axes = new_figure(*_SQUARE)
+    figure, axes = new_figure(*_WITH_LEGEND)
     axes.plot([0, 1], [0, 1], **REFERENCE)
     for label, curve in _having(diagnostics, "roc").items():
         _curve(axes, label, curve["false_positive"], curve["true_positive"])
     axes.set(
         xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xlabel="False positive rate", ylabel="True positive rate"
     )
-    axes.legend(loc="lower right", borderaxespad=0.1)
+    _legend(figure)
     return to_svg(figure, "ROC curve of each model")
 
 
 @styled
 def calibration(diagnostics: Json) -> Markup:
-    figure, axes = new_figure(*_SQUARE)
+    figure, axes = new_figure(*_WITH_LEGEND)
     top = 0.001
     for label, found in _having(diagnostics, "calibration").items():
         predicted, observed = ([part[key] for part in found["bins"]] for key in ("predicted", "observed"))
@@ -56,22 +53,21 @@ def calibration(diagnostics: Json) -> Markup:
     limits = (-0.02 * top, 1.05 * top)
     axes.plot(limits, limits, **REFERENCE)
     axes.set(xlim=limits, ylim=limits, xlabel="Predicted probability", ylabel="Observed share")
-    axes.legend(loc="best", borderaxespad=0.1)
+    _legend(figure)
     return to_svg(figure, "Observed share of positives against predicted probability, for each model")
 
 
 @styled
 def decision(diagnostics: Json) -> Markup:
-    figure, axes = new_figure(*_SQUARE)
+    figure, axes = new_figure(*_WITH_LEGEND)
     thresholds, rate = diagnostics["decision"]["thresholds"], diagnostics["decision"]["rate"]
     for label, benefit in _having(diagnostics, "net_benefit").items():
         _curve(axes, label, thresholds, benefit)
-    axes.plot(thresholds, diagnostics["decision"]["treat_all"], label="Act on all", color=MUTED, lw=0.6)
+    axes.plot(thresholds, diagnostics["decision"]["treat_all"], label="Act on all", color=MUTED, lw=0.7)
     axes.axhline(0, **REFERENCE)
-    # The space above the curves is for the legend.
-    axes.set(xlim=(0, thresholds[-1]), ylim=(-0.12 * rate, 1.45 * rate))
+    axes.set(xlim=(0, thresholds[-1]), ylim=(-0.12 * rate, 1.08 * rate))
     axes.set(xlabel="Threshold probability", ylabel="Net benefit")
-    axes.legend(loc="upper right", borderaxespad=0.1)
+    _legend(figure)
     return to_svg(figure, "Net benefit against threshold probability, for each model")
 
 
@@ -107,6 +103,6 @@ def residual_spread(diagnostics: Json) -> Markup:
     for label, shares in _having(diagnostics, "histogram").items():
         _curve(axes, label, list((edges[1:] + edges[:-1]) / 2), shares)
     axes.locator_params(axis="x", nbins=4)
-    axes.set(ylim=(0, 1.45 * axes.get_ylim()[1]), xlabel="Actual less predicted", ylabel="Share of rows")
-    axes.legend(loc="upper right", borderaxespad=0.1)
+    axes.set(ylim=(0, None), xlabel="Actual less predicted", ylabel="Share of rows")
+    _legend(figure)
     return to_svg(figure, "Distribution of the residuals of each model")

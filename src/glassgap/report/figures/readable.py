@@ -19,10 +19,15 @@ from glassgap.report.figures.base import (
     styled,
     to_svg,
 )
-from glassgap.report.wording import percent
+from glassgap.report.wording import percent, some_names
 
 _MOST_CLASSES = 5
 _MOST_LEVELS = 12
+_EFFECTS = {
+    "score": "Effect on the score",
+    "log-odds": "Effect on log-odds",
+    "target": "Effect on prediction",
+}
 _ONE_SERIES = {"color": GLASS, "linestyle": "-", "marker": "o"}
 _CLASS_STYLES = [
     _ONE_SERIES,
@@ -58,7 +63,7 @@ def shape_figures(shapes: list[Json]) -> list[Json]:
 def _caption(shape: Json, classes: list[int]) -> str:
     sentences = []
     if shape["interacts_with"]:
-        sentences.append(f"An average: the effect also depends on {', '.join(shape['interacts_with'])}.")
+        sentences.append(f"An average: the effect also depends on {some_names(shape['interacts_with'])}.")
     if shape["kind"] != "numeric" and len(shape["x"]) > _MOST_LEVELS:
         sentences.append(f"The {_MOST_LEVELS} commonest of {len(shape['x'])} levels.")
     if len(shape["series"]) > len(classes):
@@ -71,8 +76,8 @@ def _shape(shape: Json, classes: list[int], limits: tuple[float, float]) -> Mark
     series = [(shape["series"][k], style) for k, style in zip(classes, _CLASS_STYLES, strict=False)]
     legend_rows = 0 if len(series) == 1 else (len(series) + 2) // 3
     levels = 0 if shape["kind"] == "numeric" else min(len(shape["x"]), _MOST_LEVELS)
-    figure, axes = new_figure(3.0, max(1.9, 0.65 + 0.17 * levels) + 0.17 * legend_rows)
-    effect = {"score": "Effect on the score", "log-odds": "Effect on log-odds"}.get(shape["unit"], "Effect")
+    figure, axes = new_figure(3.0, max(2.0, 0.6 + 0.15 * levels) + 0.17 * legend_rows)
+    effect = _EFFECTS[shape["unit"]]
     if shape["kind"] == "numeric":
         _numeric(axes, shape, series)
         axes.set(ylim=limits, ylabel=effect)
@@ -105,12 +110,14 @@ def _numeric(axes: Axes, shape: Json, series: list[tuple[Json, dict[str, Any]]])
 def _levels(axes: Axes, shape: Json, series: list[tuple[Json, dict[str, Any]]]) -> None:
     commonest = np.argsort(-np.array(shape["shares"]), kind="stable")[:_MOST_LEVELS]
     order = sorted(commonest, key=lambda level: -series[0][0]["y"][level])
-    labels = [f"{plain(shape['x'][level], 18)} ({percent(shape['shares'][level])})" for level in order]
+    labels = [f"{plain(shape['x'][level], 22)} ({percent(shape['shares'][level])})" for level in order]
     missing = any(line["missing"] is not None for line, _ in series)
     axes.axvline(0, **REFERENCE)
     for line, style in series:
         effects = [line["y"][level] for level in order] + [line["missing"]] * missing
         axes.plot(effects, range(len(effects)), label=plain(line["label"], 11), **style | {"linestyle": ""})
+        if len(series) == 1:
+            axes.hlines(range(len(effects)), 0, effects, color=GLASS, linewidth=1.4)
     axes.set_yticks(range(len(order) + missing), labels + ["missing"] * missing, fontsize=7.5)
     axes.set_ylim(len(order) + missing - 0.4, -0.6)
     axes.grid(axis="y")
@@ -125,6 +132,6 @@ def size_curve(points: list[Json], sides: Json, metric: str) -> Markup:
         if (score := (sides.get(side) or {}).get("score")) is not None:
             axes.axhline(score, label=label, **SERIES[side] | {"marker": "", "linewidth": 1})
     axes.locator_params(axis="x", integer=True)
-    axes.set(xlabel="Terms", ylabel=plain(metric))
+    axes.set(xlabel="Terms", ylabel=metric[:1].upper() + metric[1:])
     figure.legend(loc="outside upper center", ncols=3, fontsize=7.5, columnspacing=1, handlelength=2.2)
     return to_svg(figure, "Held-out score of the readable formula against its number of terms")
