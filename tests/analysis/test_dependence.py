@@ -161,8 +161,8 @@ def test_row_weights_count_as_repeated_rows():
     np.testing.assert_allclose(grid.weights, make_grid(repeated["a"]).weights)
     model = Predictor("forest", fitted_pair("regression", X, y)[1].predict)
     np.testing.assert_allclose(
-        partial_dependence(model, X, [grid.values], "regression", times.astype(float)),
-        partial_dependence(model, repeated, [grid.values], "regression"),
+        partial_dependence(model, X, [grid.values], times.astype(float)),
+        partial_dependence(model, repeated, [grid.values]),
     )
 
 
@@ -184,7 +184,7 @@ def test_the_forest_shortcut_equals_prediction_with_missing_values_and_one_hot_c
     fast = Predictor("trees", slow.predict, Forest(trees, encode, np.array([0, 1, 1, 1])))
     values, weights = [make_grid(X[name]).values for name in X], np.linspace(1, 3, len(X))
     for ours, theirs in zip(
-        *(partial_dependence(model, X, values, "regression", weights) for model in (fast, slow)), strict=True
+        *(partial_dependence(model, X, values, weights) for model in (fast, slow)), strict=True
     ):
         np.testing.assert_allclose(ours, theirs)
 
@@ -208,7 +208,7 @@ def test_out_of_bag_importance_equals_the_obvious_loop():
 def test_permuting_a_column_raises_squared_error_by_twice_the_variance_of_its_effect():
     X, _ = numbers("regression", 4000)
     predict = Formula(lambda X: 2 * X["a"] + X["b"]).predict
-    rises = permutation_importance(predict, "regression", X, predict(X), None, 2, np.random.default_rng(0))
+    rises = permutation_importance(predict, X, predict(X), None, 2, np.random.default_rng(0))
     np.testing.assert_allclose(rises, [8, 2, 0], rtol=0.08)
 
 

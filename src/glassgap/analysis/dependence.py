@@ -1,5 +1,6 @@
 """`dependence_gap`: how far apart the partial dependence curves of two fitted models lie."""
 
+import sys
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -112,7 +113,7 @@ def dependence_gap(
     labels = tuple(map(str, classes))
     dataset = Dataset("X", features, target, "y", task, labels, np.arange(1, len(target) + 1))
     importance = _importance(dataset, models["black"], max_rows, np.random.default_rng(seed))
-    summary = summarize_dependence(dataset, models, importance, Budget(max_rows), seed)
+    summary = summarize_dependence(dataset, models, importance, Budget(max_rows, sys.maxsize), seed)
     return _as_tables(summary, {str(name): name for name in features.columns}, classes)
 
 
@@ -122,7 +123,7 @@ def _importance(dataset: Dataset, black: Predictor, max_rows: int, rng: np.rando
         used = dataset.take(rng.choice(len(dataset), max_rows, replace=False))
         which = f"a random {max_rows:,} of the"
     repeats = int(np.clip(_PERMUTED_ROWS // len(used), 1, _MOST_REPEATS))
-    raw = permutation_importance(black.predict, used.task, used.features, used.target, None, repeats, rng)
+    raw = permutation_importance(black.predict, used.features, used.target, None, repeats, rng)
     statement = (
         f"Importance is the rise in the black box's {loss_name(used.task)} when a column is permuted, on "
         f"{which} {len(dataset):,} rows given. If it was trained on them, this overstates the columns that "

@@ -1,6 +1,6 @@
 """Partial dependence curves, and predictions for rows in which some columns were swapped."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -18,13 +18,15 @@ Swap = tuple[tuple[Hashable, ...], Ints]
 # One call to a model gets no more than this, which bounds memory.
 _BATCH_ROWS = 20_000
 _BATCH_CELLS = 2_000_000
+_BALANCED_ROWS = 10_000
+_CANDIDATE_SAMPLES = 300
 
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
     """`predict` gives a number, the positive class's probability, or one probability per class.
 
-    `forest`, where given, is the same model, and has seen every class.
+    `forest`, where given, is the same model.
     """
 
     name: str
@@ -36,24 +38,42 @@ def predict_swapped(
     predict: Predict, rows: pd.DataFrame, donors: pd.DataFrame, swaps: Iterable[Swap]
 ) -> Iterator[Floats]:
     """The predictions for `rows` under each swap in turn. Many swaps share one call to the model."""
-    n = len(rows)
-    pool = {name: column.array for name, column in pd.concat([rows, donors]).items()}
-    per_call = max(1, min(_BATCH_ROWS, _BATCH_CELLS // len(pool)) // n)
+    both = pd.concat([rows, donors])
+    stack = _stack_columns
+    if (both.dtypes == np.float64).all():
+        both, stack = pd.DataFrame(both.to_numpy(), columns=rows.columns), _stack_numbers
+    per_call = max(1, min(_BATCH_ROWS, _BATCH_CELLS // rows.shape[1]) // len(rows))
     remaining = iter(swaps)
     while batch := list(islice(remaining, per_call)):
-        unchanged = np.tile(np.arange(n), len(batch))
-        taken: dict[Hashable, Ints] = {}
-        for block, (names, positions) in enumerate(batch):
-            for name in names:
-                if name not in taken:
-                    taken[name] = unchanged.copy()
-                taken[name][block * n : (block + 1) * n] = n + positions
-        stacked = frame_like(rows, {name: pool[name].take(taken.get(name, unchanged)) for name in pool})
-        yield from np.split(np.asarray(predict(stacked), dtype=float), len(batch))
+        yield from np.split(np.asarray(predict(stack(both, len(rows), batch)), dtype=float), len(batch))
+
+
+def _stack_numbers(both: pd.DataFrame, n: int, batch: list[Swap]) -> pd.DataFrame:
+    """One block of numbers, since on a wide table a frame costs more to build by columns than to predict."""
+    numbers = both.to_numpy()
+    stacked = np.tile(numbers[:n], (len(batch), 1))
+    for block, (names, positions) in enumerate(batch):
+        for column in map(both.columns.get_loc, names):
+            stacked[block * n : (block + 1) * n, column] = numbers[n + positions, column]
+    return pd.DataFrame(stacked, columns=both.columns, copy=False)
+
+
+def _stack_columns(both: pd.DataFrame, n: int, batch: list[Swap]) -> pd.DataFrame:
+    """A copy of the first `n` rows for each swap. The donors follow them in `both`."""
+    unchanged = np.tile(np.arange(n), len(batch))
+    taken: dict[Hashable, Ints] = {}
+    for block, (names, positions) in enumerate(batch):
+        for name in names:
+            if name not in taken:
+                taken[name] = unchanged.copy()
+            taken[name][block * n : (block + 1) * n] = n + positions
+    return frame_like(
+        both, {name: values.array.take(taken.get(name, unchanged)) for name, values in both.items()}
+    )
 
 
 def partial_dependence(
-    model: Predictor, rows: pd.DataFrame, values: list[pd.Series], task: Task, weights: Floats | None = None
+    model: Predictor, rows: pd.DataFrame, values: list[pd.Series], weights: Floats | None = None
 ) -> list[Floats]:
     """For each named series, the mean prediction over `rows` with that column set to each of its values."""
     if not values:
@@ -68,9 +88,7 @@ def partial_dependence(
     sizes = np.zeros(rows.shape[1], dtype=np.int64)
     sizes[positions] = [len(series) for series in values]
     curves = forest_curves(model.forest, rows, shares, grid, sizes)
-    if task != "multiclass":
-        curves = curves[:, :, -1]
-    return [curves[position, : sizes[position]] for position in positions]
+    return [model.forest.restore(curves[position, : sizes[position]]) for position in positions]
 
 
 def distance(first: Floats, second: Floats) -> Floats:
@@ -87,17 +105,29 @@ def target_scale(task: Task, y: Floats | Ints, weights: Floats | None) -> float:
 
 
 def representative_rows(
-    predict: Predict, features: pd.DataFrame, weights: Floats | None, size: int, rng: np.random.Generator
+    predicts: Sequence[Predict],
+    features: pd.DataFrame,
+    weights: Floats | None,
+    size: int,
+    rng: np.random.Generator,
 ) -> Ints:
-    """A sample, in proportion to weight, that is spread evenly over a model's predictions.
+    """A sample, in proportion to weight, on which each model's mean prediction is close to that on all rows.
 
-    The mean prediction of such a sample varies far less than that of a simple random one.
+    In a simple random sample the curves would be shifted apart by chance, and that would inflate delta.
     """
-    pool = rng.choice(len(features), min(len(features), 10 * size), replace=False)
-    prediction = predict(features.iloc[pool])
-    if prediction.ndim == 2:
-        prediction = prediction.argmax(axis=1) + prediction.max(axis=1)
-    pool = pool[np.argsort(prediction, kind="stable")]
-    running = np.cumsum(np.ones(len(pool)) if weights is None else weights[pool])
-    marks = (np.arange(size) + rng.random()) / size * running[-1]
-    return np.asarray(pool[np.searchsorted(running, marks)])
+    pool = rng.choice(len(features), min(len(features), max(_BALANCED_ROWS, 4 * size)), replace=False)
+    shares = np.ones(len(pool)) if weights is None else weights[pool]
+    first, *others = (predict(features.iloc[pool]).reshape(len(pool), -1) for predict in predicts)
+    # Delta is a difference, so the models' differences are what must be balanced most closely.
+    traits = np.hstack([first / 4, *(other - first for other in others)])
+    traits -= np.average(traits, axis=0, weights=shares)
+
+    def draw() -> Ints:
+        order = rng.permutation(len(pool))
+        running = np.cumsum(shares[order])
+        return np.asarray(
+            order[np.searchsorted(running, (np.arange(size) + rng.random()) / size * running[-1])]
+        )
+
+    samples = (draw() for _ in range(_CANDIDATE_SAMPLES))
+    return np.asarray(pool[min(samples, key=lambda rows: float(np.linalg.norm(traits[rows].mean(axis=0))))])

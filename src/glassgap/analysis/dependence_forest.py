@@ -28,13 +28,21 @@ def is_forest(estimator: object) -> bool:
     return type(estimator) in _FORESTS
 
 
+def _as_prediction(means: Floats) -> Floats:
+    return means if means.shape[1] > 2 else means[:, -1]
+
+
 @dataclass(frozen=True, eq=False)
 class Forest:
-    """A fitted forest behind an encoding in which matrix column c depends on feature `sources[c]` alone."""
+    """A fitted forest behind an encoding in which matrix column c depends on feature `sources[c]` alone.
+
+    `restore` turns means of the leaves' values, shaped (point, output), into predictions. It must be affine.
+    """
 
     estimator: Any
     encode: Callable[[pd.DataFrame], Any]
     sources: Ints
+    restore: Callable[[Floats], Floats] = _as_prediction
 
     def matrix(self, frame: pd.DataFrame) -> Any:
         # The trees compare in single precision.
@@ -117,11 +125,50 @@ def _leaf(nodes: Any, thresholds: Any, node: int, row: Any, feature: int, donor:
 
 
 @_compiled
+def _left_points(nodes: Any, thresholds: Any, points: Any, sizes: Any) -> Any:
+    """For each node, a bit for each point of its feature that goes left there. A grid has under 64 points."""
+    left = np.zeros(len(nodes), dtype=np.int64)
+    for node in range(len(nodes)):
+        if nodes[node, _LEFT] >= 0:
+            for point in range(sizes[nodes[node, _SOURCE]]):
+                if _child(nodes, thresholds, node, points[point, nodes[node, _COLUMN]]) == nodes[node, _LEFT]:
+                    left[node] |= 1 << point
+    return left
+
+
+@_compiled
+def _leaves(nodes: Any, thresholds: Any, left: Any, start: int, row: Any, size: int, found: Any) -> int:
+    """Fill `found` with the leaves that `row` reaches as the feature tested at `start` runs over its points.
+
+    The points travel together, as bits, and part only at nodes that test their feature.
+    """
+    found[0, 0], found[0, 1] = start, (1 << size) - 1
+    done, count = 0, 1
+    while done < count:
+        node = found[done, 0]
+        while nodes[node, _LEFT] >= 0:
+            if nodes[node, _SOURCE] != nodes[start, _SOURCE]:
+                node = _child(nodes, thresholds, node, row[nodes[node, _COLUMN]])
+                continue
+            going_left = found[done, 1] & left[node]
+            if going_left != 0 and going_left != found[done, 1]:
+                found[count, 0], found[count, 1] = nodes[node, _RIGHT], found[done, 1] - going_left
+                found[done, 1] = going_left
+                count += 1
+            node = nodes[node, _LEFT] if going_left != 0 else nodes[node, _RIGHT]
+        found[done, 0] = node
+        done += 1
+    return count
+
+
+@_compiled
 def _add_curves(
     nodes: Any, thresholds: Any, values: Any, matrix: Any, shares: Any, points: Any, sizes: Any, curves: Any
 ) -> None:
+    left = _left_points(nodes, thresholds, points, sizes)
     last_row = np.full(len(sizes), -1)
     mean = np.zeros(values.shape[1])
+    found = np.empty((64, 2), dtype=np.int64)
     for i in range(len(matrix)):
         row = matrix[i]
         own = _leaf(nodes, thresholds, 0, row, -1, row)
@@ -130,14 +177,13 @@ def _add_curves(
         node = 0
         while node != own:
             feature = nodes[node, _SOURCE]
-            if last_row[feature] != i:
+            if last_row[feature] != i and sizes[feature] > 0:
                 last_row[feature] = i
-                for point in range(sizes[feature]):
-                    leaf = _leaf(nodes, thresholds, node, row, feature, points[point])
-                    for output in range(len(mean)):
-                        curves[feature, point, output] += shares[i] * (
-                            values[leaf, output] - values[own, output]
-                        )
+                for k in range(_leaves(nodes, thresholds, left, node, row, sizes[feature], found)):
+                    for output in range(len(mean) if found[k, 0] != own else 0):
+                        change = shares[i] * (values[found[k, 0], output] - values[own, output])
+                        for point in range(sizes[feature]):
+                            curves[feature, point, output] += change * ((found[k, 1] >> point) & 1)
             node = _child(nodes, thresholds, node, row[nodes[node, _COLUMN]])
     for feature in range(len(sizes)):
         for point in range(sizes[feature]):

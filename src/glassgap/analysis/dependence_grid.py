@@ -52,7 +52,7 @@ def make_grid(column: pd.Series, weights: Floats | None = None) -> Grid:
 
 def _numeric_points(column: pd.Series) -> tuple[pd.Series, Ints, int]:
     numbers = column.to_numpy(dtype=float)
-    if column.nunique() < 2:
+    if len(numbers) == 0 or np.ptp(numbers) == 0:
         return column.iloc[:1], np.zeros(len(numbers), dtype=int), 0
     low, high = numbers.min(), numbers.max()
     steps = (numbers - low) / (high - low) * (GRID_POINTS - 1)

@@ -45,11 +45,9 @@ class Budget:
     """The most rows that a curve averages over, and the most predictions for all curves of one model."""
 
     rows: int
-    predictions: int | None = None
+    predictions: int
 
     def rows_for(self, points: int) -> int:
-        if self.predictions is None:
-            return self.rows
         return min(self.rows, max(_FEWEST_ROWS, self.predictions // points))
 
 
@@ -69,10 +67,11 @@ def summarize_dependence(
     size = budget.rows_for(sum(len(grids[name]) for name in traced) + sum(map(len, details)))
     rows, row_weights = features, weights
     if size < len(features):
-        chosen = representative_rows(models["black"].predict, features, weights, size, rng)
+        predicts = [models[role].predict for role in ("black", "glass")]
+        chosen = representative_rows(predicts, features, weights, size, rng)
         rows, row_weights = features.iloc[chosen], None
-    curves = _curves(models, rows, [grids[name].values for name in traced], dataset.task, row_weights)
-    detail_curves = _curves(models, rows, details, dataset.task, row_weights)
+    curves = _curves(models, rows, [grids[name].values for name in traced], row_weights)
+    detail_curves = _curves(models, rows, details, row_weights)
 
     scale = target_scale(dataset.task, dataset.target, weights)
     extrapolation = find_extrapolation(features, rng)
@@ -137,10 +136,9 @@ def _curves(
     models: Mapping[str, Predictor],
     rows: pd.DataFrame,
     values: list[pd.Series],
-    task: Task,
     weights: Floats | None,
 ) -> dict[object, Json]:
-    by_role = {role: partial_dependence(model, rows, values, task, weights) for role, model in models.items()}
+    by_role = {role: partial_dependence(model, rows, values, weights) for role, model in models.items()}
     return {series.name: {role: by_role[role][j] for role in models} for j, series in enumerate(values)}
 
 
@@ -194,8 +192,8 @@ def _notes(importance: Importance, entries: list[Json], averaged: int, rows: int
     notes = []
     if averaged < rows:
         notes.append(
-            f"Each curve averages over a sample of {averaged:,} of the {rows:,} rows, spread evenly over the "
-            "black box's predictions. The grid and its weights come from all rows."
+            f"Each curve averages over a sample of {averaged:,} of the {rows:,} rows, chosen to match both "
+            "models' mean predictions. The grid and its weights come from all rows."
         )
     if not (importance.raw > 0).any():
         notes.append("No column has a positive importance, so all columns count the same in delta.")

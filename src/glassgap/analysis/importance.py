@@ -5,17 +5,11 @@ import pandas as pd
 
 from glassgap.analysis.dependence_curves import Predict, predict_swapped
 from glassgap.arrays import Floats, Ints, Task
+from glassgap.catalog.metrics import squared_errors
 
 
 def loss_name(task: Task) -> str:
     return "squared error" if task == "regression" else "Brier score"
-
-
-def row_losses(task: Task, y: Floats | Ints, prediction: Floats) -> Floats:
-    """Each row's squared error or Brier score."""
-    if task != "multiclass":
-        return np.asarray((prediction - y) ** 2)
-    return np.asarray(((prediction - np.eye(prediction.shape[-1])[y.astype(int)]) ** 2).sum(axis=-1))
 
 
 def draw_donors(rows: int, weights: Floats | None, rng: np.random.Generator) -> Ints:
@@ -25,7 +19,6 @@ def draw_donors(rows: int, weights: Floats | None, rng: np.random.Generator) -> 
 
 def permutation_importance(
     predict: Predict,
-    task: Task,
     features: pd.DataFrame,
     y: Floats | Ints,
     weights: Floats | None,
@@ -35,9 +28,9 @@ def permutation_importance(
     """The mean rise in loss when each column in turn is permuted among the rows."""
     donors = [draw_donors(len(y), weights, rng) for _ in range(repeats)]
     swaps = (((name,), positions) for name in features.columns for positions in donors)
-    unchanged = row_losses(task, y, predict(features))
+    unchanged = squared_errors(y, predict(features))
     rises = [
-        np.average(row_losses(task, y, prediction) - unchanged, weights=weights)
+        np.average(squared_errors(y, prediction) - unchanged, weights=weights)
         for prediction in predict_swapped(predict, features, features, swaps)
     ]
     rise = np.reshape(rises, (-1, repeats)).mean(axis=1)

@@ -3,19 +3,22 @@
 Rules are proposed on one half of the rows and tested on the other, which took no part in choosing them.
 """
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from glassgap.analysis.importance import loss_name, row_losses
+from glassgap.analysis.importance import loss_name
 from glassgap.analysis.slices_search import FEWEST_ROWS, Rule, covered, propose_rules
 from glassgap.arrays import Bools, Floats, Ints, Json, Task
+from glassgap.catalog.metrics import squared_errors
 from glassgap.files import jsonable
 
 ALPHA = 0.05
 _FEWEST_GROUPS = 10
+_TIME_BLOCKS = 100
 _MOST_SEARCH_ROWS = 20_000
 
 
@@ -39,12 +42,12 @@ def find_slices(
 ) -> Slices:
     """Find and confirm slices from out-of-fold predictions.
 
-    The predictions may have a leading axis of repeats, over which each row's loss is averaged. They are
-    NaN where a row was not scored. Rows of one group stay in one half, and count as one observation.
+    Predictions are NaN where a row was not scored. Rows of one group stay in one half, and count as one
+    observation.
     """
-    gains = np.atleast_2d(row_losses(task, y, glass_oof) - row_losses(task, y, black_oof))
-    scored = np.flatnonzero(np.isfinite(gains).any(axis=0))
-    gain, features = np.nanmean(gains[:, scored], axis=0), features.iloc[scored]
+    gain = squared_errors(y, glass_oof) - squared_errors(y, black_oof)
+    scored = np.flatnonzero(np.isfinite(gain))
+    gain, features = gain[scored], features.iloc[scored]
     weights = np.ones(len(scored)) if weights is None else weights[scored]
     groups = np.arange(len(scored)) if groups is None else np.unique(groups[scored], return_inverse=True)[1]
     rng = np.random.default_rng(seed)
@@ -55,7 +58,7 @@ def find_slices(
     if not enough or len(np.unique(groups[confirm])) < 2 * _FEWEST_GROUPS:
         note = (
             f"Slices were not sought: that takes at least {4 * FEWEST_ROWS} scored rows in "
-            f"{4 * _FEWEST_GROUPS} independent groups or periods."
+            f"{4 * _FEWEST_GROUPS} independent groups."
         )
         return Slices([], {"searched": False, "tried": 0, "confirmed": 0, "note": note})
 
@@ -77,6 +80,23 @@ def find_slices(
     return Slices(
         jsonable(found), {"searched": True, "tried": len(rules), "confirmed": len(found), "note": note}
     )
+
+
+def independent_units(by_row: Mapping[str, np.ndarray], scored: Bools) -> tuple[Ints | None, str | None]:
+    """Codes for the rows that must stay in one half, and what a reader should be told about them."""
+    if "group" in by_row:
+        return by_row["group"], "Each group stayed in one half, and counted as one observation."
+    if "time" not in by_row:
+        return by_row.get("repeats"), None
+    times = by_row["time"]
+    edges = np.unique(
+        np.quantile(times[scored], np.arange(_TIME_BLOCKS) / _TIME_BLOCKS, method="inverted_cdf")
+    )
+    if len(edges) < 4 * _FEWEST_GROUPS:
+        caveat = "There are too few distinct times to split by, so a slice may not hold in other periods."
+        return by_row.get("repeats"), caveat
+    blocks = np.searchsorted(edges, times, side="right")
+    return blocks, f"The halves were made of {len(edges)} blocks of time, each counted as one observation."
 
 
 def _half_of_groups(groups: Ints, rng: np.random.Generator) -> Bools:

@@ -27,6 +27,8 @@ _VARIANCE_ALLOWANCE = 2
 # In standard errors: what a rule must reach to be worth a test, and what each further condition must add.
 _WORTH_TESTING = 2.0
 _CONDITION_COST = 0.5
+# A further condition must also add this share, or a strong rule would collect needless ones.
+_CONDITION_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -189,7 +191,10 @@ def _best_rule(features: pd.DataFrame, columns: list[_Binned], scorer: _Scorer, 
             ]
         found.sort(key=lambda entry: -entry[0])
         beam = [(rule, mask & rule[-1].holds(features)) for _, rule, mask in found[:_BEAM]]
-        if found and (score := found[0][0] - length * _CONDITION_COST) > best_score:
+        if not found:
+            break
+        score = found[0][0] - length * (_CONDITION_COST + _CONDITION_SHARE * found[0][0])
+        if score > best_score:
             best_score, best = score, found[0][1]
     return _refined(best, features, columns, scorer, among)
 

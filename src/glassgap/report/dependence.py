@@ -1,7 +1,6 @@
 """Where two models differ, as parts of a page, as a page of its own, and as lines of text."""
 
 from markupsafe import Markup
-from rich.cells import cell_len, set_cell_size
 
 from glassgap.analysis.dependence_summary import DRAWN_COLUMNS
 from glassgap.arrays import Json
@@ -16,11 +15,10 @@ from glassgap.report.wording import (
     number,
     percent,
     plural,
-    printable,
     signed,
 )
 
-_LISTED_COLUMNS = 12
+LISTED_COLUMNS = 12
 _SHOWN_METRICS = {
     "binary": ("accuracy", "auc", "brier"),
     "multiclass": ("accuracy", "f1_weighted", "brier"),
@@ -30,11 +28,11 @@ _SHOWN_METRICS = {
 
 def dependence_section(result: Json) -> Markup:
     """The body of a comparison's section on curves, interactions and slices."""
-    dependence, slices, note = (result.get(key) for key in ("dependence", "slices", "dependence_note"))
-    if not dependence and slices is None and not note:
+    dependence, slices = result.get("dependence"), result.get("slices")
+    note, search = result.get("dependence_note"), result.get("slice_search")
+    if slices is None and not (dependence or note or search):
         return Markup()
     context = _context(dependence) if dependence else {"dependence": None}
-    search = result.get("slice_search")
     rows = None if slices is None else [_slice_cells(entry) for entry in slices]
     return Markup(render("dependence_section.html", **context, slices=rows, search=search, note=note))
 
@@ -42,8 +40,13 @@ def dependence_section(result: Json) -> Markup:
 def case_view(dependence: Json) -> Markup:
     """The leading columns' curves, the scatter of the first two, and the importances."""
     labels = {role: "true curve" if role == "truth" else name for role, name in dependence["models"].items()}
-    leading = [entry for entry in dependence["features"][:DRAWN_COLUMNS] if entry["curves"]]
-    panels = [_curve_panel(entry, dependence, labels) for entry in leading if len(entry["grid"]) > 1]
+    leading = [
+        entry
+        for entry in dependence["features"][:DRAWN_COLUMNS]
+        if entry["curves"] and len(entry["grid"]) > 1
+    ]
+    limits = figures.shared_limits(leading)
+    panels = [_curve_panel(entry, dependence, labels, limits) for entry in leading]
     if scatter := dependence["scatter"]:
         svg = figures.scatter_figure(scatter, dependence["classes"], dependence["target"])
         caption = (
@@ -58,46 +61,15 @@ def case_view(dependence: Json) -> Markup:
 
 def dependence_html(result: Json) -> str:
     """The page that `glassgap dependence` writes."""
-    headings, rows = _score_table(result)
+    headings, rows = score_table(result)
     return render(
         "dependence.html",
         result=result,
         section=dependence_section(result),
-        facts=_facts(result["table"]),
-        headings=[headings[0], *(f">{heading}" for heading in headings[1:])],
+        facts=table_facts(result["table"]),
+        headings=headings,
         rows=rows,
     )
-
-
-def dependence_text(result: Json) -> str:
-    """What `glassgap dependence` prints."""
-    dependence, table = result["dependence"], result["table"]
-    columns = [
-        [
-            entry["name"],
-            percent(entry["importance"], 1),
-            number(entry["delta"], 4),
-            percent(entry["share"], 1),
-        ]
-        for entry in dependence["features"]
-    ]
-    more = len(columns) - _LISTED_COLUMNS
-    keys = ("delta", "delta_over_p", "disagreement")
-    lines = [
-        f"{table['target']} in {table['name']}: {_facts(table)}",
-        "",
-        *dependence_lines(result),
-        "  ".join(f"{key} {compact(dependence[key], 3)}" for key in keys),
-        "",
-        *_aligned(["Column", "Importance", "Distance", "Share of delta"], columns[:_LISTED_COLUMNS]),
-        *([f"The report lists {plural(more, 'more column')}."] if more > 0 else []),
-        "",
-        *_aligned(*_score_table(result)),
-        "",
-        *result["statements"],
-        *dependence["notes"],
-    ]
-    return "\n".join(map(printable, lines))
 
 
 def dependence_lines(result: Json) -> list[str]:
@@ -110,9 +82,10 @@ def dependence_lines(result: Json) -> list[str]:
             lines.append(f"Strongest interactions in the black box: {named}.")
     elif note := result.get("dependence_note"):
         lines.append(note)
-    if result.get("slices") == []:
-        search = result.get("slice_search")
-        lines.append(search["note"] if search and not search["searched"] else "No slice stands out.")
+    if (search := result.get("slice_search")) and not search["searched"]:
+        lines.append(search["note"])
+    elif result.get("slices") == []:
+        lines.append("No slice stands out where the black box gains more on the glass box than elsewhere.")
     for cells in map(_slice_cells, (result.get("slices") or [])[:2]):
         lines.append(
             f"Where {cells['rule']} ({count(cells['rows'])} rows), the black box's {cells['loss']} is "
@@ -137,11 +110,13 @@ def _context(dependence: Json) -> Json:
         "dependence": dependence,
         "headline": _headline(dependence),
         "case": case_view(dependence),
-        "listed": _LISTED_COLUMNS,
+        "listed": LISTED_COLUMNS,
     }
 
 
-def _curve_panel(feature: Json, dependence: Json, labels: dict[str, str]) -> tuple[Markup, str, str]:
+def _curve_panel(
+    feature: Json, dependence: Json, labels: dict[str, str], limits: tuple[float, float]
+) -> tuple[Markup, str, str]:
     drawn = figures.drawn_class(feature)
     caption = [f"Importance {percent(feature['importance'], 1)}, distance {number(feature['delta'])}."]
     if dependence["task"] == "regression":
@@ -157,7 +132,7 @@ def _curve_panel(feature: Json, dependence: Json, labels: dict[str, str]) -> tup
     if tie := feature["extrapolation"]:
         partner = tie["with"] or "the other columns together"
         caption.append(f"Extrapolates: correlation {number(tie['correlation'], 2)} with {partner}.")
-    return figures.curve_figure(feature, labels, unit), feature["name"], " ".join(caption)
+    return figures.curve_figure(feature, labels, unit, limits), feature["name"], " ".join(caption)
 
 
 def _slice_cells(entry: Json) -> Json:
@@ -172,28 +147,18 @@ def _slice_cells(entry: Json) -> Json:
     }
 
 
-def _facts(table: Json) -> str:
+def table_facts(table: Json) -> str:
     return f"{plural(table['rows'], 'row')} · {plural(table['features'], 'column')} · {table['task']}"
 
 
-def _score_table(result: Json) -> tuple[list[str], list[list[str]]]:
+def score_table(result: Json) -> tuple[list[str], list[list[str]]]:
     metrics = _SHOWN_METRICS[result["table"]["task"]]
-    converged = {True: "yes", False: "no", None: ABSENT}
     rows = [
         [
             f"{entry['model']} ({entry['role']})",
-            *(compact(entry["metrics"].get(name), 3) for name in metrics),
-            converged[entry["converged"]],
+            *((compact if name in ("rmse", "mae") else number)(entry["metrics"][name]) for name in metrics),
+            {True: "yes", False: "no", None: ABSENT}[entry["converged"]],
         ]
         for entry in result["models"]
     ]
-    return ["Cross-validated", *(METRICS[name].label for name in metrics), "converged"], rows
-
-
-def _aligned(headings: list[str], rows: list[list[str]]) -> list[str]:
-    """Names on the left and numbers on the right."""
-    widths = [max(map(cell_len, column)) for column in zip(headings, *rows, strict=True)]
-    return [
-        "  ".join([set_cell_size(name, widths[0]), *map(str.rjust, cells, widths[1:])])
-        for name, *cells in (headings, *rows)
-    ]
+    return ["Model", *(f">{METRICS[name].label}" for name in metrics), ">converged"], rows

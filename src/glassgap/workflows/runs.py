@@ -10,6 +10,7 @@ from glassgap.arrays import Json
 from glassgap.errors import InputError, check_format
 from glassgap.files import from_text_cell, write_text
 from glassgap.report.comparison import comparison_html
+from glassgap.report.dependence import dependence_html
 from glassgap.report.study import study_html
 from glassgap.store.store import FILE_NAME
 from glassgap.workflows.result import FORMAT, Result
@@ -36,7 +37,7 @@ def open_run(folder: str | os.PathLike[str]) -> Result | StudyResult:
 
 def redraw(folder: Path) -> Path:
     data = _result_json(folder)
-    pages = {"compare": comparison_html, "study": study_html}
+    pages = {"compare": comparison_html, "dependence": dependence_html, "study": study_html}
     write_text(folder / "report.html", pages[data["kind"]](data))
     return folder / "report.html"
 

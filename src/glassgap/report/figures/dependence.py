@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
-from glassgap.arrays import Floats, Json
+from glassgap.arrays import Floats, Ints, Json
 from glassgap.report.figures.base import (
     ACCENT,
     GLASS,
@@ -42,17 +42,43 @@ def _heights(curve: list[object], drawn: int | None) -> Floats:
     return heights if drawn is None else heights[:, drawn]
 
 
+def _drawn_points(feature: Json) -> tuple[Floats, Ints]:
+    """A numeric column's values in the drawn range, and their places in the grid followed by the detail."""
+    edges = feature["histogram"]["edges"]
+    values = np.array(feature["grid"] + feature["detail"]["grid"], dtype=float)
+    x, places = np.unique(values, return_index=True)
+    shown = (x >= edges[0]) & (x <= edges[-1])
+    return x[shown], places[shown]
+
+
+def shared_limits(features: list[Json]) -> tuple[float, float]:
+    """One scale for all panels: on a scale of its own, a column that hardly matters would look decisive."""
+    heights: list[float] = []
+    for feature in features:
+        drawn = drawn_class(feature)
+        for role, curve in feature["curves"].items():
+            if feature["histogram"]:
+                missing = [len(curve) - 1] if feature["grid"][-1] is None else []
+                places = [*_drawn_points(feature)[1], *missing]
+                heights += list(_heights(curve + feature["detail"]["curves"][role], drawn)[places])
+            else:
+                heights += list(_heights(curve, drawn))
+    low, high = min(heights, default=0), max(heights, default=0)
+    room = 0.06 * max(high - low, 1e-6 * abs(high)) or 0.5
+    return low - room, high + room
+
+
 @styled
-def curve_figure(feature: Json, labels: dict[str, str], unit: str) -> Markup:
+def curve_figure(feature: Json, labels: dict[str, str], unit: str, limits: tuple[float, float]) -> Markup:
     """One column's curves, above or beside the share of rows at each value."""
     if feature["histogram"]:
         figure, axes = new_figure(3.4, 2.7)
         _draw_numeric(axes, feature, labels)
-        axes.set_ylabel(plain(unit, 34))
+        axes.set(ylabel=plain(unit, 34), ylim=limits)
     else:
         figure, axes = new_figure(3.4, max(2.0, 1.0 + 0.2 * min(len(feature["grid"]), MOST_LEVELS)))
         _draw_levels(axes, feature, labels)
-        axes.set_xlabel(plain(unit, 34))
+        axes.set(xlabel=plain(unit, 34), xlim=limits)
     figure.legend(loc="outside upper left", ncols=2, borderaxespad=0, columnspacing=1.2)
     return to_svg(figure, f"Partial dependence on {feature['name']}: {', '.join(labels.values())}")
 
@@ -60,9 +86,7 @@ def curve_figure(feature: Json, labels: dict[str, str], unit: str) -> Markup:
 def _draw_numeric(axes: Axes, feature: Json, labels: dict[str, str]) -> None:
     drawn, detail, edges = drawn_class(feature), feature["detail"], np.array(feature["histogram"]["edges"])
     grid = np.array(feature["grid"], dtype=float)
-    x, first = np.unique(np.concatenate([grid, detail["grid"]]), return_index=True)
-    shown = (x >= edges[0]) & (x <= edges[-1])
-    x, first = x[shown], first[shown]
+    x, first = _drawn_points(feature)
     span = edges[-1] - edges[0]
     missing_at = edges[-1] + 0.16 * span
     for role, label in labels.items():
@@ -76,7 +100,6 @@ def _draw_numeric(axes: Axes, feature: Json, labels: dict[str, str]) -> None:
     shares = np.array(feature["histogram"]["shares"])
     absent = feature["weights"][-1] if np.isnan(grid[-1]) else 0
     behind = {"transform": axes.get_xaxis_transform(), "color": WASH, "zorder": 0, "linewidth": 0}
-    limits = axes.get_ylim()
     scale = 0.3 / max(shares.max(), absent)
     axes.fill_between(edges, np.append(shares, 0) * scale, step="post", **behind)
     ticks = [t for t in MaxNLocator(5).tick_values(edges[0], edges[-1]) if edges[0] <= t <= edges[-1]]
@@ -85,7 +108,6 @@ def _draw_numeric(axes: Axes, feature: Json, labels: dict[str, str]) -> None:
         axes.fill_between(missing_at + span / 60 * np.array([-1, 1]), absent * scale, **behind)
         ticks, names = [*ticks, missing_at], [*names, "missing"]
     axes.set_xticks(ticks, names)
-    axes.set_ylim(limits)
     axes.yaxis.set_major_locator(MaxNLocator(5))
 
 
@@ -103,11 +125,10 @@ def _draw_levels(axes: Axes, feature: Json, labels: dict[str, str]) -> None:
     for (role, label), offset in zip(labels.items(), offsets, strict=True):
         heights = _heights(feature["curves"][role], drawn)[kept]
         axes.plot(heights, places + offset, label=plain(label, 20), **(_STYLES[role] | {"linestyle": ""}))
-    limits = axes.get_xlim()
     widths = 0.3 * weights[kept] / weights.max()
     axes.barh(places, widths, transform=axes.get_yaxis_transform(), color=WASH, zorder=0)
     axes.set_yticks(places, [plain(name, 18) for name in np.array(point_names(feature))[kept]])
-    axes.set(xlim=limits, ylim=(len(kept) - 0.5, -0.5))
+    axes.set_ylim(len(kept) - 0.5, -0.5)
     axes.xaxis.set_major_locator(MaxNLocator(4))
 
 

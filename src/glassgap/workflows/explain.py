@@ -1,0 +1,160 @@
+"""Where the models of a comparison differ: their curves, and the rows behind the gap.
+
+All of it is stored work on the workers, so a resumed run fits nothing and a failure costs only its section.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from glassgap.analysis.comparison import Comparison
+from glassgap.analysis.dependence_summary import Budget, disagreement
+from glassgap.analysis.entrants import Entrant, Fold
+from glassgap.analysis.slices import find_slices, independent_units
+from glassgap.arrays import Floats, Json
+from glassgap.catalog.shaped import READABLE
+from glassgap.protocol.identity import content_key, seed_for
+from glassgap.protocol.work import Call, Record, Records, Step, call
+from glassgap.readable.formula import Formula
+from glassgap.tables.dataset import Dataset
+from glassgap.workflows.dependence_fits import (
+    IMPORTANCE_ROWS,
+    Permuting,
+    Setup,
+    fold_importance,
+    held_out_importance,
+    trace,
+)
+from glassgap.workflows.runner import Runner
+
+# By a preset's effort: the most rows in a refit, and the predictions spent on curves and on importances.
+_FIT_ROWS = {"quick": 20_000, "full": 50_000}
+_BUDGETS = {"quick": Budget(rows=150, predictions=30_000), "full": Budget(rows=500, predictions=100_000)}
+
+
+def explain(comparison: Comparison, formula: Formula | None, runner: Runner) -> Json:
+    """The entries `dependence`, `dependence_note`, `slices` and `slice_search` of a result."""
+    found: Json = dict.fromkeys(("dependence", "dependence_note", "slices", "slice_search"))
+    black, glass = comparison.best("black"), comparison.best("plain") or comparison.best("shaped")
+    if not black or not glass:
+        return found
+    curves, slices = _Curves(comparison, black, glass, formula), _slices_call(comparison)
+    folds = curves.fold_calls()
+
+    def then(records: Records) -> list[Step]:
+        return [Step([*curves.trace_calls([records[fold.key] for fold in folds]), slices])]
+
+    runner.run([comparison.plan.dataset], [Step(list(folds), then, curves.seconds(black))])
+    records = [runner.store[fold.key] for fold in folds]
+    records += [runner.store[traced.key] for traced in curves.trace_calls(records)]
+    if reasons := [record.reason for record in records if record.status != "done"]:
+        found["dependence_note"] = f"The partial dependence curves could not be computed: {reasons[0]}."
+    else:
+        found["dependence"] = _with_disagreement(records[-1].values, comparison, glass.pair.side)
+    return found | _slice_entries(runner.store[slices.key])
+
+
+@dataclass(frozen=True)
+class _Curves:
+    comparison: Comparison
+    black: Entrant
+    glass: Entrant
+    formula: Formula | None
+
+    def setup(self, fold: Fold) -> Setup:
+        plan = self.comparison.plan
+        return Setup(fold.pair.model, fold.params, plan.settings, _FIT_ROWS[plan.preset.effort])
+
+    def seconds(self, entrant: Entrant) -> float:
+        plan = self.comparison.plan
+        return 0.5 + self.setup(entrant.folds[0]).seconds(plan.shape(len(plan.dataset)))
+
+    def fold_calls(self) -> list[Call]:
+        """The last folds of the first repeat, since in splits by time those have seen the most."""
+        plan = self.comparison.plan
+        splits = plan.outer.splits[: plan.outer.folds][::-1]
+        needed = np.searchsorted(np.cumsum([len(split.test) for split in splits]), IMPORTANCE_ROWS) + 1
+        # A second fold steadies the importances, and would otherwise leave a second core idle.
+        splits = splits[: max(2, int(needed))]
+        predictions = _BUDGETS[plan.preset.effort].predictions
+        permuting = Permuting.within(predictions, plan.dataset.features.shape[1], splits)
+        folds = self.black.folds[: plan.outer.folds][::-1]
+        return [
+            call(
+                plan.dataset,
+                "importances",
+                fold_importance,
+                {"setup": self.setup(fold), "split": split, "permuting": permuting},
+                seconds=self.seconds(self.black),
+            )
+            for split, fold in zip(splits, folds, strict=False)
+        ]
+
+    def trace_calls(self, folds: list[Record]) -> list[Call]:
+        """The call that draws the curves, or none if an importance is lacking."""
+        if any(fold.status != "done" for fold in folds):
+            return []
+        plan = self.comparison.plan
+        setups = {"black": self.setup(_usual(self.black)), "glass": self.setup(_usual(self.glass))}
+        formulas = {READABLE: self.formula.to_json()} if self.formula else {}
+        if formulas and self.glass.pair.name == READABLE:
+            formulas = {"glass": formulas[READABLE]}
+            del setups["glass"]
+        arguments = {
+            "setups": setups,
+            "importance": held_out_importance(
+                plan.dataset, [f.values for f in folds], len(plan.outer.splits)
+            ),
+            "budget": _BUDGETS[plan.preset.effort],
+            "formulas": formulas,
+        }
+        return [call(plan.dataset, "partial dependence", trace, arguments, seconds=self.seconds(self.black))]
+
+
+def _usual(entrant: Entrant) -> Fold:
+    """The last fold with the settings that won most often. Boosting rounds differ in every fold."""
+    keys = [content_key(fold.params | {"n_estimators": None}) for fold in entrant.folds]
+    wins = Counter(keys)
+    return entrant.folds[max(range(len(keys)), key=lambda place: (wins[keys[place]], place))]
+
+
+def _with_disagreement(dependence: Json, comparison: Comparison, side: str) -> Json:
+    dataset = comparison.plan.dataset
+    black, glass = (comparison.held_out(comparison.contenders[name]) for name in ("black", side))
+    rows = np.flatnonzero(np.isfinite(black.reshape(len(black), -1)[:, 0]))
+    notes = [
+        f"The curves are those of the single black box and the {side} model that tuning preferred, refitted "
+        f"with their most often chosen settings. Disagreement is between the champions of each fold on those "
+        "two sides."
+    ]
+    return dependence | {
+        "disagreement": disagreement(
+            dataset.task, dataset.target[rows], black[rows], glass[rows], dataset.weights(rows)
+        ),
+        "notes": notes + dependence["notes"],
+    }
+
+
+def _slices_call(comparison: Comparison) -> Call:
+    plan = comparison.plan
+    arguments = {side: comparison.held_out(comparison.contenders[side]) for side in ("black", "glass")}
+    return call(plan.dataset, "slices", held_out_slices, {**arguments, "seed": plan.options.seed})
+
+
+def held_out_slices(dataset: Dataset, black: Floats, glass: Floats, seed: int) -> Json:
+    units, caveat = independent_units(dataset.by_row, np.isfinite(black.reshape(len(black), -1)[:, 0]))
+    weights = dataset.by_row.get("weight")
+    slices = find_slices(
+        dataset.task, dataset.features, dataset.target, black, glass, weights, units, seed_for(seed, "slices")
+    )
+    if caveat and slices.search["searched"]:
+        slices.search["note"] += f" {caveat}"
+    return {"slices": slices.found, "slice_search": slices.search}
+
+
+def _slice_entries(record: Record) -> Json:
+    if record.status == "done":
+        return record.values
+    note = f"The search for slices did not finish: {record.reason}."
+    return {"slices": None, "slice_search": {"searched": False, "tried": 0, "confirmed": 0, "note": note}}

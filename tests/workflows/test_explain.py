@@ -1,0 +1,67 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.tree import DecisionTreeRegressor
+
+import glassgap
+from glassgap.analysis.slices import independent_units
+
+QUICK = {"preset": "quick", "extractors": "none", "folds": 2, "jobs": 1, "quiet": True}
+
+
+def planted(rows=800):
+    """A straight line fits, except that `side` matters a great deal for young renters."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "age": rng.integers(18, 70, rows),
+            "housing": rng.choice(["own", "rent"], rows),
+            "side": rng.choice([-1, 1], rows),
+            "noise": rng.normal(size=rows),
+        }
+    )
+    inside = (frame["age"] <= 30) & (frame["housing"] == "rent")
+    return frame.assign(y=4 * inside * frame["side"] + 0.05 * frame["age"] + rng.normal(0, 0.3, rows))
+
+
+def test_a_comparison_shows_where_the_models_differ_and_a_resumed_one_fits_nothing(tmp_path):
+    options = QUICK | {"models": "ridge,xgboost", "out": tmp_path}
+    result = glassgap.compare(planted(), "y", **options)
+    dependence, rows = result.data["dependence"], result.predictions
+    assert dependence["models"] == {"black": "xgboost", "glass": "ridge"}
+    assert dependence["features"][-1]["name"] == "noise"
+    assert set(dependence["interactions"][0]["columns"]) <= {"age", "housing", "side"}
+    apart = (rows["black"] - rows["plain"]).abs().mean() / rows["actual"].std(ddof=0)
+    assert dependence["disagreement"] == pytest.approx(apart)
+    age, housing, *_ = result.data["slices"][0]["conditions"]
+    assert (age["operator"], age["value"], housing["value"]) == ("<=", pytest.approx(30, abs=2), ["rent"])
+    assert "and housing in {rent}" in (tmp_path / "report.html").read_text()
+
+    again = glassgap.compare(planted(), "y", **options).data
+    assert (again["jobs"]["computed"], again["dependence"]) == (0, dependence)
+
+
+def test_a_failed_refit_costs_only_the_curves(tmp_path):
+    class HalfOnly(DecisionTreeRegressor):
+        def fit(self, X, y):
+            if len(y) > 500:
+                raise MemoryError("too many rows")
+            return super().fit(X, y)
+
+    custom = glassgap.CustomModel("half", HalfOnly(min_samples_leaf=3), "black")
+    result = glassgap.compare(planted(), "y", models="ridge", custom=[custom], out=tmp_path, **QUICK)
+    assert result.data["dependence"] is None
+    assert result.verdict.gap > 0
+    assert result.data["slices"]
+    assert "MemoryError: too many rows" in (tmp_path / "report.html").read_text()
+
+
+def test_rows_that_are_not_independent_stay_together_when_slices_are_confirmed():
+    rows, scored = np.arange(1000), np.arange(1000) >= 500
+    assert independent_units({"repeats": rows // 2}, scored)[0].max() == 499
+    assert independent_units({"group": rows // 10, "repeats": rows // 2}, scored)[0].max() == 99
+    blocks, _ = independent_units({"time": rows.astype(float)}, scored)
+    assert set(np.unique(blocks[scored], return_counts=True)[1]) <= {4, 5, 6}
+    units, caveat = independent_units({"time": rows // 100.0}, scored)
+    assert units is None
+    assert "too few distinct times" in caveat
