@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Option
+from typer import Option, echo
 
 from glassgap.cli import read_options as read
 
@@ -57,6 +57,6 @@ def inspect(
     )
     reading = inspect_table(table, target, options, Roles(group, time, test_column, weight, incumbent))
     if as_json:
-        print(json_text(reading), end="")
+        echo(json_text(reading).encode(), nl=False)  # JSON is UTF-8 whatever the locale.
     else:
         print_reading(reading, Console())

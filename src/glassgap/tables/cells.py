@@ -2,7 +2,7 @@
 
 import datetime
 import numbers
-import re
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from glassgap.arrays import Bools, Floats, Ints
 
 SAMPLE_CELLS = 500
-_PLAIN = re.compile(r"-?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?")
+_PLAIN = r"^-?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?$"
 
 
 def number_text(number: float) -> str:
@@ -50,20 +50,25 @@ def as_floats(values: pd.Series) -> Floats:
     return np.asarray(values.to_numpy(dtype=float, na_value=np.nan))
 
 
+def arrow_text(values: pd.Series) -> pa.ChunkedArray:
+    """A column of text as Arrow holds it. On wide tables, pandas' own overhead would be most of the time."""
+    return pa.chunked_array(values.array.__arrow_array__())
+
+
 def plain_numbers(values: pd.Series, markers: tuple[str, ...]) -> tuple[Floats, list[str]] | None:
-    """The quick way for text such as -1.5e3: its numbers and the markers met. None if it needs more care."""
+    """The quick way for text such as -1.5e3: its numbers, and the markers met. None if it needs more care."""
     if not isinstance(values.dtype, pd.StringDtype):
         return None
-    text = pa.array(values.array)
-    odd = {cell for cell in text[:SAMPLE_CELLS].to_pylist() if cell and not _PLAIN.fullmatch(cell)}
-    if any(cell.strip().lower() not in ("", *markers) for cell in odd):
-        return None
-    if odd:
-        text = pc.if_else(pc.is_in(text, pa.array(odd, text.type)), None, text)
-    try:
-        return np.asarray(text.cast(pa.float64())), sorted({cell.strip() for cell in odd} - {""})
-    except pa.ArrowInvalid:
-        return None
+    text, allowed = arrow_text(values), {"", *markers}
+    # The first cells usually show every marker, and show at once a column that is not numbers.
+    for part in (text[:SAMPLE_CELLS], text):
+        odd = part.filter(pc.invert(pc.match_substring_regex(part, _PLAIN))).unique().to_pylist()
+        if any(cell.strip().lower() not in allowed for cell in odd):
+            return None
+        cleared = pc.if_else(pc.is_in(text, pa.array(odd, text.type)), None, text) if odd else text
+        with suppress(pa.ArrowInvalid):
+            return np.asarray(cleared.cast(pa.float64())), sorted({cell.strip() for cell in odd} - {""})
+    return None
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,6 @@
 """The rule that makes one feature from one input column. It is stored with a model, and never guesses."""
 
 import re
-import shlex
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -12,6 +11,7 @@ import pyarrow as pa
 from glassgap.arrays import Bools, Floats, Json
 from glassgap.errors import InputError
 from glassgap.tables.cells import Cells, as_floats, holds_numbers, number_text, plain_numbers
+from glassgap.tables.wording import flag
 
 ISO = "ISO8601"
 DATE_PARTS = ("year", "month", "day", "weekday", "hour", "minute")
@@ -101,7 +101,12 @@ class Cleaning:
     def to_numbers(self, cells: Cells) -> Floats:
         """Each row's number. Infinite values are still there."""
         numbers, absent = self.parse_numbers(cells), cells.among(self.missing)
-        self._refuse(cells, np.isnan(numbers) & ~absent, f"a number with the decimal mark {self.decimal!r}")
+        self._refuse(
+            cells,
+            np.isnan(numbers) & ~absent,
+            f"a number with the decimal mark {self.decimal!r}",
+            "--decimal",
+        )
         return self.without_codes(np.where(absent, np.nan, numbers))[cells.codes]
 
     def level_texts(self, cells: Cells) -> pd.Series:
@@ -146,16 +151,16 @@ class Cleaning:
     def to_dates(self, cells: Cells) -> pd.Series:
         dates, absent = self.parse_dates(cells), cells.among(self.missing)
         expected = f"a date in the form {(*self.date_formats, '%Y-%m-%d')[0]}"
-        self._refuse(cells, dates.isna().to_numpy() & ~absent, expected)
+        self._refuse(cells, dates.isna().to_numpy() & ~absent, expected, "--date-order")
         return pd.Series(dates.mask(absent).to_numpy()[cells.codes])
 
-    def _refuse(self, cells: Cells, unreadable: Bools, expected: str) -> None:
+    def _refuse(self, cells: Cells, unreadable: Bools, expected: str, option: str) -> None:
         if unreadable.any():
             row, text = cells.first_row(unreadable)
             raise InputError(
                 f"Column {self.column!r} holds {text[:60]!r} in data row {row:,}, which is not {expected} "
-                f"({cells.counts[unreadable].sum():,} such in all). Correct it or, if it means missing, "
-                f"give --missing {shlex.quote(f'{self.column}={text[:60]}')}."
+                f"({cells.counts[unreadable].sum():,} such in all). Correct it, check {option} or, "
+                f"if it means missing, give {flag('missing', f'{self.column}={text}')}."
             )
 
 
@@ -171,5 +176,5 @@ def number_pattern(decimal: str, thousands: str) -> str:
 
 
 def date_part(dates: pd.Series, part: str) -> pd.Series:
-    values = dates.dt.weekday + 1 if part == "weekday" else getattr(dates.dt, part)
+    values = dates.dt.day_of_week + 1 if part == "weekday" else getattr(dates.dt, part)
     return values.astype(float)

@@ -23,7 +23,18 @@ _DAY = (
 _CLOCK = r"\d\d?(?::\d\d(?::\d\d(?:\.\d+)?)?|\.\d\d\.\d\d)(?: ?[ap]m)?"
 _ZONE = r" ?(?:z|utc|[+-]\d\d(?::?\d\d)?)"
 _SHAPE = rf"(?P<day>{_DAY})(?:(?P<gap>,? +|[t:])(?P<clock>{_CLOCK})(?:{_ZONE})?)?|{_CLOCK}"
-_CLOCKS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%H.%M.%S", "%I:%M %p", "%I:%M:%S %p", "%I:%M%p", "%I:%M:%S%p")
+# The one layout that can pass for a date.
+DOTTED_CLOCK = "%H.%M.%S"
+_CLOCKS = (
+    "%H:%M",
+    "%H:%M:%S",
+    "%H:%M:%S.%f",
+    DOTTED_CLOCK,
+    "%I:%M %p",
+    "%I:%M:%S %p",
+    "%I:%M%p",
+    "%I:%M:%S%p",
+)
 _FIELDS = {"dmy": ("dmY", "dmy"), "mdy": ("mdY", "mdy"), "ymd": ("ymd",)}
 # Layouts that no convention can change.
 _CLEAR_FIELDS = ("Ymd", "Ym", "mY", *(
@@ -82,7 +93,7 @@ def _fit(rule: Cleaning, order: str, cells: Cells, shaped: Bools) -> tuple[Clean
             dates = rule.parse_dates(cells)
     if not rule.date_formats or dates[shaped].notna().all():
         return rule, dates
-    clock = replace(rule, date_formats=("%H.%M.%S",))
+    clock = replace(rule, date_formats=(DOTTED_CLOCK,))
     times = clock.parse_dates(cells)
     is_time = times[shaped].notna().all() and times.dt.second.max() == 0
     return (clock, times) if is_time else (rule, dates)

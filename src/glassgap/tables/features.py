@@ -29,17 +29,19 @@ class Unused:
 
 def why_unused(column: Column, values: pd.Series, is_kept: bool) -> Unused | None:
     """`values` are those of the rows that have a target."""
-    present = values.dropna() if values.hasnans else values
+    if column.kind == "numeric":
+        present = values.to_numpy()
+        present = present[~np.isnan(present)]
+    else:
+        present = values.array.dropna()
     if not len(present):
         return Unused("empty")
     # One value with gaps is a tick box, and says something.
-    if len(present) == len(values) and (present.array == present.iloc[0]).all():
+    if len(present) == len(values) and (present == present[0]).all():
         return Unused("constant")
-    if is_kept or column.kind == "date":
+    if is_kept or column.kind == "date" or (column.kind == "numeric" and (present != present.round()).any()):
         return None
-    if column.kind == "numeric" and (present.to_numpy() != present.to_numpy().round()).any():
-        return None
-    distinct, override = present.nunique(), "--keep uses it"
+    distinct, override = len(pd.unique(present)), "--keep uses it"
     share, is_text = distinct / len(present), column.kind == "categorical"
     if is_text and distinct >= 10 and share > 0.5 and _words_per_cell(present) >= 4:
         return Unused(f"free text; {override}", is_text=True)
@@ -59,13 +61,15 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
-def _words_per_cell(present: pd.Series) -> float:
-    return float(np.mean([len(text.split()) for text in present.iloc[:500]]))
+def _words_per_cell(present: pd.Categorical) -> float:
+    return float(np.mean([len(text.split()) for text in present[:500]]))
 
 
-def _is_identifier(column: Column, present: pd.Series, distinct: int) -> bool:
+def _is_identifier(column: Column, present: np.ndarray, distinct: int) -> bool:
     rows = len(present)
-    if is_named_as_id(column.name) and (distinct == rows > 2 or distinct > max(10, rows / 2)):
+    if is_named_as_id(column.name) and (
+        distinct == rows > 2 or distinct > np.clip(rows / 2, 10, MANY_LEVELS)
+    ):
         return True
     if column.kind == "categorical":
         return rows >= 10 and distinct >= 0.95 * rows
@@ -91,7 +95,8 @@ def features_of(column: Column, values: pd.Series, taken: set[str]) -> dict[str,
     if column.kind == "numeric":
         return {column.name: (column.rule, values)}
     if column.kind == "categorical":
-        values = values.cat.remove_unused_categories()
+        if len(values) < len(column.values):
+            values = values.cat.remove_unused_categories()
         return {column.name: (replace(column.rule, levels=tuple(values.cat.categories.tolist())), values)}
     parts = {part: date_part(values, part) for part in DATE_PARTS}
     varying = [part for part in parts if parts[part].nunique() > 1]

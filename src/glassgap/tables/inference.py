@@ -3,8 +3,9 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -33,8 +34,9 @@ def infer_columns(table: RawTable, options: ReadOptions, wanted: Wanted) -> dict
     bases = {name: with_codes(Cleaning(name, "numeric"), codes[name]) for name in table.columns}
     labelled = {name for name in table.labels if name in table.columns and _is_labelled(table, bases[name])}
     as_labels = {*wanted.labels, *(table.nominal | labelled).difference(wanted.quantities)}
+    cells_of = cache(lambda name: Cells.of(table.columns[name]))
     readings = {
-        name: _readings(bases[name], values, name in as_labels, name in wanted.quantities)
+        name: _readings(bases[name], values, cells_of, name in as_labels, name in wanted.quantities)
         for name, values in table.columns.items()
     }
     conventions = _conventions(readings.values(), table, options)
@@ -44,10 +46,10 @@ def infer_columns(table: RawTable, options: ReadOptions, wanted: Wanted) -> dict
         frozenset(marker.lower() for column in columns.values() for marker in column.markers),
         any(c.values.hasnans and table.columns[name].hasnans for name, c in columns.items()),
     )
-    for name, values in table.columns.items():
+    for name in table.columns:
         if name not in columns:
             base = _label_rule(bases[name], settled.get(name), table.labels.get(name, {}))
-            columns[name] = label_column(base, Cells.of(values), habits, name == wanted.target)
+            columns[name] = label_column(base, cells_of(name), habits, name == wanted.target)
         elif columns[name].kind == "numeric" and name != wanted.target:
             columns[name] = dates.compact_dates(columns[name]) or columns[name]
         if columns[name].rule.labels:
@@ -102,7 +104,9 @@ def _is_labelled(table: RawTable, base: Cleaning) -> bool:
     return bool(len(texts)) and bool(texts.isin(table.labels[base.column]).mean() >= 0.75)
 
 
-def _readings(base: Cleaning, values: pd.Series, as_labels: bool, as_quantity: bool) -> Readings:
+def _readings(
+    base: Cleaning, values: pd.Series, cells_of: Callable[[str], Cells], as_labels: bool, as_quantity: bool
+) -> Readings:
     base = replace(base, missing=(*markers.AMONG_NUMBERS, *base.missing))
     if values.dtype.kind == "M":
         naive = values.dt.tz_localize(None).astype("datetime64[us]")
@@ -119,7 +123,7 @@ def _readings(base: Cleaning, values: pd.Series, as_labels: bool, as_quantity: b
     quick = numerals.quick_readings(base, values, allow_codes=not as_quantity)
     if quick is not None:
         return quick
-    cells = Cells.of(values)
+    cells = cells_of(base.column)
     if cells.among(base.missing).all() and not cells.folded.isin(["none", "unknown", "missing"]).any():
         empty = Column(base, pd.Series(np.full(len(values), np.nan)), markers=[t for t in cells.text if t])
         return dict.fromkeys(numerals.MARKS, empty)
@@ -129,7 +133,7 @@ def _readings(base: Cleaning, values: pd.Series, as_labels: bool, as_quantity: b
 
 def _conventions(all_readings: Iterable[Readings], table: RawTable, options: ReadOptions) -> set[str]:
     """The decimal mark and the order of dates, as stated or as all the columns that show them agree."""
-    shown = [set(readings) for readings in all_readings if readings]
+    shown = [set(readings) for readings in all_readings if readings] + [{"."}] * table.shows_decimal_point
     conventions = set()
     for stated, choices in (
         (options.decimal or table.decimal, numerals.MARKS),

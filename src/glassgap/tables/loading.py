@@ -10,6 +10,7 @@ from glassgap.arrays import Json
 from glassgap.errors import InputError, did_you_mean
 from glassgap.tables.cleaning import Cleaning
 from glassgap.tables.dataset import Dataset, Roles
+from glassgap.tables.dates import DOTTED_CLOCK
 from glassgap.tables.formats.frames import from_frame
 from glassgap.tables.inference import Wanted, infer_columns, missing_codes, with_codes
 from glassgap.tables.options import ReadOptions
@@ -96,10 +97,13 @@ def _add_target(table: RawTable, target: Any, source: Any) -> str:
 
 
 def read_features(source: Any, cleaning: dict[str, Json], options: ReadOptions = _NO_OPTIONS) -> pd.DataFrame:
-    """The features that `cleaning` describes, with one row for each row of the source."""
+    """The features that `cleaning` describes, with one row for each row of the source.
+
+    `attrs["notes"]` tells of any rows that were not cases, such as titles and totals.
+    """
     rules = {feature: Cleaning.from_json(rule) for feature, rule in cleaning.items()}
     needed = tuple(dict.fromkeys(rule.column for rule in rules.values()))
-    table = open_source(source, Request(options, needed, keep_gaps=True))
+    table = open_source(source, Request(options, needed, for_scoring=True))
     with naming(source_name(source)):
         if absent := [column for column in needed if table.lookup(column) is None]:
             raise InputError(
@@ -111,7 +115,9 @@ def read_features(source: Any, cleaning: dict[str, Json], options: ReadOptions =
         rules = {feature: with_codes(rule, codes[names[feature]]) for feature, rule in rules.items()}
         rules = _as_written_here(rules, names, table, options)
         features = {feature: rule.apply(table.columns[names[feature]]) for feature, rule in rules.items()}
-    return pd.DataFrame(features, index=pd.RangeIndex(len(table)))
+    frame = pd.DataFrame(features, index=pd.RangeIndex(len(table)))
+    frame.attrs["notes"] = [note for note in table.notes if note.startswith("Skipped")]
+    return frame
 
 
 def _as_written_here(
@@ -133,10 +139,11 @@ def _as_written_here(
     adapted = dict(rules)
     for feature, name in written.items():
         rule, column = rules[feature], found[name]
-        if column.refusal or column.is_guess or column.kind == "categorical":
+        is_sure = not column.is_guess or (rule.kind == "numeric" and table.separator == ",")
+        if column.refusal or not is_sure or column.kind == "categorical":
             continue
-        if rule.kind == "date":
+        if rule.kind == "date" and rule.date_formats[:1] != (DOTTED_CLOCK,):
             adapted[feature] = replace(rule, date_formats=column.rule.date_formats or rule.date_formats)
-        elif column.kind == "numeric":
+        elif rule.kind != "date" and column.kind == "numeric":
             adapted[feature] = replace(rule, decimal=column.rule.decimal, thousands=column.rule.thousands)
     return adapted

@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from glassgap.arrays import Bools, Floats
-from glassgap.tables.cells import SAMPLE_CELLS, Cells, plain_numbers
+from glassgap.tables.cells import SAMPLE_CELLS, Cells, arrow_text, plain_numbers
 from glassgap.tables.cleaning import Cleaning, number_pattern
 from glassgap.tables.column import Check, Column, Readings
 from glassgap.tables.wording import counted, flag, quoted
@@ -34,14 +36,13 @@ def quick_readings(base: Cleaning, values: pd.Series, allow_codes: bool) -> Read
         return None
     numbers, markers = plain
     column = Column(base, pd.Series(base.without_codes(numbers)), markers=markers)
-    sample = values.array[:SAMPLE_CELLS].dropna().tolist()
-    if any(
-        "." in cell and cell not in markers and not _POINT_IN_THOUSANDS.fullmatch(cell) for cell in sample
-    ):
+    text = arrow_text(values)
+    pointed = (cell for cell in text[:SAMPLE_CELLS].unique().to_pylist() if cell and "." in cell)
+    if any(cell.strip() not in markers and not _POINT_IN_THOUSANDS.fullmatch(cell) for cell in pointed):
         return {".": column}
-    if values.str.contains(".", regex=False).any():
+    if pc.any(pc.match_substring(text, ".")).as_py():
         return None
-    if allow_codes and _has_codes(values):
+    if allow_codes and _has_codes(text):
         if not _is_padded_quantity(values):
             return {}
         column.remarks.append(
@@ -56,14 +57,16 @@ def number_readings(base: Cleaning, cells: Cells, allow_codes: bool) -> Readings
     shaped, unit = present & cells.text.str.fullmatch(_SHAPE).to_numpy(), _unit(cells.text[present])
     if unit:
         shaped = present
-    if not shaped.any() or (allow_codes and _has_codes(cells.text[shaped & np.isnan(cells.typed)])):
+    if not shaped.any() or (
+        allow_codes and _has_codes(arrow_text(cells.text[shaped & np.isnan(cells.typed)]))
+    ):
         return {}
     written = cells.text[shaped]
     signs = {unit} if unit else set(re.findall(_SIGN, "\n".join(written)))
     base = replace(
         base,
         symbols=tuple(sorted(signs, key=lambda sign: (-len(sign), sign))),
-        accounting=bool(written.str.contains(r"\(|-$").any()),
+        accounting=bool(written.str.contains(r"\(|[0-9]-[^0-9]*$|-$").any()),
     )
     fits = {mark: _best_rule(base, mark, cells, shaped) for mark in MARKS}
     unread = {mark: present & np.isnan(numbers) for mark, (_, numbers) in fits.items()}
@@ -76,18 +79,22 @@ def number_readings(base: Cleaning, cells: Cells, allow_codes: bool) -> Readings
     return {mark: column for mark, column in readings.items() if column is not None}
 
 
-def _has_codes(text: pd.Series) -> bool:
+def _has_codes(text: pa.ChunkedArray) -> bool:
     """Whole numbers with leading zeros, or with more digits than a float holds."""
-    length = text.str.len()
-    suspects = text[(length > 15) | ((length > 1) & text.str.startswith("0"))]
-    return bool(len(suspects) and suspects.str.isdecimal().any() and not text.str.contains(r"\d[.,]\d").any())
+    length = np.asarray(pc.binary_length(text).fill_null(0))
+    starts_with_zero = np.asarray(pc.starts_with(text, "0").fill_null(False))
+    suspects = text.filter((length > 15) | ((length > 1) & starts_with_zero))
+    if not pc.any(pc.ascii_is_decimal(suspects)).as_py():
+        return False
+    return not pc.any(pc.match_substring_regex(text, r"\d[.,]\d")).as_py()
 
 
 def _is_padded_quantity(text: pd.Series) -> bool:
-    """Amounts in a field of fixed width: many values, nearly all padded, and zero the commonest."""
+    """Amounts in a field of fixed width: many values, most of them small, and zero by far the commonest."""
     counts = text.value_counts()
-    is_padded = counts[counts.index.str.startswith("0")].sum() >= 0.95 * counts.sum()
-    return bool(len(counts) > 50 and is_padded and not counts.index[0].strip("0") and counts.iloc[0] >= 10)
+    if len(counts) <= _FEW or counts.index[0].strip("0") or counts.iloc[0] < max(10, 2 * counts.iloc[1]):
+        return False
+    return bool(counts[counts.index.str.startswith("0")].sum() >= 0.8 * counts.sum())
 
 
 def _unit(text: pd.Series) -> str | None:

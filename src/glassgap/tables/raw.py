@@ -16,12 +16,12 @@ class Request:
     """What the caller knows before the file is opened.
 
     `expected` are names of columns that should be there, which help to find the header and the sheet.
-    With `keep_gaps`, an empty row between others is a case whose values are all missing.
+    With `for_scoring`, a row of empty cells is a case whose values are all missing.
     """
 
     options: ReadOptions = field(default_factory=ReadOptions)
     expected: tuple[str, ...] = ()
-    keep_gaps: bool = False
+    for_scoring: bool = False
 
 
 @dataclass
@@ -33,6 +33,8 @@ class RawTable:
     name: str = "the table"
     separator: str | None = None
     decimal: str | None = None
+    # Whether a column that is numbers already was written with a decimal point.
+    shows_decimal_point: bool = False
     nominal: set[str] = field(default_factory=set)
     labels: dict[str, dict[str, str]] = field(default_factory=dict)
     # The source's own heading, for each column whose name was tidied.
@@ -104,6 +106,8 @@ def tidy_name(heading: str) -> str:
 
 
 def is_blank(values: pd.Series) -> pd.Series:
+    if values.dtype.kind == "f":
+        return values.isna()
     return values.isna() | (values.astype("str").str.strip() == "")
 
 

@@ -19,9 +19,7 @@ def find_repeats(features: pd.DataFrame, target: np.ndarray | None) -> tuple[Int
     repeats = _repeats(equal)
     if not repeats:
         return None, []
-    random = np.random.default_rng(0)
-    everything = columns if target is None else [*columns, target]
-    by_chance = float(_repeats(_row_codes((column[random.permutation(rows)] for column in everything), rows)))
+    by_chance = _repeats_when_shuffled(columns if target is None else [*columns, target], equal)
     if target is not None:
         # Shuffling misses what related columns cause. Rows alike in all but the target show that.
         agreement = float((pd.Series(target).value_counts(normalize=True) ** 2).sum())
@@ -36,6 +34,16 @@ def find_repeats(features: pd.DataFrame, target: np.ndarray | None) -> tuple[Int
         return None, [Check("natural_repeats", None, message)]
     message = f"{subject} The nested presets keep such rows on one side of each split. Remove any errors."
     return equal, [Check("duplicates", None, message)]
+
+
+def _repeats_when_shuffled(columns: list[np.ndarray], equal: Ints) -> float:
+    """How many rows would repeat if the columns were unrelated."""
+    random, rows = np.random.default_rng(0), np.flatnonzero(~pd.Series(equal).duplicated())
+    # Copies would make the values themselves look coarse, so they are left out where enough rows remain.
+    if 2 * len(rows) < len(equal):
+        rows = np.arange(len(equal))
+    shuffled = (column[random.permutation(rows)] for column in columns)
+    return _repeats(_row_codes(shuffled, len(rows))) * (len(equal) / len(rows)) ** 2
 
 
 def _row_codes(columns: Iterable[np.ndarray], rows: int) -> Ints:

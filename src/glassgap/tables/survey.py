@@ -1,5 +1,6 @@
 """A table examined for one analysis: its target, roles, features and checks."""
 
+import re
 from dataclasses import asdict, dataclass, field
 
 import numpy as np
@@ -158,6 +159,11 @@ def _remarks_on_use(column: Column, rules: list[Cleaning]) -> list[str]:
     if column.kind == "numeric" and is_named_as_id(column.name):
         remarks.append(
             "Despite the name, the numbers in {} are used as quantities; see --categorical and --group."
+        )
+    is_named_as_date = column.kind == "numeric" and re.search("date|datum", column.name, re.I)
+    if is_named_as_date and column.values.dropna().between(10_000, 80_000).all():
+        remarks.append(
+            "The numbers in {} may be spreadsheet dates. Save them as dates to get months and weekdays."
         )
     return remarks
 

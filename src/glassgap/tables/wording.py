@@ -24,4 +24,4 @@ def listed(items: list[str], most: int = 6) -> str:
 
 def flag(option: str, value: str) -> str:
     """An option as it can be pasted into a shell."""
-    return f"--{option} {shlex.quote(shortened(value))}"
+    return f"--{option} {shlex.quote(value[:200])}"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pandas as pd
+import pyarrow as pa
 
 from glassgap.errors import InputError
 from glassgap.tables import limits
@@ -38,10 +39,11 @@ def read_arff(data: bytes, notes: list[str]) -> RawTable:
     defaults = [attribute.default for attribute in attributes]
     rows = [_read_row(number, line, defaults) for number, line in lines]
     cells = zip(*rows, strict=True) if rows else [()] * len(attributes)
-    columns = [pd.Series(column, dtype="str") for column in cells]
-    table = RawTable.of(
-        [a.name for a in attributes], [column.mask(column == "?") for column in columns], notes
-    )
+    columns = [
+        pd.Series(pa.array([None if c == "?" else c for c in column], pa.large_string()), dtype="str")
+        for column in cells
+    ]
+    table = RawTable.of([attribute.name for attribute in attributes], columns, notes)
     table.nominal = {name for name, a in zip(table.columns, attributes, strict=False) if a.is_nominal}
     table.decimal = "."
     return table

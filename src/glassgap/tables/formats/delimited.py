@@ -6,21 +6,29 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from glassgap.errors import InputError
 from glassgap.tables import limits
 from glassgap.tables.formats import dialect as dialects
 from glassgap.tables.formats.dialect import Dialect
-from glassgap.tables.formats.layout import SAMPLE_ROWS, Layout, Row, assemble, find_layout, is_value
-from glassgap.tables.raw import RawTable, Request
+from glassgap.tables.formats.layout import (
+    SAMPLE_ROWS,
+    Layout,
+    Row,
+    assemble,
+    find_layout,
+    is_comment,
+    is_value,
+)
+from glassgap.tables.formats.regular import decimal_columns, read_regular
+from glassgap.tables.raw import RawTable, Request, tidy_name
 from glassgap.tables.wording import counted, quoted
 
 _SAMPLE_BYTES = 2**20
 _BATCH_CELLS = 1_000_000
+_NO_SEPARATOR = "\x1f"
 _TEXT = pa.large_string()
 
 
@@ -31,22 +39,30 @@ def read_delimited(data: bytes, request: Request, notes: list[str]) -> RawTable:
         # The line end stays, so that line numbers do.
         separator, data = separator or declared[1].decode(), data[declared.end() :]
     lines = _first_lines(data)
+    if separator is None and _is_one_column(lines, request.expected):
+        separator = _NO_SEPARATOR
     dialect = dialects.sniff(lines, separator)
     if separator is None and dialect.separator != ",":
         notes.append(f"The separator is taken to be {dialects.NAMES[dialect.separator]}; --sep changes that.")
     sample = list(islice(_records(data, dialect), len(lines)))
     rows = [[cell.strip() for cell in row] for _, _, row in sample]
+    if dialect.separator == dialects.SPACES:
+        _join_title(rows, lines)
     limits.check_shape(1, max(map(len, rows), default=0))
     layout = find_layout(rows, request, notes)
     if len(data) > limits.MAX_CELLS:
         limits.check_shape(data.count(b"\n") or data.count(b"\r"), layout.width)
     skipped_lines = sample[layout.first_data_row - 1][1] if layout.first_data_row else 0
     header = _aligned_header(layout, rows[layout.first_data_row :], dialect, lines[-1], notes)
-    columns = _read_regular(data, skipped_lines, dialect, len(header) if header else layout.width)
+    width = len(header) if header else layout.width
+    # A model may know 1.10 as a label, so for scoring every cell stays text.
+    decimals = set() if request.for_scoring else decimal_columns(rows[layout.first_data_row :], width)
+    columns = read_regular(data, skipped_lines, dialect, width, decimals)
     if columns is None:
         columns = _read_irregular(data, skipped_lines, dialect, header, layout.width, request, notes)
-    table = assemble(header, [pd.Series(column, dtype="str") for column in columns], request, notes)
+    table = assemble(header, [column.to_pandas() for column in columns], request, notes)
     table.separator = dialect.separator
+    table.shows_decimal_point = any(column.type == pa.float64() for column in columns)
     return table
 
 
@@ -54,6 +70,21 @@ def _refuse_other_text(data: bytes) -> None:
     for pattern, kind in ((rb"<(\?xml|!doctype|html|table)", "HTML or XML"), (rb'(\[\s*)?\{\s*"', "JSON")):
         if re.match(rb"\s*" + pattern, data[:1000], re.I):
             raise InputError(f"The file is {kind}, not a table of rows and columns. Save the table as CSV.")
+
+
+def _is_one_column(lines: list[str], expected: tuple[str, ...]) -> bool:
+    """Whether the first line is the one name expected, and no title above a header that has it."""
+    if len(expected) != 1 or not lines or tidy_name(lines[0]).strip('"').casefold() != expected[0].casefold():
+        return False
+    return not any(re.search(rf"(?<!\w){re.escape(expected[0])}(?!\w)", line, re.I) for line in lines[1:6])
+
+
+def _join_title(rows: list[Row], lines: list[str]) -> None:
+    """Above names that stand well apart, a line of words with single spaces is a title."""
+    filled = [number for number, row in enumerate(rows) if any(row)][:2]
+    is_apart = [re.search(r"\S(  |\t)\s*\S", lines[number]) is not None for number in filled]
+    if is_apart == [False, True] and not any(map(is_value, rows[filled[1]])):
+        rows[filled[0]] = [lines[filled[0]].strip()]
 
 
 def _lines(data: bytes) -> Iterator[str]:
@@ -116,44 +147,6 @@ def _aligned_header(
     return header
 
 
-def _read_regular(
-    data: bytes, skipped_lines: int, dialect: Dialect, width: int
-) -> list[pa.ChunkedArray] | None:
-    """All columns as text, or None if any row needs a closer look."""
-    has_quotes = dialect.quote.encode() in data
-    if dialect.separator.startswith(" ") or dialect.escape or width == 1:
-        return None
-    if has_quotes and (
-        data.count(dialect.quote.encode()) % 2 or f"{dialect.separator} {dialect.quote}".encode() in data
-    ):
-        return None
-    start = max((end.end() for end in islice(re.finditer(rb"\r\n?|\n", data), skipped_lines)), default=0)
-    names = [str(position) for position in range(width)]
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(data)[start:]),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=2**22),
-            pyarrow.csv.ParseOptions(
-                delimiter=dialect.separator, quote_char=dialect.quote, newlines_in_values=has_quotes
-            ),
-            pyarrow.csv.ConvertOptions(
-                check_utf8=False,
-                column_types=dict.fromkeys(names, _TEXT),
-                null_values=[""],
-                strings_can_be_null=True,
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    columns: list[pa.ChunkedArray] = table.columns
-    return None if has_quotes and any(map(_spans_lines, columns)) else columns
-
-
-def _spans_lines(column: pa.ChunkedArray) -> bool:
-    texts = (chunk.buffers()[2].to_pybytes() for chunk in column.chunks if chunk.buffers()[2] is not None)
-    return any(b"\n" in text or b"\r" in text for text in texts)
-
-
 def _read_irregular(
     data: bytes,
     skipped_lines: int,
@@ -166,7 +159,7 @@ def _read_irregular(
     width = len(header) if header else usual_width
     needed = max(i for i, name in enumerate(header, 1) if name) if header else width
     records = (record for record in _records(data, dialect) if record[0] > skipped_lines)
-    rows = _even_rows(records, needed, width, request.keep_gaps, notes)
+    rows = _even_rows(records, needed, width, request.for_scoring, notes)
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
     while batch := list(islice(rows, max(1, _BATCH_CELLS // width))):
         for column, cells in zip(chunks, zip(*batch, strict=True), strict=True):
@@ -176,23 +169,24 @@ def _read_irregular(
 
 
 def _even_rows(
-    records: Iterator[tuple[int, int, Row]], needed: int, width: int, keep_gaps: bool, notes: list[str]
+    records: Iterator[tuple[int, int, Row]], needed: int, width: int, for_scoring: bool, notes: list[str]
 ) -> Iterator[Row]:
     """Rows of `width` cells. Only empty cells beyond the first `needed` may be added or removed."""
     remarks: list[tuple[int, Row]] = []
-    comments, after_gap = 0, False
+    comments, gap = 0, 0
     for line, _, row in records:
         if len(row) != width and not "".join(row).strip():
-            after_gap = True
-            yield from [[""]] * (keep_gaps and width == 1)
+            gap += 1
         elif needed <= len(row) and not "".join(row[width:]).strip():
             if remarks:
                 raise _ragged(*remarks[0], needed, is_last=False)
-            after_gap = False
+            # In a table of one column, an empty line between rows is an empty cell.
+            yield from [[""]] * gap * (for_scoring and width == 1)
+            gap = 0
             yield row if len(row) == width else (row + [""] * width)[:width]
-        elif row[0].startswith("#"):
+        elif is_comment(row):
             comments += 1
-        elif _may_be_remark(row, after_gap):
+        elif _may_be_remark(row, after_gap=gap > 0):
             remarks.append((line, row))
         else:
             raise _ragged(line, row, needed, is_last=next(records, None) is None)
@@ -209,7 +203,7 @@ def _may_be_remark(row: Row, after_gap: bool) -> bool:
     return (
         after_gap
         or row[0].endswith(":")
-        or (len(row) == 1 and re.search(r":|\brows?\b|\w+ \w+ \w+", row[0]) is not None)
+        or (len(row) == 1 and re.search(r"^```|:|\brows?\b|\w+ \w+ \w+", row[0]) is not None)
     )
 
 

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from glassgap.errors import InputError
-from glassgap.tables.formats.layout import is_remark, usual_width
+from glassgap.tables.formats.layout import is_comment, is_remark, usual_width
 
 SPACES, WIDE_SPACES = " ", "  "
 NAMES = {"\t": "tab", ";": "semicolon", "|": "pipe", ",": "comma", SPACES: "space", WIDE_SPACES: "spaces"}
 _TYPED = {name: mark for mark, name in NAMES.items()} | {"\\t": "\t", "whitespace": SPACES, r"\s+": SPACES}
+_ONE_NUMBER = r"[^\w,]*(\d[\d.'\xa0]*,\d+|\d{1,3}(,\d{3})+(\.\d+)?)[^\w,]*"
 
 # The default of 128 KiB would refuse a long comment field.
 csv.field_size_limit(2**31 - 1)
@@ -68,7 +69,7 @@ def sniff(lines: list[str], separator: str | None) -> Dialect:
 
 def _regularity(dialect: Dialect, lines: list[str]) -> float:
     """The share of rows with the usual number of cells, less for cells that look wrongly cut."""
-    rows = [row for row in dialect.rows(lines) if any(row) and not row[0].startswith("#")]
+    rows = [row for row in dialect.rows(lines) if any(row) and not is_comment(row)]
     width = usual_width(rows) if rows else 0
     if width < 2:
         return 0
@@ -76,13 +77,26 @@ def _regularity(dialect: Dialect, lines: list[str]) -> float:
     # Lines of prose at either end are titles and remarks, and count little against a separator.
     prose = sum(is_remark(row) and len(row) != width for row in rows[:8] + rows[8:][-4:])
     share = len(regular) / (len(rows) - 0.7 * prose)
-    if dialect.separator == ",":
-        # Decimal commas between spaces: "1,5 2,5" is not the cells "1", "5 2" and "5".
-        halves = sum(any(re.fullmatch(r"\d+%?\s+\S+.*", cell) for cell in row[1:]) for row in regular)
-        if halves > len(regular) / 2 and not any(
-            re.search(r"[^\d\s],|,[^\d\s]", line) for line in lines[-5:]
-        ):
-            share -= 0.4
+    if dialect.separator in ",;|" and _cuts_inside_words(dialect, width, lines):
+        share -= 0.6
     if dialect.separator == "\t" and all(re.search(r"\d {2,}\S", row[0]) for row in regular[1:] or regular):
         share -= 0.4  # Aligned columns, with a tab before the last.
     return share
+
+
+def _cuts_inside_words(dialect: Dialect, width: int, lines: list[str]) -> bool:
+    """Whether spaces are the real separator: "1,5 2,5" is not the cells "1", "5 2" and "5"."""
+    mark, spaced = dialect.separator, Dialect(SPACES, dialect.quote, dialect.escape)
+    fitting = [line for line in lines if len(next(dialect.rows([line]), [])) == width]
+    rows = [next(spaced.rows([line]), []) for line in fitting]
+    if len({len(row) for row in rows}) != 1 or len(rows[0]) < 2:
+        return False
+    unquoted = [
+        word
+        for line in fitting[1:] or fitting
+        for word in re.findall(r"[^ \t\n]+", re.sub(r'"[^"]*"', " ", line))
+    ]
+    cut = [word for word in unquoted if mark in word]
+    if not cut:
+        return not any(f'"{mark}' in line or f'{mark}"' in line for line in fitting)
+    return mark == "," and all(re.fullmatch(_ONE_NUMBER, word) for word in cut)

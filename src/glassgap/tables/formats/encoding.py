@@ -57,8 +57,14 @@ def _wide_encoding(data: bytes) -> str | None:
 
 def _refuse_binary(data: bytes) -> None:
     sample = data[:_SAMPLE]
-    if b"\0" in data or len(re.findall(rb"[\x01-\x08\x0e-\x19]", sample)) > 0.05 * len(sample):
+    if len(re.findall(rb"[\x00-\x08\x0e-\x19]", sample)) > 0.02 * len(sample):
         raise InputError(f"The file is binary or damaged, not a table. Save the table as {_FORMATS}.")
+    if (position := data.find(b"\0")) >= 0:
+        line = data.count(b"\n", 0, position) + 1
+        raise InputError(
+            f"The file has a NUL byte on line {line:,}, so it is binary or damaged. Remove such bytes, or "
+            f"save the table again as {_FORMATS}."
+        )
 
 
 def _is_utf8(data: bytes) -> bool:

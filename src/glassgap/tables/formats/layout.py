@@ -45,6 +45,10 @@ def is_value(cell: str) -> bool:
     return _VALUE.fullmatch(cell) is not None
 
 
+def is_comment(row: Row) -> bool:
+    return row[0].startswith("#") and row[0].lower() not in _ABSENT
+
+
 def is_remark(row: Row) -> bool:
     """A line of prose in the first cell, and nothing else."""
     return not any(row[1:]) and re.search(r"[ :#]", row[0]) is not None and not is_value(row[0])
@@ -56,7 +60,7 @@ def find_layout(rows: list[Row], request: Request, notes: list[str]) -> Layout:
     if not filled:
         raise InputError("The file is empty. Check that the table was saved to it.")
     width = usual_width(list(filled.values()))
-    header = None if request.options.no_header else _find_header(filled, width, request.expected)
+    header = None if request.options.no_header else _find_header(filled, width, request)
     if header is None:
         top = first = next(n for n, row in filled.items() if width == 1 or not _is_title(row, width))
         if not request.options.no_header:
@@ -65,7 +69,7 @@ def find_layout(rows: list[Row], request: Request, notes: list[str]) -> Layout:
             )
     else:
         top, first = header, _after_units(filled, header, notes)
-        if not _is_certain(rows[header], request.expected) and _is_doubtful(filled, header):
+        if not _is_certain(rows[header], request) and _is_doubtful(filled, header):
             notes.append("The first row was taken for column names; --no-header reads it as data.")
     titles = [" ".join(filter(None, row)) for number, row in filled.items() if number < top]
     if titles:
@@ -81,15 +85,15 @@ def usual_width(rows: list[Row]) -> int:
 
 def _is_title(row: Row, width: int) -> bool:
     lone = sum(map(bool, row)) == 1 and not any(map(is_value, row))
-    return (
-        lone or row[0].startswith("#") or (len(row) < width and not all(map(is_value, row)) and len(row) <= 2)
-    )
+    return lone or is_comment(row) or (len(row) < width and not all(map(is_value, row)) and len(row) <= 2)
 
 
-def _is_certain(row: Row, expected: tuple[str, ...]) -> bool:
+def _is_certain(row: Row, request: Request) -> bool:
     names = {tidy_name(cell).casefold() for cell in row}
-    # A name such as "1" may as well be a value.
-    return any(tidy_name(name).casefold() in names and not is_value(name) for name in expected)
+    # A target named "1" may as well be a value, but a model's columns are known to be names.
+    known = [name for name in request.expected if request.for_scoring or not is_value(name)]
+    found = [name for name in known if tidy_name(name).casefold() in names]
+    return not all(map(is_value, found)) or 0 < len(found) == len(known)
 
 
 def _is_doubtful(filled: dict[int, Row], header: int) -> bool:
@@ -97,7 +101,7 @@ def _is_doubtful(filled: dict[int, Row], header: int) -> bool:
     return bool(evidence.values) or not evidence.words_over_values
 
 
-def _find_header(filled: dict[int, Row], width: int, expected: tuple[str, ...]) -> int | None:
+def _find_header(filled: dict[int, Row], width: int, request: Request) -> int | None:
     """Among the rows above the first row of data, the one that names the most columns."""
     used = len({i for row in filled.values() if len(row) >= width for i, cell in enumerate(row) if cell})
     candidates: list[int] = []
@@ -105,8 +109,8 @@ def _find_header(filled: dict[int, Row], width: int, expected: tuple[str, ...]) 
         cells = sum(map(bool, row))
         if used > 1 and cells == 1 and not is_value("".join(row)) and (row[0] or used > 2):
             continue
-        certain, evidence = _is_certain(row, expected), _weigh(filled, number)
-        is_full = cells > used / 2 and len(row) >= min(width, used) and not row[0].startswith("#")
+        certain, evidence = _is_certain(row, request), _weigh(filled, number)
+        is_full = cells > used / 2 and len(row) >= min(width, used) and not is_comment(row)
         if certain and is_full:
             return number
         settled = any(sum(map(bool, filled[n])) >= used - 1 for n in candidates)
@@ -114,7 +118,10 @@ def _find_header(filled: dict[int, Row], width: int, expected: tuple[str, ...]) 
             candidates.append(number)
         elif is_full or settled or is_value(row[0]):
             break
-    best = max(candidates, key=lambda n: min(used, sum(map(bool, filled[n]))), default=None)
+    # Names differ from each other, unlike units or groups, and no empty row parts them from their table.
+    best = max(
+        candidates, key=lambda n: (min(used, len({*filled[n], ""}) - 1), n + 1 in filled), default=None
+    )
     return best if best is not None and sum(map(bool, filled[best])) >= used / 3 else None
 
 
@@ -159,7 +166,9 @@ def _after_units(filled: dict[int, Row], header: int, notes: list[str]) -> int:
     if second is not None:
         evidence = _weigh(filled, second)
         is_rule = all(re.fullmatch(r"[-=+: ]{3,}", cell) for cell in filled[second] if cell)
-        if is_rule or (evidence.words_over_values > 1 and not evidence.values and not evidence.known_labels):
+        words, cells = evidence.words_over_values, sum(cell.lower() not in _ABSENT for cell in filled[second])
+        is_units = words > 1 or words == cells == 1 < len(filled[second])
+        if is_rule or (is_units and not evidence.values and not evidence.known_labels):
             notes.append(f"Skipped a second row of headings: {quoted(filter(None, filled[second]), 3)}.")
             return second + 1
     return header + 1
@@ -171,18 +180,19 @@ def assemble(header: Row | None, columns: list[pd.Series], request: Request, not
     keep = np.ones(len(columns[0]), dtype=bool)
     empty = _rows_equal_to([""] * len(columns), columns)
     keep[empty] = False
-    repeats = _rows_equal_to(header, columns) if header else empty[:0]
+    repeats = _rows_equal_to(header, columns) if len(header) > 1 else empty[:0]
     keep[repeats] = False
     if len(repeats):
         notes.append(f"Skipped {counted(len(repeats), 'repeat')} of the header among the rows.")
+    end = len(keep)
     for row in np.flatnonzero(keep)[:0:-1]:
         cells = [cell_text(column.iloc[row]).strip() for column in columns]
-        if not _is_footer(cells, columns, row):
+        if not _is_footer(cells, columns, row, totals_only=request.for_scoring):
             break
-        keep[row] = False
+        keep[row], end = False, np.flatnonzero(keep[:row])[-1]
         notes.append(f"Skipped a total or remark below the table: {quoted([' '.join(filter(None, cells))])}.")
-    if request.keep_gaps and keep.any():
-        keep[empty[empty < np.flatnonzero(keep)[-1]]] = True
+    if request.for_scoring:
+        keep[empty[empty < end]] = True
     if skipped := int((~keep[empty]).sum()):
         notes.append(f"Skipped {counted(skipped, 'empty row')}.")
     if not keep.all():
@@ -193,18 +203,20 @@ def assemble(header: Row | None, columns: list[pd.Series], request: Request, not
 def _rows_equal_to(cells: Row, columns: list[pd.Series]) -> Ints:
     rows: Ints = np.arange(len(columns[0]))
     for cell, column in zip(cells, columns, strict=False):
+        if cell and column.dtype.kind == "f":
+            return rows[:0]
         values = column if len(rows) == len(column) else column.iloc[rows]
-        same = values.astype("str").str.strip().str.lstrip("\ufeff") == cell if cell else is_blank(values)
+        same = values.astype("str").str.strip(" \t\ufeff") == cell if cell else is_blank(values)
         rows = rows[same.to_numpy()]
         if not len(rows):
             break
     return rows
 
 
-def _is_footer(cells: Row, columns: list[pd.Series], row: int) -> bool:
+def _is_footer(cells: Row, columns: list[pd.Series], row: int, totals_only: bool) -> bool:
     position = next(position for position, cell in enumerate(cells) if cell)
     label, others = cells[position], [cell for cell in cells[position + 1 :] if cell]
     is_total = _TOTAL.fullmatch(label) is not None and all(map(is_value, others))
-    if not is_total and not (len(cells) > 2 and is_remark(cells[position:])):
+    if not is_total and (totals_only or len(cells) <= 2 or not is_remark(cells[position:])):
         return False
     return not (columns[position].iloc[:row].astype("str").str.strip() == label).any()

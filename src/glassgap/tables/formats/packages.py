@@ -19,6 +19,8 @@ _MAGIC = {
     "sas7bdat": rb"\x00{12}\xc2\xea\x81\x60",
     "xport": rb"HEADER RECORD\*{7}LIB",
 }
+# A transport file does not state its number of rows, but is padded to whole records.
+_XPORT_RECORD = 80
 
 
 def package_format(data: bytes) -> str | None:
@@ -28,6 +30,8 @@ def package_format(data: bytes) -> str | None:
 def read_package(data: bytes, kind: str, path: Path, encoding: str | None, notes: list[str]) -> RawTable:
     import pyreadstat
 
+    if kind == "xport" and len(data) % _XPORT_RECORD:
+        raise InputError("The file is cut off in the middle of a record. Copy it again.")
     reader = getattr(pyreadstat, f"read_{kind}")
     arguments: dict[str, Any] = {"encoding": encoding} if encoding and kind != "por" else {}
     try:
