@@ -14,7 +14,6 @@ from threadpoolctl import ThreadpoolController
 
 from glassgap.arrays import Floats, Ints, Task
 
-
 # Finding the loaded libraries takes as long as a small fit, so it is done once.
 _thread_pools = cache(ThreadpoolController)
 
@@ -52,7 +51,7 @@ def deviance(scores: Floats, targets: Floats, weights: Floats, task: Task) -> fl
 
 
 def dispersion(task: Task, noise: float, outputs: int) -> float:
-    """The deviance that one term fitted to noise removes, times the rows. `noise` is a good model's deviance."""
+    """The deviance that one term fitted to noise removes, times the rows, given a good model's deviance."""
     return max(noise, 1e-3) if task == "regression" else max(1.0, (outputs - 1) / 2)
 
 

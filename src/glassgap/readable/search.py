@@ -222,7 +222,7 @@ class Search:
         return replace(factor, kind=_MIRRORS[factor.kind]) if factor.kind in _MIRRORS else None
 
     def _promising(self) -> dict[Product, list[int]]:
-        """Pairs of parent and view that are new, or scored best when last tried, as in Friedman's Fast MARS."""
+        """Pairs of parent and view that are new, or scored best when last tried, as in Fast MARS."""
         parents, count = [(), *self._parents()], len(self.scanner.views)
         for parent in parents:
             if parent not in self.last_gains:
