@@ -74,6 +74,12 @@ def test_predict_counts_what_the_printed_rules_dealt_with(glassgap):
     ]
 
 
+def test_predict_names_a_line_that_it_took_for_no_case(glassgap):
+    written, errors = predict(glassgap, f"id,{HEADER}a,9,no,,A1\nb,9,no,,A1\nTotal,18,,,\n")
+    assert len(written) == 2
+    assert "Total 18" in errors
+
+
 def test_predict_takes_further_missing_codes(glassgap):
     written, _ = predict(glassgap, HEADER + "77,no,,A1\n", "--missing", "rate=77")
     assert written["prediction"][0] == pytest.approx(expit(-1))

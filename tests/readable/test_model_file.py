@@ -33,6 +33,12 @@ def test_a_file_of_format_1_still_predicts_the_same():
     assert "+ 0.25 × max(0, rate − 8)" in str(model)
 
 
+def test_a_line_of_a_file_that_gets_no_prediction_is_named(tmp_path):
+    (tmp_path / "new.csv").write_text("id,rate,owner,opened,branch\na,9,no,,A1\nb,9,no,,A1\nTotal,18,,,\n")
+    with pytest.warns(UserWarning, match="Total 18"):
+        assert len(load_model(SAMPLE).predict(tmp_path / "new.csv")) == 2
+
+
 def test_saving_a_loaded_model_changes_nothing(tmp_path):
     load_model(SAMPLE).save(tmp_path / "model.json")
     saved, original = (json.loads(path.read_text()) for path in (tmp_path / "model.json", SAMPLE))

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -74,7 +75,10 @@ class ReadableModel:
         write_json(Path(path), _document(self))
 
     def _features(self, X: Any) -> pd.DataFrame:
-        return read_features(X, {name: rule.to_json() for name, rule in self.cleaning.items()})
+        features = read_features(X, {name: rule.to_json() for name, rule in self.cleaning.items()})
+        for note in features.attrs["notes"]:
+            warnings.warn(note, stacklevel=3)
+        return features
 
     def __str__(self) -> str:
         return str(self.formula)
