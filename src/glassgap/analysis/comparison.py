@@ -28,9 +28,9 @@ _MEMBERS = {
     "black": ("black",),
 }
 _RIVALS = {
-    "plain": "the plain models",
-    "extracted": "the extracted models",
-    "shaped": "the shaped models",
+    "plain": "the plain side",
+    "extracted": "the extracted side",
+    "shaped": "the shaped side",
     READABLE: "the readable formula",
 }
 
@@ -172,8 +172,9 @@ class Comparison:
 
     def _side(self, side: str) -> Json:
         folds = self.contenders.get(side, [])
-        estimate = self.evidence.estimate(self.series(folds), "score") if folds else None
-        return (estimate or dict.fromkeys(("score", "low", "high"))) | {
+        estimate = self.evidence.estimate(self.series(folds), "score") if folds else {}
+        bounded = {name: self.plan.metric.within_range(value) for name, value in estimate.items()}
+        return dict.fromkeys(("score", "low", "high")) | bounded | {
             "champions": dict(self._wins(side).most_common()),
             "fold_champions": [fold.pair.name for fold in folds],
             "fold_scores": [fold.metrics[self.plan.metric.name] for fold in folds],

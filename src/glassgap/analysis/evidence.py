@@ -9,7 +9,7 @@ import numpy as np
 from scipy import stats
 
 from glassgap.arrays import Floats, Ints, Json
-from glassgap.catalog.metrics import Metric
+from glassgap.catalog.metrics import USUAL_MARGIN, Metric
 from glassgap.protocol.identity import rng_for
 from glassgap.protocol.plan import Plan
 
@@ -71,7 +71,7 @@ class Evidence:
 
     def interval(self, series: Series) -> tuple[float, float]:
         """The 95% interval, or NaN where fewer than two replicates are defined."""
-        reach = math.sqrt(self._spread(series, series)[0, 0])
+        reach = float(np.maximum(math.sqrt(self._spread(series, series)[0, 0]), self._resolution))
         return series.value - reach, series.value + reach
 
     def estimate(self, series: Series, name: str) -> Json:
@@ -101,6 +101,16 @@ class Evidence:
             factor = 1 / count + self._overlap
         critical = stats.t.ppf((1 + _CONFIDENCE) / 2, count - 1)
         return np.asarray(critical**2 * factor * np.cov(replicates[:, defined]))
+
+    @cached_property
+    def _resolution(self) -> float:
+        """The narrowest reach. Folds can agree by luck, yet n rows cannot rule out a case as rare as 3 in n."""
+        metric, dataset = self.plan.metric, self.plan.dataset
+        if metric.margin is None:
+            return 0.0
+        rows = np.concatenate([split.test for split in self.plan.outer.splits if split.repeat == 0])
+        cases = np.bincount(dataset.target[rows].astype(int)).min() if metric.ranks_only else len(rows)
+        return float(3 / cases * metric.margin / USUAL_MARGIN)
 
     @cached_property
     def _overlap(self) -> float:

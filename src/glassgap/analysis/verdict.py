@@ -28,7 +28,7 @@ def judge(gap: Json, margin: float, rows: int, rival: str, metric: str, weakness
     elif outcome == "black_box_better":
         sentence = f"The black box is better: {measured}, more than the margin of {margin:g}."
     elif outcome == "glass_box_enough":
-        sentence = f"The glass box is enough: {measured}, so any lead is below the margin of {margin:g}."
+        sentence = f"{rival.capitalize()} is enough: {measured}, so any lead is below the margin of {margin:g}."
     else:
         needed, advice = _rows_needed(abs(value - margin), (high - low) / 2, margin, rows)
         sentence = f"The data cannot tell: {measured}, which spans the margin of {margin:g}. {advice}"
@@ -54,7 +54,7 @@ def _measured(gap: Json, margin: float, rival: str, metric: str) -> str:
     digits = min(8, max(0, 1 - math.floor(math.log10(margin)))) if margin else 3
 
     def text(value: float) -> str:
-        return f"{value:+z,.{digits}f}".replace("-", "−")
+        return format(value, f"{'+' if round(value, digits) else ''}z,.{digits}f").replace("-", "−")
 
     lead = f"the black box's lead over {rival} is {text(gap['gap'])} in {metric}"
     return (

@@ -74,7 +74,7 @@ def _blend(params: Params, context: Context) -> Estimator:
     raise TypeError("The blend is made from its members' stored predictions, and is never fitted.")
 
 
-_FOREST = {"n_estimators": Choice(100, 200, 300), "min_samples_leaf": Choice(1, 3, 10)}
+_FOREST = {"n_estimators": Choice(100, 200), "min_samples_leaf": Choice(1, 3, 10)}
 
 BLACK = (
     Model(

@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import math
 import pickle
 import sys
 import sysconfig
@@ -15,6 +16,7 @@ import cloudpickle
 import joblib
 import numpy as np
 from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
+from sklearn.model_selection import ParameterSampler
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import has_fit_parameter
@@ -25,6 +27,8 @@ from glassgap.catalog.model import SIDES, Context, Estimator, Model, Side
 from glassgap.catalog.registry import MODELS
 from glassgap.catalog.spaces import Choice, Params
 from glassgap.errors import InputError, did_you_mean
+
+_MOST_STARTS = 100
 
 
 @dataclass(frozen=True)
@@ -90,6 +94,7 @@ def as_model(custom: CustomModel) -> Model:
         f"Your own {type(estimator).__name__}",
         partial(_build, _by_value((estimator, values), modules, custom.name)),
         {name: Choice(*options) for name, options in values.items()},
+        _starts(values),
         tasks=_tasks(estimator),
         inputs="standard" if custom.preprocess else "frame",
         scales_target=False,
@@ -98,6 +103,12 @@ def as_model(custom: CustomModel) -> Model:
         revision=hashlib.sha256(str(description).encode()).hexdigest()[:16],
         custom=True,
     )
+
+
+def _starts(values: Mapping[str, Mapping[Any, Any]]) -> tuple[Params, ...]:
+    """Distinct settings in a fixed random order, so that a small space is searched whole."""
+    grid = {name: list(options) for name, options in values.items()}
+    return tuple(ParameterSampler(grid, min(math.prod(map(len, grid.values())), _MOST_STARTS), random_state=0))
 
 
 def _tasks(estimator: Estimator) -> tuple[Task, ...]:

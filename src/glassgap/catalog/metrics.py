@@ -13,6 +13,7 @@ import numpy as np
 from glassgap.arrays import Floats, Task
 from glassgap.errors import InputError, did_you_mean
 
+USUAL_MARGIN = 0.02
 _SMALLEST_PROBABILITY = 1e-15
 
 
@@ -24,12 +25,16 @@ class Metric:
     formula: Callable[[np.ndarray, Floats, Floats], float]
     higher_is_better: bool = True
     # None where the metric is in the target's units, so that only the user can say what matters.
-    margin: float | None = 0.02
+    margin: float | None = USUAL_MARGIN
     ranks_only: bool = False
 
     @property
     def sign(self) -> int:
         return 1 if self.higher_is_better else -1
+
+    def within_range(self, value: float) -> float:
+        """No score is above 1, and no loss is below 0."""
+        return min(value, 1.0) if self.higher_is_better else max(value, 0.0)
 
     def score(self, y: np.ndarray, prediction: Floats, weights: Floats | None = None) -> float:
         """The metric's value, or NaN where these rows do not define it."""

@@ -78,7 +78,7 @@ def _ebm(params: Params, context: Context) -> Estimator:
 
 
 def _ebm_absent(shape: Shape) -> str | None:
-    return None if find_spec("interpret") else "it needs an optional package: pip install 'glassgap[ebm]'"
+    return None if find_spec("interpret") else "it needs an optional package: pip install interpret-core"
 
 
 SHAPED = (

@@ -85,8 +85,6 @@ def _run(table: str, target: str | None, out: Path, keywords: dict[str, Any]) ->
     from glassgap.workflows.compare import run_comparison
 
     result = run_comparison(table, target, out, keywords, shlex.join(["glassgap", *sys.argv[1:]]))
-    for warning in result.data["warnings"]:
-        Console(stderr=True).print(f"Warning: {warning}", markup=False, highlight=False, emoji=False)
     print_comparison(result.data, Console())
     print(f"\nReport: {out / 'report.html'}")
 

@@ -11,7 +11,7 @@ from glassgap.engines.kernels import quicker
 from glassgap.engines.linear import RidgePath, SparsePath, SupportVectorPath
 from glassgap.engines.matrices import Fits, Matrices
 from glassgap.engines.reference import Beat, Outcome, ReferenceEngine
-from glassgap.engines.staged import StagedBoosting, StagedForest, StagedTree
+from glassgap.engines.staged import StagedBoosting, StagedForest, StagedMars, StagedTree
 from glassgap.protocol.candidates import Candidate, Pair
 from glassgap.protocol.work import Entry, Job
 from glassgap.tables.dataset import Dataset
@@ -26,6 +26,7 @@ SHORTCUTS: dict[str, type[Fits]] = {
     "qda": QuadraticDiscriminant,
     "naive_bayes": NaiveBayes,
     "tree": StagedTree,
+    "mars": StagedMars,
     "xgboost": StagedBoosting,
     "random_forest": StagedForest,
     "extra_trees": StagedForest,

@@ -11,6 +11,7 @@ from glassgap.catalog.model import Estimator
 from glassgap.catalog.spaces import Params
 from glassgap.engines.matrices import Fits
 from glassgap.engines.reference import Outcome
+from glassgap.readable.mars_passes import fit_mars_sizes
 
 
 class _Staged(Fits):
@@ -30,16 +31,22 @@ class _Staged(Fits):
             sizes = sorted(
                 {other[self.size] for at, other in self.wanted if self._family(at, other) == family}
             )
-            train, test = self.columns(width)
-            largest = self.data.part.fit(self.model, params | {self.size: sizes[-1]}, train)
-            self._outputs[family] = self.stages(largest, test, sizes)
+            self._outputs[family] = self.grow(width, params, sizes)
         return self.outcome(self._outputs[family][params[self.size]])
 
     def _family(self, width: int, params: Params) -> str:
         return repr((width, self.size in params, sorted((params | {self.size: 0}).items())))
 
+    def grow(self, width: int, params: Params, sizes: list[int]) -> dict[int, Floats]:
+        """The test rows' output at each size."""
+        train, test = self.columns(width)
+        return self.stages(self.data.part.fit(self.model, params | {self.size: sizes[-1]}, train), test, sizes)
+
     def stages(self, estimator: Estimator, test: Any, sizes: list[int]) -> dict[int, Floats]:
         raise NotImplementedError
+
+    def as_output(self, values: Floats) -> Floats:
+        return two_columns(values) if values.ndim == 1 and not self.regression else values
 
 
 class StagedTree(_Staged):
@@ -70,11 +77,22 @@ class StagedForest(_Staged):
         return outputs
 
 
+class StagedMars(_Staged):
+    """A shorter forward pass is the start of a longer one. Each size is then pruned by itself."""
+
+    size = "max_terms"
+
+    def grow(self, width: int, params: Params, sizes: list[int]) -> dict[int, Floats]:
+        part, context = self.data.part, self.data.part.context(self.model)
+        settings = {"degree": params["degree"], "penalty": None, "weights": part.weights}
+        formulas = fit_mars_sizes(self.data.train, self.y, context.task, context.classes, sizes, **settings)
+        return {size: self.as_output(f.predict(self.data.test)) for size, f in zip(sizes, formulas, strict=True)}
+
+
 class StagedBoosting(_Staged):
     size = "n_estimators"
 
     def stages(self, estimator: Estimator, test: Any, sizes: list[int]) -> dict[int, Floats]:
         booster = estimator.get_booster()
         outputs = {rounds: booster.inplace_predict(test, iteration_range=(0, rounds)) for rounds in sizes}
-        binary = not self.regression and self.y.max() == 1
-        return {rounds: two_columns(output) if binary else output for rounds, output in outputs.items()}
+        return {rounds: self.as_output(output) for rounds, output in outputs.items()}

@@ -92,7 +92,7 @@ def _connect(scheduler: Any) -> Any:
     try:
         from distributed import Client
     except ImportError as error:
-        raise InputError("--scheduler needs Dask. Install it with: pip install 'glassgap[dask]'") from error
+        raise InputError("--scheduler needs Dask. Install it with: pip install distributed") from error
     if isinstance(scheduler, Client):
         return scheduler
     if not isinstance(scheduler, str):

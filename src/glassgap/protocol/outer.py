@@ -8,7 +8,7 @@ from glassgap.arrays import Ints
 from glassgap.errors import InputError
 from glassgap.protocol.identity import rng_for
 from glassgap.protocol.options import Options
-from glassgap.protocol.presets import PRESETS
+from glassgap.protocol.presets import HOLDOUT, PRESETS
 from glassgap.protocol.splits import Design, Division, Split
 from glassgap.tables.dataset import Dataset
 
@@ -44,7 +44,7 @@ def outer_splits(dataset: Dataset, design: Design, options: Options) -> Outer:
         # With one group in each fold, a repeat would be the same splits again.
         rounds = range(1 if design.unit_count <= folds else repeats)
         made = [design.folds(folds, rng_for(options.seed, "outer", repeat)) for repeat in rounds]
-        if all(len(divisions) == folds and all(map(design.usable, divisions)) for divisions in made):
+        if all(len(divisions) == folds and _workable(design, divisions) for divisions in made):
             splits = [
                 Split(f"repeat {repeat} fold {fold}", _compact(train), _compact(test), repeat)
                 for repeat, divisions in enumerate(made)
@@ -58,8 +58,15 @@ def outer_splits(dataset: Dataset, design: Design, options: Options) -> Outer:
     need = "rows of both classes" if dataset.task == "binary" else "enough rows"
     raise InputError(
         f"{dataset.name} cannot be split into {options.folds or 'enough'} folds that each have {need} to "
-        f"train and to test on: {counts(dataset, design)}. {remedy} a table with more of them."
+        f"train, to tune and to test on: {counts(dataset, design)}. {remedy} a table with more of them."
+        + (" For two periods, mark the later one with --test-column in place of --time." if timed else "")
     )
+
+
+def _workable(design: Design, divisions: list[Division]) -> bool:
+    """The earliest training part in time is the smallest, and must still split again for tuning."""
+    tunable = design.times is None or design.take(divisions[0][0]).inner(HOLDOUT, rng_for(0))
+    return bool(tunable) and all(map(design.usable, divisions))
 
 
 def counts(dataset: Dataset, design: Design) -> str:

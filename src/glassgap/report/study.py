@@ -8,6 +8,7 @@ from markupsafe import Markup
 from glassgap.arrays import Json
 from glassgap.report import study_findings as words
 from glassgap.report import study_grids as grids
+from glassgap.report import study_sides as sides
 from glassgap.report.dependence import case_view
 from glassgap.report.figures import study_points, study_rows
 from glassgap.report.html import render
@@ -47,6 +48,7 @@ def study_page(result: Json, charts: dict[str, list[Chart]]) -> str:
         charts=charts,
         sections=_sections(result, charts),
         grids=grids,
+        sides=sides,
         words=words,
         other_pairs=others[:_MOST_PAIRS],
         case_names=_CASES,
@@ -62,7 +64,7 @@ def _sections(result: Json, charts: dict[str, list[Chart]]) -> list[tuple[str, s
         ("medals", "Medals", True),
         ("normalized", "Normalised scores", True),
         ("ranks", "Mean ranks", True),
-        ("extractors", "What extractors add", extracted),
+        ("extractors", "Extractors", extracted),
     ]
     pair = [
         ("pairs", "Black against glass", result["focus"]),
@@ -95,16 +97,15 @@ def _title(task: str) -> str:
 
 
 def _forest_plots(result: Json) -> list[Chart]:
-    charts = []
-    for (task, metric), group in groupby(
-        grids.judged_tables(result), lambda table: (table["task"], table["metric"])
-    ):
+    """One plot, continued if too long. A metric in the target's units cannot share its axis."""
+    metrics, charts = result["metrics"], list[Chart]()
+    labels = {name: metric["label"] for name, metric in metrics.items()}
+    for _, group in groupby(sides.judged_tables(result), lambda t: metrics[t["metric"]]["in_target_units"]):
         tables = list(group)
-        for part, start in enumerate(range(0, len(tables), _MOST_ROWS_IN_A_FIGURE), 1):
-            svg = study_rows.forest_plot(
-                tables[start : start + _MOST_ROWS_IN_A_FIGURE], metric_label(result, metric)
-            )
-            charts.append(Chart(f"gaps-{task}-{part}", svg, _title(task) + (", continued" if start else "")))
+        for start in range(0, len(tables), _MOST_ROWS_IN_A_FIGURE):
+            svg = study_rows.forest_plot(tables[start : start + _MOST_ROWS_IN_A_FIGURE], labels)
+            title = "Continued" if start else "Each table's gap and 95% interval"
+            charts.append(Chart(f"gaps-{len(charts) + 1}", svg, title))
     return charts
 
 
@@ -154,14 +155,13 @@ def _focus_charts(result: Json) -> dict[str, list[Chart]]:
     focus = result["focus"]
     if not focus or not focus["points"]:
         return charts
-    for number, (metric, rows) in enumerate(groupby(focus["subgroups"], lambda row: row["metric"]), 1):
+    for number, metric in enumerate(grids.subgroup_metrics(result), 1):
         label = metric_label(result, metric)
-        charts["subgroups"].append(
-            Chart(f"subgroups-{number}", study_rows.subgroup_boxes(list(rows), label), label)
-        )
+        svg = study_rows.subgroup_boxes(where(focus["subgroups"], metric=metric), label)
+        charts["subgroups"].append(Chart(f"subgroups-{number}", svg, label))
     points, label = focus["points"], metric_label(result, focus["metric"])
     for trait in study_points.TRAIT_AXES:
-        if any(point[trait] is not None for point in points):
+        if charts["subgroups"] and any(point[trait] is not None for point in points):
             charts["traits"].append(
                 Chart(f"against-{trait}", study_points.trait_scatter(points, trait, label), "")
             )

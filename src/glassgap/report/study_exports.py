@@ -4,6 +4,7 @@ import pandas as pd
 
 from glassgap.arrays import Json
 from glassgap.report import study_grids as grids
+from glassgap.report import study_sides as sides
 from glassgap.report.latex import latex_table
 from glassgap.report.study_findings import is_optimistic
 
@@ -47,12 +48,12 @@ def _gap_row(table: Json) -> Json:
         names
         | {key: verdict.get(key) for key in ("gap", "low", "high", "margin", "outcome")}
         | dict(table["sides"])
+        | {"closed_by_readable": (table.get("closed") or {}).get("share")}
     )
 
 
 def latex_tables(result: Json) -> dict[str, str]:
     tasks = result["tasks"]
-    subgroups = result["focus"]["subgroups"] if result["focus"] else []
     tables = {
         "medals": [
             grids.medal_grid(result, task, ranking)
@@ -62,13 +63,11 @@ def latex_tables(result: Json) -> dict[str, str]:
         "normalized": [grids.normalized_grid(result, task) for task in tasks],
         "ranks": [grids.rank_grid(result, task) for task in tasks],
         "pairs": [grids.pair_grid(result, result["pairs"])],
-        "subgroups": [
-            grids.subgroup_grid(result, name) for name in dict.fromkeys(r["metric"] for r in subgroups)
-        ],
+        "subgroups": [grids.subgroup_grid(result, name) for name in grids.subgroup_metrics(result)],
         "correlations": [grids.correlation_grid(result)],
-        "sides": [grids.side_grid(result)],
-        "contrasts": [grids.contrast_grid(result)],
-        "gaps": [grids.gap_grid(result), grids.table_side_grid(result)],
+        "sides": [sides.side_grid(result)],
+        "contrasts": [sides.contrast_grid(result)],
+        "gaps": [sides.gap_grid(result), sides.table_side_grid(result)],
     }
     # A table is pasted into a paper alone, so the warning travels in its caption.
     label = ["Optimistic: tuning saw the scoring rows."] if is_optimistic(result) else []

@@ -5,18 +5,18 @@ from collections import Counter
 from glassgap.analysis.study.medals import PLACES
 from glassgap.analysis.study.ranks import ALPHA
 from glassgap.analysis.study.resampling import FEW_TABLES, MIN_TABLES
-from glassgap.analysis.study.scores import listed
 from glassgap.arrays import Json
 from glassgap.report.study_grids import (
     bounds,
     entrant,
     focus_pairs,
-    judged_tables,
     metric_label,
     p_text,
     where,
 )
+from glassgap.report.study_sides import judged_tables
 from glassgap.report.wording import number, percent, plural, signed
+from glassgap.tables.wording import listed
 
 OPTIMISTIC = (
     "The models were tuned on the rows that scored them, as in Dittgen's protocol. That flatters every "
@@ -40,11 +40,10 @@ def is_contested(task: Json) -> bool:
 
 def findings(result: Json) -> list[str]:
     """The main result first."""
-    by_task = [_task_sentence(result, task) for task in result["tasks"] if is_contested(task)]
-    pair = _pair_sentence(result)
-    sentences = [_verdict_sentence(result), *([_medal_sentence(result), *by_task] if by_task else []), pair]
-    if leads_with_pair(result):
-        sentences.insert(0, sentences.pop())
+    sentences = [_verdict_sentence(result), _medal_sentence(result)]
+    for task in result["tasks"]:
+        sentences.append(_ladder_sentence(result, task) or _task_sentence(result, task))
+    sentences.insert(0 if leads_with_pair(result) else len(sentences), _pair_sentence(result))
     return [sentence for sentence in sentences if sentence] or [
         "The scores hold no black box and glass box to set against each other."
     ]
@@ -54,7 +53,12 @@ def cautions(result: Json) -> list[tuple[str, str]]:
     """A title and a sentence for whatever a reader must know before the numbers."""
     found = [("Optimistic.", OPTIMISTIC)] if is_optimistic(result) else []
     if failed := [table["name"] for table in result["tables"] if table["status"] != "done"]:
-        found.append((f"{plural(len(failed), 'table')} left out.", f"No figure includes {listed(failed)}."))
+        found.append(
+            (
+                f"{plural(len(failed), 'table')} left out:",
+                f"{listed(failed)}. The report's list of tables says why.",
+            )
+        )
     if partial := [table["name"] for table in result["tables"] if _unfinished(table)]:
         found.append(
             ("Some models did not finish.", f"They are missing from the results on {listed(partial)}.")
@@ -109,16 +113,23 @@ def _verdict_sentence(result: Json) -> str | None:
 
 
 def _medal_sentence(result: Json) -> str | None:
-    contested = [
-        task
+    # A side with fewer members than there are medals could not win them all, so its share would mislead.
+    shares = [
+        f"{percent(task['medal_share']['white_share'])} on {task['task']} tables"
         for task in result["tasks"]
-        if is_contested(task) and 0 < task["black_entrants"] < task["entrants"]
+        if min(task["black_entrants"], task["entrants"] - task["black_entrants"]) >= len(PLACES)
     ]
-    if not contested:
+    return f"White boxes' share of the medals is {listed(shares)}." if shares else None
+
+
+def _ladder_sentence(result: Json, task: Json) -> str | None:
+    """Nested scores, where there are any: unlike the best of many means, they are not flattered."""
+    rows = where(result["sides"], task=task["task"], selection="nested")
+    rungs = [f"{row['side']} {number(row['mean'])}" for row in rows if row["side"] not in ("glass", "shaped")]
+    if len(rungs) < 2:
         return None
-    shares = [f"{percent(task['medal_share']['white_share'])} on {task['task']} tables" for task in contested]
-    joined = " and ".join(filter(None, [", ".join(shares[:-1]), shares[-1]]))
-    return f"White boxes' share of the medals is {joined}."
+    tables = plural(rows[0]["datasets"], f"{task['task']} table")
+    return f"Mean {metric_label(result, task['metric'])} on {tables}: {', '.join(rungs)}."
 
 
 def _task_sentence(result: Json, task: Json) -> str | None:
@@ -127,7 +138,7 @@ def _task_sentence(result: Json, task: Json) -> str | None:
     rows = where(rows, datasets=max((row["datasets"] for row in rows), default=0))
     black = next((row for row in rows if row["side"] == "black"), None)
     white = next((row for row in rows if row["side"] != "black"), None)
-    if black is None or white is None:
+    if black is None or white is None or not is_contested(task):
         return None
     return (
         f"On {plural(black['datasets'], task['task'] + ' table')}, the best black box ({entrant(black)}) "

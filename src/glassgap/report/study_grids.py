@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from glassgap.analysis.study.medals import PLACES
 from glassgap.analysis.study.resampling import MIN_TABLES
-from glassgap.analysis.study.sides import SIDES
 from glassgap.arrays import Json
 from glassgap.report.wording import ABSENT, compact, count, interval, model_name, number, percent, signed
 
@@ -16,12 +15,6 @@ RANKINGS = {
     "white_all": "White boxes with extractors",
 }
 TRAITS = {"n": "n", "p": "p", "p_over_n": "p/n", "majority": "majority share", "delta": "delta"}
-OUTCOMES = {
-    "black_box_better": "black box better",
-    "glass_box_enough": "glass box enough",
-    "inconclusive": "inconclusive",
-}
-_SELECTIONS = {"nested": "nested", "hindsight": "in hindsight"}
 
 
 @dataclass(frozen=True)
@@ -70,11 +63,11 @@ def subgroup_name(row: Json) -> str:
     return f"{TRAITS[row['trait']]} {'<' if row['part'] == 'below' else '≥'} {compact(row['cut'])}"
 
 
-def _estimate(row: Json) -> list[str]:
+def estimate(row: Json) -> list[str]:
     return [signed(row["mean"]), bounds(row)]
 
 
-def _won(row: Json) -> str:
+def won(row: Json) -> str:
     return f"{row['wins']:,} of {row['datasets']:,} ({percent(row['win_share'])})"
 
 
@@ -131,8 +124,8 @@ def pair_grid(result: Json, pairs: list[Json]) -> Grid:
         [
             f"{row['black']} − {row['glass']}",
             metric_label(result, row["metric"]),
-            *([ABSENT] * 2 if result["metrics"][row["metric"]]["in_target_units"] else _estimate(row)),
-            _won(row),
+            *([ABSENT] * 2 if result["metrics"][row["metric"]]["in_target_units"] else estimate(row)),
+            won(row),
         ]
         for row in pairs
     ]
@@ -156,10 +149,17 @@ def focus_grid(result: Json) -> Grid:
     return replace(grid.without("Black − glass"), title=f"{grid.title}, {grid.rows[0][0]}") if grid else grid
 
 
+def subgroup_metrics(result: Json) -> list[str]:
+    """The metrics that enough tables recorded for subgroups to be worth showing."""
+    rows = result["focus"]["subgroups"] if result["focus"] else []
+    enough = {row["metric"] for row in focus_pairs(result) if row["datasets"] >= MIN_TABLES}
+    return list(dict.fromkeys(row["metric"] for row in rows if row["metric"] in enough))
+
+
 def subgroup_grid(result: Json, metric: str) -> Grid:
     focus = result["focus"]
     rows = [
-        [subgroup_name(row), *_estimate(row), signed(row["box"]["median"]), _won(row)]
+        [subgroup_name(row), *estimate(row), signed(row["box"]["median"]), won(row)]
         for row in where(focus["subgroups"], metric=metric)
     ]
     title = f"Subgroups: {metric_label(result, metric)}, {focus['black']} − {focus['glass']}"
@@ -180,76 +180,6 @@ def correlation_grid(result: Json) -> Grid:
     notes += dict.fromkeys(row["note"] for row in found if row["note"])
     headings = ["Difference in", *(f">{TRAITS[trait]}" for trait in traits)]
     return Grid("Spearman's rank correlations of the difference", headings, rows, tuple(notes))
-
-
-def side_grid(result: Json) -> Grid:
-    sides = [side for side in SIDES if where(result["sides"], side=side)]
-    rows = []
-    for task in result["tasks"]:
-        for selection, words in _SELECTIONS.items():
-            if found := where(result["sides"], task=task["task"], selection=selection):
-                means = {row["side"]: row["mean"] for row in found}
-                cells = [number(means.get(side)) for side in sides]
-                rows.append([_on(result, task), words, *cells, count(found[0]["datasets"])])
-    headings = [
-        "Tables and metric",
-        "Champions chosen",
-        *(f">{side.capitalize()}" for side in sides),
-        ">Tables",
-    ]
-    return Grid("Mean score of each side", headings, rows)
-
-
-def contrast_grid(result: Json, **wanted: str) -> Grid:
-    rows = [
-        [
-            _on(result, row),
-            f"{row['side']} over {row['over']}",
-            _SELECTIONS[row["selection"]],
-            *_estimate(row),
-            _won(row),
-        ]
-        for row in where(result["contrasts"], **wanted)
-    ]
-    headings = ["Tables and metric", "Gain of", "Champions chosen", ">Mean", ">95% (BCa)", ">Gains on"]
-    return Grid("Gain of one side over another", headings, rows)
-
-
-def judged_tables(result: Json) -> list[Json]:
-    """The tables that have a verdict, with the largest gap first."""
-    tables = [
-        table for table in result["tables"] if table.get("verdict") and table["verdict"]["gap"] is not None
-    ]
-    return sorted(tables, key=lambda table: (table["task"], -table["verdict"]["gap"]))
-
-
-def gap_grid(result: Json) -> Grid:
-    rows = [
-        [
-            table["name"],
-            metric_label(result, table["metric"]),
-            signed(table["verdict"]["gap"]),
-            interval(table["verdict"]["low"], table["verdict"]["high"]),
-            OUTCOMES[table["verdict"]["outcome"]],
-        ]
-        for table in judged_tables(result)
-    ]
-    return Grid("Gap on each table", ["Table", "Metric", ">Gap", ">95% interval", "Verdict"], rows)
-
-
-def table_side_grid(result: Json) -> Grid:
-    tables = [table for table in result["tables"] if table.get("sides")]
-    sides = [side for side in SIDES if any(side in table["sides"] for table in tables)]
-    rows = [
-        [
-            table["name"],
-            metric_label(result, table["metric"]),
-            *(number(table["sides"].get(s)) for s in sides),
-        ]
-        for table in tables
-    ]
-    headings = ["Table", "Metric", *(f">{side.capitalize()}" for side in sides)]
-    return Grid("Nested score of each side on each table", headings, rows)
 
 
 def table_grid(result: Json) -> Grid:

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from rich.console import Console
+from rich.text import Text
 
 from glassgap.analysis.comparison import Comparison, compare_models
 from glassgap.analysis.diagnostics import diagnose
 from glassgap.analysis.incumbent import Incumbent, incumbent_section
 from glassgap.analysis.readable_section import readable_section
+from glassgap.analysis.study.scores import SCORE_COLUMNS
 from glassgap.arrays import Floats, Json
 from glassgap.catalog.registry import MODELS
 from glassgap.catalog.shaped import READABLE
@@ -26,12 +28,14 @@ from glassgap.protocol.work import Call, Record, Step, call
 from glassgap.readable.formula import Formula
 from glassgap.readable.model_file import model_document
 from glassgap.report.terminal import print_checks
+from glassgap.report.wording import printable
 from glassgap.store.folder import open_store
 from glassgap.tables.dataset import Dataset, Roles
 from glassgap.tables.loading import load_dataset
 from glassgap.tables.options import ReadOptions
+from glassgap.workflows.explain import explain
 from glassgap.workflows.manifest import given, manifest
-from glassgap.workflows.result import FORMAT, SCORE_COLUMNS, Result
+from glassgap.workflows.result import FORMAT, Result
 from glassgap.workflows.runner import Runner
 
 _SHOWN = ("glass", "black", "plain", READABLE)
@@ -77,7 +81,7 @@ def run_comparison(table: Any, target: Any, out: Path | None, keywords: Json, co
     dataset = plan.dataset
     incumbent = Incumbent(dataset) if roles.incumbent else None
     with open_store(out, "compare", {"compared": plan.identity}) as store, Runner(store, running) as runner:
-        print_checks(dataset.reading, Console(stderr=True, quiet=running.quiet))
+        print_checks(dataset.reading, Console(stderr=True))
         final = _final_readable(plan)
         runner.run([dataset], [*steps_of(plan), Step(list(final))])
         comparison = compare_models(plan, store)
@@ -86,7 +90,10 @@ def run_comparison(table: Any, target: Any, out: Path | None, keywords: Json, co
         held_out = {name: comparison.held_out(folds) for name, folds in comparison.contenders.items()}
         data["incumbent"] = incumbent_section(comparison, incumbent) if incumbent else None
         data["diagnostics"] = _diagnostics(plan, held_out, incumbent)
+        data |= explain(comparison, formula, runner)
         data["jobs"] = runner.jobs
+        for warning in data["warnings"]:
+            Console(stderr=True).print(Text(printable(f"Warning: {warning}")))
         chosen = {"target": dataset.target_name} | given(read_options, roles, options)
         data["manifest"] = manifest(plan, chosen, running.engine, command)
         result = Result(

@@ -23,7 +23,6 @@ from glassgap.store.folder import OUTPUTS, make_folder
 from glassgap.store.store import FILE_NAME
 
 FORMAT = 1
-SCORE_COLUMNS = ["dataset", "task", "model", "extractor", "side", "metric", "fold", "score"]
 _LEADERBOARD = ["model", "extractor", "side", "status", "score", "sd", "champion_folds", "seconds", "reason"]
 
 

@@ -31,11 +31,11 @@ class _Waiting:
 class Runner:
     """Use it as a context, so that its workers stop. `run` may be called again for later stages."""
 
-    def __init__(self, store: Store, running: Running, pool: Pool | None = None) -> None:
+    def __init__(self, store: Store, running: Running) -> None:
         self.store = store
         self.running = running
         self.jobs = {"computed": 0, "reused": 0}
-        self._pool = pool
+        self._pool: Pool | None = None
         self._tables: dict[str, tuple[int, Dataset]] = {}
         self._ready: list[tuple[int, float, int, Work, _Waiting]] = []
         self._in_flight: dict[Work, _Waiting] = {}

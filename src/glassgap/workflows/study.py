@@ -12,7 +12,7 @@ import pandas as pd
 from rich.console import Console
 
 from glassgap.analysis.comparison import Comparison, compare_models
-from glassgap.analysis.study.scores import SCORE_COLUMNS, listed
+from glassgap.analysis.study.scores import SCORE_COLUMNS
 from glassgap.analysis.study.summary import Choices, summarize_scores
 from glassgap.arrays import Json
 from glassgap.catalog.metrics import METRICS, metric_named
@@ -27,6 +27,7 @@ from glassgap.protocol.presets import PRESETS
 from glassgap.protocol.work import Call, Records, Step, call
 from glassgap.report.study_terminal import print_left_out
 from glassgap.store.folder import open_store
+from glassgap.tables.wording import listed
 from glassgap.workflows.dependence import table_case
 from glassgap.workflows.manifest import given, manifest
 from glassgap.workflows.runner import Runner
@@ -122,7 +123,7 @@ def _settle(keywords: Json) -> tuple[Options, Running, Choices]:
     choices = replace(choices, metrics=tuple(metric_named(name).name for name in choices.metrics))
     raw = [pair for pair in pairs_of(options) if not pair.extractor]
     black, glass = ([p.name for p in raw if (p.side == "black") == wanted] for wanted in (True, False))
-    if choices.pair and choices.pair not in product(black, glass):
+    if choices.pair and choices.pair not in list(product(black, glass)):
         raise InputError(
             f"--pair {pair} is not a black box and a glass box of this study. "
             f"Give BLACK,GLASS from ({listed(black, 20)}) and ({listed(glass, 20)})."

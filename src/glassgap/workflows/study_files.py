@@ -8,10 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from glassgap.analysis.study.scores import SCORE_COLUMNS, TABLE_COLUMNS, counted, metric_key
+from glassgap.analysis.study.scores import SCORE_COLUMNS, TABLE_COLUMNS, metric_key
 from glassgap.arrays import TASKS
 from glassgap.errors import InputError, did_you_mean
 from glassgap.files import from_text_cell
+from glassgap.tables.wording import counted
 
 _SIDES = ("plain", "extracted", "shaped", "glass", "black")
 _FAULTS_SHOWN = 10

@@ -12,6 +12,9 @@ from glassgap.workflows.study_files import FirstSeen, Row, read_rows, text_cell
 
 _SUITE = "openml-suite:"
 _NOT_FILES = ("builtin:", "openml:")
+_SINGLE = ("task", "positive", "sheet", "sep", "decimal", "encoding", "date_order")
+# A column named missing is likely to count missing cells, and taking that count for a code would erase data.
+_SEVERAL = {"categorical": "categorical", "drop": "drop", "keep": "keep", "missing": "missing_codes"}
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,8 @@ def read_index(index: str | Path) -> list[Listing]:
         name, file = text_cell(row, "name"), text_cell(row, "file")
         names.once(name, line, "name")
         source = file if file.startswith(_NOT_FILES) else path.parent / Path(file).expanduser()
-        single = {option: row.get(option) or None for option in ("task", "positive")}
-        several = {option: _parts(row.get(option, "")) for option in ("categorical", "drop")}
+        single = {option: row.get(option) or None for option in _SINGLE}
+        several = {option: _parts(row.get(column, "")) for option, column in _SEVERAL.items()}
         return Listing(source, name, row["target"] or None, {**single, **several})
 
     return read_rows(path, ("name", "file", "target"), parse)

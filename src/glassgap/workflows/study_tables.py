@@ -6,11 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from glassgap.analysis.comparison import Comparison
-from glassgap.analysis.study.scores import TABLE_COLUMNS, counted, entrant_label, listed
+from glassgap.analysis.readable_section import closed_share
+from glassgap.analysis.study.scores import TABLE_COLUMNS, entrant_label
 from glassgap.arrays import Json
 from glassgap.catalog.shaped import READABLE
 from glassgap.protocol.identity import content_key
 from glassgap.protocol.work import Record
+from glassgap.tables.wording import counted, listed
 
 _MODEL_KEYS = ("model", "extractor", "side", "status", "reason", "score", "convergence_warnings", "params")
 _UNSCORED = {"skipped": "Skipped", "failed": "Failed", "timed_out": "Timed out"}
@@ -58,6 +60,7 @@ def table_entry(comparison: Comparison, case: Record) -> Json:
     sides = {side: found["score"] for side, found in sections["sides"].items()}
     if READABLE in comparison.contenders:
         sides[READABLE] = comparison.mean(comparison.contenders[READABLE])
+        entry["closed"] = closed_share(comparison)["closed"]
     return entry | {"verdict": sections["verdict"], "gaps": sections["gaps"], "sides": sides}
 
 
@@ -96,7 +99,7 @@ def share_statements(entries: list[Json]) -> list[str]:
         if count == len(entries):
             shared.append(statement)
         elif count > 1:
-            shared.append(f"{statement} This holds for {counted(count)}: {listed(names, 4)}.")
+            shared.append(f"{statement} This holds for {counted(count, 'table')}: {listed(names, 4)}.")
     for entry in entries:
         entry["remarks"] += [
             statement for statement in own[entry["name"]] if tables[statement] == 1 < len(entries)

@@ -5,12 +5,12 @@ from pathlib import Path
 import pandas as pd
 
 from glassgap._version import __version__
-from glassgap.analysis.study.scores import listed
 from glassgap.analysis.study.summary import Choices, summarize_scores
 from glassgap.arrays import Json
 from glassgap.errors import InputError, did_you_mean
 from glassgap.store.folder import make_folder
 from glassgap.store.store import FILE_NAME
+from glassgap.tables.wording import listed
 from glassgap.workflows.study_files import read_scores, read_tables
 from glassgap.workflows.study_result import (
     StudyResult,

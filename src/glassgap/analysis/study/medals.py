@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from glassgap.analysis.study.scores import ENTRANT, NO_EXTRACTOR, Scale
+from glassgap.analysis.study.scores import ENTRANT, Scale
 from glassgap.arrays import Json
+from glassgap.catalog.extractors import NO_EXTRACTOR
 
 PLACES = ("gold", "silver", "bronze")
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from glassgap.analysis.study.resampling import box, fold_interval, table_interval
-from glassgap.analysis.study.scores import ENTRANT, NO_EXTRACTOR, entrant_label
+from glassgap.analysis.study.scores import ENTRANT, entrant_label
 from glassgap.arrays import Json
+from glassgap.catalog.extractors import NO_EXTRACTOR
 
 _UNSTABLE_MEDIAN = -0.5
 _REGRESSION_FLOOR = -1.0

@@ -5,9 +5,11 @@ from itertools import product
 import pandas as pd
 
 from glassgap.analysis.study.resampling import difference_summary
-from glassgap.analysis.study.scores import NO_EXTRACTOR, Scale, listed
+from glassgap.analysis.study.scores import Scale
 from glassgap.arrays import Json
+from glassgap.catalog.extractors import NO_EXTRACTOR
 from glassgap.errors import InputError
+from glassgap.tables.wording import listed
 
 _USUAL_BLACK = ("random_forest", "xgboost")
 _USUAL_GLASS = ("linear", "ridge")

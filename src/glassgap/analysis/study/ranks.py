@@ -7,8 +7,10 @@ import pandas as pd
 from scipy import stats
 
 from glassgap.analysis.study.resampling import MIN_TABLES
-from glassgap.analysis.study.scores import ENTRANT, NO_EXTRACTOR, Scale, counted, entrant_label, listed
+from glassgap.analysis.study.scores import ENTRANT, Scale, entrant_label
 from glassgap.arrays import Json
+from glassgap.catalog.extractors import NO_EXTRACTOR
+from glassgap.tables.wording import listed
 
 ALPHA = 0.05
 _MOST_ENTRANTS = 24
@@ -86,9 +88,7 @@ def _why_untestable(ranks: pd.DataFrame) -> str | None:
     if ranks.shape[1] < 2:
         return "A rank test needs two models scored on the same tables."
     if len(ranks) < MIN_TABLES:
-        return (
-            f"Too few tables for a rank test: it needs {MIN_TABLES}, and this task has {counted(len(ranks))}."
-        )
+        return f"Too few tables for a rank test: it needs {MIN_TABLES}, and this task has {len(ranks)}."
     if (ranks.nunique(axis=1) == 1).all():
         return "The models tie on every table, so there is nothing to test."
     return None

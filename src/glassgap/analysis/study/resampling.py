@@ -3,7 +3,6 @@
 import numpy as np
 from scipy import stats
 
-from glassgap.analysis.study.scores import counted
 from glassgap.arrays import Floats, Json
 
 MIN_TABLES = 5
@@ -19,7 +18,7 @@ def table_interval(values: Floats, seed: int, method: str = "BCa") -> Json:
     """The mean of one value a table, with a 95% interval from resampling tables or the reason for none."""
     found = {"mean": float(values.mean()), "low": None, "high": None, "datasets": len(values), "note": None}
     if len(values) < MIN_TABLES:
-        return found | {"note": f"An interval needs {MIN_TABLES} tables; this has {counted(len(values))}."}
+        return found | {"note": f"An interval needs {MIN_TABLES} tables; this has {len(values)}."}
     if np.ptp(values) <= 1e-12:
         return found | {"note": "Every table gives the same value, so resampling yields no interval."}
     # Sorted, so that the tables' names and order cannot move the interval.

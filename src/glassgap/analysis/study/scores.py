@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from glassgap.catalog.extractors import NO_EXTRACTOR
 from glassgap.catalog.metrics import METRICS
 
 SCORE_COLUMNS = ["dataset", "task", "model", "extractor", "side", "metric", "fold", "score"]
 TABLE_COLUMNS = ["dataset", "n", "p", "majority", "delta"]
 # An entrant is a model with its extractor. It has one side, which travels with it through groupings.
 ENTRANT = ["model", "extractor", "side"]
-NO_EXTRACTOR = "none"
 
 
 @dataclass(frozen=True)
@@ -54,13 +54,3 @@ def table_means(scores: pd.DataFrame) -> pd.DataFrame:
     means = scores.groupby(["dataset", "task", "metric", *ENTRANT], as_index=False)["score"].mean()
     # Equal means must tie, whatever rounding their sums met on the way.
     return means.assign(score=means["score"].round(12))
-
-
-def listed(names: list[str], limit: int = 8) -> str:
-    """Names for a sentence, cut short where there are many."""
-    more = f" and {len(names) - limit} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + more
-
-
-def counted(count: int, noun: str = "table") -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -10,19 +10,12 @@ from glassgap.analysis.study.medals import medal_share, medal_tables
 from glassgap.analysis.study.normalize import before_and_after, normalize, normalized_means
 from glassgap.analysis.study.pairs import Pairings
 from glassgap.analysis.study.ranks import rank_analysis
-from glassgap.analysis.study.scores import (
-    ENTRANT,
-    Scale,
-    counted,
-    known_scales,
-    listed,
-    metric_key,
-    table_means,
-)
+from glassgap.analysis.study.scores import ENTRANT, Scale, known_scales, metric_key, table_means
 from glassgap.analysis.study.sides import SIDES, hindsight_sides, side_contrasts, side_means
 from glassgap.arrays import TASKS, Json, Task
 from glassgap.catalog.metrics import DEFAULT_METRIC
 from glassgap.errors import InputError, did_you_mean
+from glassgap.tables.wording import listed
 
 _COURONNE_METRICS = ("accuracy", "auc", "brier")
 
@@ -242,9 +235,7 @@ def _delta_notes(points: pd.DataFrame) -> list[str]:
     known = len(points) - len(lacking)
     notes = [f"Not in the scatter, for want of a delta: {listed(lacking)}."] if lacking else []
     if known < traits.MIN_FOR_CASES:
-        notes.append(
-            f"Extreme cases need {traits.MIN_FOR_CASES} tables with a delta; this has {counted(known)}."
-        )
+        notes.append(f"Extreme cases need {traits.MIN_FOR_CASES} tables with a delta; this has {known}.")
     return notes
 
 

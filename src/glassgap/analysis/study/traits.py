@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import stats
 
 from glassgap.analysis.study.resampling import box, difference_summary
-from glassgap.analysis.study.scores import Scale, counted
+from glassgap.analysis.study.scores import Scale
 from glassgap.arrays import Json
 
 CUTS = {
@@ -54,9 +54,7 @@ def _spearman(trait: pd.Series, values: pd.Series) -> Json:
     trait, values = trait.dropna(), values[trait.notna()]
     found = {"rho": None, "p_value": None, "datasets": len(trait), "note": None}
     if len(trait) < MIN_FOR_CORRELATION:
-        return found | {
-            "note": f"A correlation needs {MIN_FOR_CORRELATION} tables; this has {counted(len(trait))}."
-        }
+        return found | {"note": f"A correlation needs {MIN_FOR_CORRELATION} tables; this has {len(trait)}."}
     if min(trait.nunique(), values.nunique()) < 2:
         return found | {"note": "One of the two is the same on every table."}
     rho, p_value = stats.spearmanr(trait, values)

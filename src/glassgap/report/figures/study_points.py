@@ -1,5 +1,7 @@
 """A study's scatter plots: tables against their traits, and the extractors on an S-curve."""
 
+from typing import Any
+
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator
@@ -65,7 +67,8 @@ def s_curve(coordinates: list[list[float]], position: list[float], name: str) ->
     if len(coordinates) == 1:
         coordinates = [coordinates[0], [0.0] * len(position)]
     # Viridis runs from dark to light, so the order along the curve survives a print without colour.
-    axes.scatter(*coordinates, c=position, cmap="viridis", s=6, linewidths=0, rasterized=True)
+    dots: dict[str, Any] = {"c": position, "cmap": "viridis", "s": 6, "linewidths": 0, "rasterized": True}
+    axes.scatter(*coordinates, **dots)
     if isinstance(axes, Axes3D):
         axes.view_init(9, -76)
         axes.set_box_aspect(None, zoom=1.3)

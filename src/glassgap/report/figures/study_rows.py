@@ -1,6 +1,7 @@
 """Figures of a study that give each model, table or subgroup a row."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 from markupsafe import Markup
@@ -17,12 +18,14 @@ from glassgap.report.figures.base import (
     MUTED,
     REFERENCE,
     RULE,
+    WASH,
     new_figure,
     plain,
     styled,
     to_svg,
 )
-from glassgap.report.study_grids import OUTCOMES, entrant, subgroup_name
+from glassgap.report.study_grids import entrant, subgroup_name
+from glassgap.report.study_sides import OUTCOMES
 from glassgap.report.wording import number
 
 # Dittgen's colours, made to differ in lightness and hatching too.
@@ -128,24 +131,36 @@ def subgroup_boxes(rows: list[Json], label: str) -> Markup:
 
 
 @styled
-def forest_plot(tables: list[Json], label: str) -> Markup:
-    figure, axes = _rows([table["name"] for table in tables], f"Gap in {label}", extra=1.05)
-    for place, table in enumerate(tables):
+def forest_plot(tables: list[Json], labels: dict[str, str]) -> Markup:
+    """The tables of each task stand under a heading that names its metric."""
+    rows: list[Json | None] = []
+    names = []
+    for (task, metric), group in groupby(tables, lambda table: (table["task"], table["metric"])):
+        own = list(group)
+        rows += [None, *own]
+        names += [f"{task.capitalize()}: {labels[metric]}", *(table["name"] for table in own)]
+    ticks = [name if row else "" for name, row in zip(names, rows, strict=True)]
+    figure, axes = _rows(ticks, "Gap: positive favours the black box", extra=1.05)
+    margin: dict[str, Any] = {"color": ACCENT, "linewidth": 0.9, "linestyle": (0, (3, 2))}
+    for place, table in enumerate(rows):
+        if table is None:
+            axes.axhspan(place - 0.45, place + 0.45, color=WASH, linewidth=0, zorder=2)
+            at = axes.get_yaxis_transform()
+            axes.text(0.02, place, names[place], transform=at, va="center", fontsize=7.5, in_layout=False)
+            continue
         verdict = table["verdict"]
         style = _VERDICTS[verdict["outcome"]]
+        axes.vlines(verdict["margin"], place - 0.5, place + 0.5, **margin)
         if verdict["low"] is not None:
             axes.hlines(place, verdict["low"], verdict["high"], color=style["color"], linewidth=1.1)
         axes.plot(verdict["gap"], place, markersize=4.5, **style)
     axes.axvline(0, **REFERENCE)
-    margin: dict[str, Any] = {"color": ACCENT, "linewidth": 0.9, "linestyle": (0, (3, 2))}
-    for value in {table["verdict"]["margin"] for table in tables}:
-        axes.axvline(value, **margin)
     keys = [
         Line2D([], [], linestyle="none", label=OUTCOMES[name], **style) for name, style in _VERDICTS.items()
     ]
     keys.append(Line2D([], [], label="margin", **margin))
     figure.legend(handles=keys, loc="outside upper left", ncols=2, handlelength=1.6)
-    return to_svg(figure, f"Forest plot of each table's gap in {label}, with its 95% interval")
+    return to_svg(figure, "Forest plot of each table's gap, with its 95% interval")
 
 
 @styled

@@ -1,0 +1,132 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+from small_runs import plan_of, run_plan, small_dataset
+
+from glassgap.analysis.comparison import Comparison
+from glassgap.analysis.entrants import Entrant, Fold
+from glassgap.analysis.evidence import Evidence, Series
+from glassgap.analysis.verdict import judge
+
+
+def judged(gap, low, high, weakness=None):
+    return judge({"gap": gap, "low": low, "high": high}, 0.02, 1000, "the glass box", "R²", weakness)
+
+
+@pytest.mark.parametrize(
+    ("interval", "outcome"),
+    [
+        ((0.05, 0.021, 0.079), "black_box_better"),
+        ((0.05, 0.02, 0.08), "inconclusive"),
+        ((0.0, -0.02, 0.02), "inconclusive"),
+        ((0.01, 0.001, 0.019), "glass_box_enough"),
+        ((-0.05, -0.09, -0.01), "glass_box_enough"),
+    ],
+)
+def test_the_outcome_follows_the_interval_and_the_margin(interval, outcome):
+    assert judged(*interval)["outcome"] == outcome
+
+
+def test_an_inconclusive_verdict_says_how_many_rows_would_settle_it():
+    verdict = judged(0.05, -0.01, 0.11)
+    assert verdict["rows_needed"] == pytest.approx(1000 * (0.06 / 0.03) ** 2, abs=100)
+    assert f"About {verdict['rows_needed']:,} rows" in verdict["sentence"]
+    assert "would take more than" in judged(0.02, -0.04, 0.08)["sentence"]
+
+
+def test_a_weak_challenger_withholds_only_glass_box_enough():
+    assert judged(0.0, -0.01, 0.01, "it failed")["outcome"] == "inconclusive"
+    assert judged(0.1, 0.05, 0.15, "it failed")["outcome"] == "black_box_better"
+
+
+def test_fiellers_interval_holds_the_ratios_that_the_t_test_accepts():
+    evidence, rng = Evidence(plan_of(small_dataset())), np.random.default_rng(0)
+    top, bottom = (Series(v.mean(), v) for v in (rng.normal(0.06, 0.01, 5), rng.normal(0.1, 0.01, 5)))
+    low, high = evidence.ratio_interval(top, bottom)
+    assert evidence.interval(top - bottom.times(low))[0] == pytest.approx(0, abs=1e-12)
+    assert evidence.interval(top - bottom.times(high))[1] == pytest.approx(0, abs=1e-12)
+
+
+def test_on_one_split_the_interval_matches_the_standard_error_of_a_mean():
+    plan = plan_of(small_dataset("regression", 4000, test_column=np.arange(4000) >= 1000), metric="mae", margin=1)
+    y = plan.dataset.target[1000:]
+    errors = np.random.default_rng(0).exponential(size=3000)
+    low, high = Evidence(plan).interval(Evidence(plan).series([errors.mean()], [y + errors]))
+    assert (high - low) / 2 == pytest.approx(1.96 * stats.sem(errors), rel=0.25)
+
+
+def test_on_one_split_rows_of_a_group_do_not_count_as_independent():
+    by_row = {"test_column": np.arange(4000) >= 1000, "group": np.arange(4000) // 100}
+    plan = plan_of(small_dataset("regression", 4000, **by_row), metric="mae", margin=1)
+    of_groups = np.random.default_rng(0).exponential(size=30)
+    series = Evidence(plan).series([of_groups.mean()], [plan.dataset.target[1000:] + of_groups.repeat(100)])
+    assert Evidence(plan).interval(series) == pytest.approx(stats.t.interval(0.95, 29, of_groups.mean(), stats.sem(of_groups)))
+
+
+def made_up(plan, scores):
+    """Entrants from {name: [(inner score, outer score) for each fold]}; None is a failure."""
+    entrants = []
+    for pair in plan.pairs:
+        found = scores[pair.name]
+        folds = [Fold(pair, {}, inner, {plan.metric.name: outer}, None) for inner, outer in found or ()]
+        entrants.append(Entrant(pair, "done" if found else "failed", None if found else "it broke", folds))
+    return Comparison(plan, entrants).sections()
+
+
+def test_a_side_scores_its_inner_champions_and_the_gap_has_the_corrected_t_interval():
+    plan = plan_of(small_dataset(rows=300), models="ridge,tree,xgboost", extractors="none", folds=3)
+    sections = made_up(
+        plan,
+        {
+            "ridge": [(0.9, 0.50), (0.1, 0.99), (0.9, 0.52)],
+            "tree": [(0.1, 0.99), (0.9, 0.54), (0.1, 0.99)],
+            "xgboost": [(0.5, 0.60), (0.5, 0.66), (0.5, 0.60)],
+        },
+    )
+    assert sections["sides"]["glass"]["champions"] == {"ridge": 2, "tree": 1}
+    assert sections["sides"]["glass"]["score"] == pytest.approx(0.52)
+    reach = stats.t.ppf(0.975, 2) * np.sqrt((1 / 3 + 1 / 2) * 0.02**2)
+    verdict = sections["verdict"]
+    assert (verdict["gap"], verdict["low"], verdict["high"]) == pytest.approx((0.1, 0.1 - reach, 0.1 + reach))
+
+
+def test_a_lower_loss_is_a_positive_gap():
+    plan = plan_of(small_dataset(), models="ridge,xgboost", extractors="none", folds=2, metric="brier")
+    sections = made_up(plan, {"ridge": [(0.2, 0.2)] * 2, "xgboost": [(0.1, 0.1)] * 2})
+    assert (sections["verdict"]["gap"], sections["verdict"]["outcome"]) == (0.1, "black_box_better")
+    assert sections["models"][0]["model"] == "xgboost"
+
+
+@pytest.mark.parametrize("forest", [[(0.5, 0.5)] * 2, None], ids=["another finished", "none finished"])
+def test_failed_boosting_never_gives_glass_box_enough(forest):
+    plan = plan_of(small_dataset(), models="ridge,xgboost,extra_trees", extractors="none", folds=2)
+    verdict = made_up(plan, {"ridge": [(0.7, 0.7)] * 2, "xgboost": None, "extra_trees": forest})["verdict"]
+    assert verdict["outcome"] == "inconclusive"
+    assert verdict["withheld"] in verdict["sentence"]
+
+
+def test_there_is_no_verdict_where_only_one_side_was_asked_for():
+    plan = plan_of(small_dataset(), models="ridge", extractors="none", folds=2)
+    sections = made_up(plan, {"ridge": [(0.7, 0.7)] * 2})
+    assert (sections["verdict"], list(sections["sides"])) == (None, ["plain", "glass"])
+
+
+def test_the_blend_leans_on_the_better_member_and_is_their_weighted_average():
+    comparison = run_plan(plan_of(small_dataset("regression", 400), models="xgboost,kernel_svm,blend", folds=2))
+    boosted, svm, blend = (entrant.folds[0] for entrant in comparison.entrants)
+    weights = blend.params
+    assert sum(weights.values()) == pytest.approx(1, abs=0.002)
+    assert (weights["xgboost"] > weights["kernel_svm"]) == (boosted.inner_score > svm.inner_score)
+    mixed = weights["xgboost"] * boosted.prediction + weights["kernel_svm"] * svm.prediction
+    np.testing.assert_allclose(blend.prediction, mixed, rtol=2e-3)
+
+
+def test_a_weight_counts_as_that_many_copies_of_a_row():
+    dataset, copies = small_dataset(rows=300), np.arange(300) % 3 + 1
+    by_row = {"test_column": np.arange(300) >= 200}
+    weighted = replace(small_dataset(rows=300, weight=copies.astype(float), **by_row), features=dataset.features[["a", "b"]])
+    copied = replace(small_dataset(rows=300, **by_row), features=dataset.features[["a", "b"]]).take(np.arange(300).repeat(copies))
+    first, second = (run_plan(plan_of(table, models="linear")).entrants[0].folds[0] for table in (weighted, copied))
+    assert first.metrics == pytest.approx(second.metrics, abs=1e-5)

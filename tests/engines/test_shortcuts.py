@@ -1,0 +1,102 @@
+"""Each shortcut against one scikit-learn pipeline for each candidate.
+
+The table is rank-deficient, has missing values, and has levels that only its test rows hold.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from small_runs import plan_of, small_dataset
+
+from glassgap.arrays import TASKS
+from glassgap.catalog.extractors import EXTRACTORS
+from glassgap.catalog.plain import PLAIN
+from glassgap.catalog.preprocessing import PUBLISHED, USUAL
+from glassgap.catalog.registry import MODELS
+from glassgap.engines.evaluate import evaluate
+from glassgap.engines.shared import SHORTCUTS
+from glassgap.protocol.candidates import Candidate, Pair
+from glassgap.protocol.settings import Settings
+from glassgap.protocol.splits import Split
+from glassgap.protocol.work import Entry, Job
+
+ROWS = 240
+SPLIT = Split("split", np.arange(60, ROWS), np.arange(60))
+
+
+def both_engines(dataset, pair, candidates, **settings):
+    entry = Entry("key", pair, tuple(candidates), True, 0, 0)
+    metric = "r2" if dataset.task == "regression" else "brier"
+    job = Job("table", "label", SPLIT, False, metric, Settings(**settings), (entry,))
+    records = [next(evaluate(job, dataset, engine)) for engine in ("shared", "reference")]
+    for record in records:
+        assert record.status == "done", record.values
+        assert "unfitted" not in record.values
+    scale = dataset.target.std() if dataset.task == "regression" else 1
+    return [record.predictions / scale for record in records]
+
+
+def drawn(dataset, pair, draws):
+    plan = plan_of(dataset, preset="dittgen", models=[pair.model.name], extractors=[pair.extractor_name], draws=draws)
+    return plan.candidates[pair]
+
+
+@pytest.mark.parametrize("weighted", [False, True], ids=["unweighted", "weighted"])
+@pytest.mark.parametrize(("model", "task"), [(model.name, task) for model in PLAIN for task in model.tasks])
+def test_plain_models_agree_raw_and_on_a_prefix_of_components(model, task, weighted):
+    by_row = {"weight": np.random.default_rng(0).uniform(0.3, 3, ROWS)} if weighted else {}
+    dataset = small_dataset(task, ROWS, **by_row)
+    for pair in (Pair(MODELS[model]), Pair(MODELS[model], EXTRACTORS["pca"])):
+        shared, reference = both_engines(dataset, pair, drawn(dataset, pair, 5), recipe=USUAL)
+        np.testing.assert_allclose(shared, reference, atol=1e-3)
+
+
+@pytest.mark.parametrize("landmarks", [None, 100], ids=["exact", "landmarks"])
+@pytest.mark.parametrize("extractor", EXTRACTORS)
+def test_one_decomposition_serves_every_smaller_candidate(extractor, landmarks):
+    dataset, pair = small_dataset("regression", ROWS), Pair(MODELS["ridge"], EXTRACTORS[extractor])
+    shared, reference = both_engines(dataset, pair, drawn(dataset, pair, 8), recipe=PUBLISHED, landmarks=landmarks)
+    np.testing.assert_allclose(shared, reference, atol=1e-5)
+
+
+def test_isomap_agrees_where_the_neighbour_graph_falls_into_pieces():
+    dataset = small_dataset("regression", ROWS)
+    clusters = dataset.features[["a", "b", "c"]] + 1000 * (np.arange(ROWS) % 3)[:, None]
+    pair = Pair(MODELS["ridge"], EXTRACTORS["isomap"])
+    candidate = Candidate({"alpha": 0.01}, {"n_components": 2, "n_neighbors": 12})
+    np.testing.assert_allclose(*both_engines(replace(dataset, features=clusters), pair, [candidate]), atol=1e-5)
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("model", ["xgboost", "random_forest", "extra_trees", "bagged_trees"])
+def test_a_smaller_ensemble_is_the_start_of_a_larger_one(model, task):
+    candidates = [Candidate(MODELS[model].starts[0] | {"n_estimators": size}, {}) for size in (3, 12, 7)]
+    dataset = small_dataset(task, ROWS, weight=np.linspace(1, 3, ROWS))
+    shared, reference = both_engines(dataset, Pair(MODELS[model]), candidates)
+    np.testing.assert_allclose(shared, reference, atol=1e-6)
+    assert not np.allclose(shared[0], shared[1])
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_one_forward_pass_serves_every_size_of_mars(task):
+    dataset, pair = small_dataset(task, ROWS), Pair(MODELS["mars"])
+    np.testing.assert_allclose(*both_engines(dataset, pair, drawn(dataset, pair, 10)), atol=1e-9)
+
+
+@pytest.mark.parametrize("model", sorted(MODELS.keys() - SHORTCUTS.keys() - {"blend", "ebm"} | {"xgboost"}))
+def test_models_fitted_from_scratch_agree_on_the_shared_encoding(model):
+    candidates = [Candidate(MODELS[model].starts[-1], {})]
+    shared, reference = both_engines(small_dataset("binary", ROWS), Pair(MODELS[model]), candidates, effort="quick")
+    np.testing.assert_allclose(shared, reference, atol=1e-3)
+
+
+def test_a_class_absent_from_training_gets_no_probability():
+    dataset = small_dataset("multiclass", ROWS)
+    target = np.where((np.arange(ROWS) >= 60) & (dataset.target == 1), 0, dataset.target)
+    for name in ("ridge", "lda", "tree", "xgboost"):
+        candidates = [Candidate(MODELS[name].starts[0], {})]
+        shared, reference = both_engines(replace(dataset, target=target), Pair(MODELS[name]), candidates)
+        np.testing.assert_allclose(shared, reference, atol=1e-4)
+        np.testing.assert_allclose(shared.sum(axis=2), 1, atol=1e-5)
+        assert not shared[..., 1].any()

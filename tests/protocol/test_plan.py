@@ -1,0 +1,66 @@
+import pytest
+from small_runs import plan_of, small_dataset
+
+from glassgap import InputError
+from glassgap.protocol.options import Options
+
+
+def names(plan):
+    return [pair.name for pair in plan.pairs]
+
+
+def test_dittgen_runs_his_whole_catalogue_and_nothing_else():
+    plan = plan_of(small_dataset(), preset="dittgen")
+    assert len(plan.pairs) == 9 * 10 + 1 + 6
+    assert not {"blend", "readable", "ebm"} & set(names(plan))
+    assert max(map(len, plan.candidates.values())) == 60
+
+
+def test_named_extractors_apply_to_the_named_plain_models_only():
+    plan = plan_of(small_dataset(), models="tree, xgboost,mars", extractors="isomap")
+    assert names(plan) == ["tree", "mars", "xgboost", "tree + isomap"]
+
+
+def test_couronne_tunes_nothing():
+    plan = plan_of(small_dataset(), preset="couronne")
+    assert not any(map(plan.needs_tuning, plan.candidates))
+    assert [tried[0].model.get("n_estimators") for tried in plan.candidates.values()] == [None, 500]
+
+
+def test_standard_refits_xgboost_on_all_rows_however_many():
+    plan = plan_of(small_dataset(), preset="standard", models=["xgboost"])
+    assert plan.settings.row_limit(plan.pairs[0]) is None
+    assert plan.outer.folds >= 5
+
+
+def test_a_models_candidates_do_not_depend_on_the_other_models():
+    alone = plan_of(small_dataset(), models=["lasso"], draws=12)
+    among = plan_of(small_dataset(), draws=12)
+    assert alone.candidates[alone.pairs[0]] == among.candidates[alone.pairs[0]]
+
+
+def test_monotone_names_may_hold_commas_and_colons():
+    assert Options.from_keywords(monotone="x,y:+, a:b:-").monotone == {"x,y": 1, "a:b": -1}
+    assert Options.from_keywords(monotone={"age": -1}).monotone == {"age": -1}
+
+
+@pytest.mark.parametrize(
+    ("task", "options", "message"),
+    [
+        ("binary", {"preset": "quik"}, "Did you mean 'quick'"),
+        ("binary", {"models": "xgbost"}, "Did you mean 'xgboost'"),
+        ("binary", {"models": "xgboost", "extractors": "pca"}, "--models names none"),
+        ("binary", {"folds": 1}, "--folds cannot be 1"),
+        ("binary", {"margin": -0.1}, "--margin cannot be"),
+        ("binary", {"metric": "r2"}, "does not apply to two classes"),
+        ("binary", {"monotone": "a"}, "no direction for 'a'"),
+        ("binary", {"monotone": "a:+,a:-"}, "both directions"),
+        ("binary", {"monotone": "gapy:+"}, "Did you mean 'gappy'"),
+        ("binary", {"monotone": "colour:+"}, "colour"),
+        ("regression", {"metric": "rmse"}, "Give --margin"),
+        ("regression", {"models": "lda"}, "No model asked for can run"),
+    ],
+)
+def test_bad_options_are_refused_with_the_remedy(task, options, message):
+    with pytest.raises(InputError, match=message):
+        plan_of(small_dataset(task), **options)

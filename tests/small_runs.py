@@ -1,0 +1,60 @@
+"""Small generated tables, and runs on them that need no worker process."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from glassgap.analysis.comparison import compare_models
+from glassgap.engines.inline import run_inline
+from glassgap.protocol.jobs import steps_of
+from glassgap.protocol.options import Options
+from glassgap.protocol.plan import plan_table
+from glassgap.tables.dataset import Dataset, Roles
+
+CLASSES = {"binary": ("no", "yes"), "multiclass": ("a", "b", "c"), "regression": ()}
+
+
+def awkward_frame(rows, seed=0):
+    """Collinear and missing columns, and levels so rare that some training parts never see them."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(rows, 4)), columns=["a", "b", "c", "gappy"])
+    frame["sum"] = frame["a"] + 2 * frame["b"]
+    frame.loc[rng.random(rows) < 0.15, "gappy"] = np.nan
+    colours = rng.choice(["red", "green", "blue", None], rows, p=[0.4, 0.3, 0.2, 0.1]).astype(object)
+    colours[:6] = ["u", "v", "w", "x", "y", "z"]
+    return frame.assign(colour=pd.Categorical(colours))
+
+
+def target_for(frame, task, seed=0):
+    rng = np.random.default_rng(seed + 1)
+    signal = (frame["a"] + 1.5 * frame["b"] * frame["c"] + (frame["colour"] == "red")).to_numpy()
+    if task == "binary":
+        return (rng.random(len(frame)) < expit(1.5 * signal - 1)).astype(int)
+    noisy = signal + rng.normal(size=len(frame))
+    return 50 + 10 * noisy if task == "regression" else np.digitize(noisy, [-0.5, 1])
+
+
+def dataset_of(frame, y, task, **by_row):
+    roles = Roles(**{role: role for role in by_row if role != "repeats"})
+    by_row = {role: np.asarray(values) for role, values in by_row.items()}
+    return Dataset("table", frame, np.asarray(y), "y", task, CLASSES[task], np.arange(len(y)) + 1, roles, by_row)
+
+
+def small_dataset(task="binary", rows=200, seed=0, **by_row):
+    frame = awkward_frame(rows, seed)
+    return dataset_of(frame, target_for(frame, task, seed), task, **by_row)
+
+
+def small_table(task="binary", rows=200, seed=0):
+    """The same as a user's frame, with the target in column y."""
+    frame = awkward_frame(rows, seed)
+    y = target_for(frame, task, seed)
+    return frame.assign(y=np.array(CLASSES[task])[y] if CLASSES[task] else y)
+
+
+def plan_of(dataset, **options):
+    return plan_table(dataset, Options.from_keywords(**{"preset": "quick"} | options))
+
+
+def run_plan(plan, engine="shared"):
+    return compare_models(plan, run_inline(plan.dataset, steps_of(plan), engine))

@@ -1,0 +1,136 @@
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+from small_runs import small_table
+
+import glassgap
+from glassgap import InputError
+
+OPTIONS = {
+    "preset": "quick",
+    "models": ["ridge", "readable", "xgboost"],
+    "extractors": ["pca"],
+    "folds": 2,
+    "incumbent": "score",
+    "monotone": {"a": "+"},
+    "jobs": 1,
+    "quiet": True,
+}
+
+
+def table():
+    frame = small_table(rows=300)
+    frame.loc[[0, 7], "y"] = None
+    return frame.assign(score=(600 - 40 * frame["a"]).round())
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    frame, out = table(), tmp_path_factory.mktemp("runs") / "out"
+    result = glassgap.compare(frame, "y", **OPTIONS)
+    pd.testing.assert_frame_equal(frame, table())
+    result.save(out)
+    return result, out
+
+
+@pytest.fixture
+def folder(finished, tmp_path):
+    return shutil.copytree(finished[1], tmp_path / "out")
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_the_folder_has_the_promised_files_and_keys(finished):
+    result, out = finished
+    assert set(contents(out)) == {"report.html", "result.json", "scores.csv", "predictions.csv", "model.json", "run.sqlite"}
+    data = json.loads((out / "result.json").read_text(), parse_constant=pytest.fail)
+    assert data["table"].items() >= {"rows": 298, "features": 6, "task": "binary", "target": "y"}.items()
+    assert set(data["sides"]) == {"plain", "extracted", "shaped", "glass", "black"}
+    assert set(data["gaps"]) == {"plain", "extracted", "shaped", "readable"}
+    assert data["verdict"]["gap"] == pytest.approx(data["sides"]["black"]["score"] - data["sides"]["glass"]["score"])
+    assert result.verdict.outcome == data["verdict"]["outcome"]
+    assert data["incumbent"]["direction"] == "lower"
+    assert data["dependence"]["delta"] > 0
+    assert isinstance(data["slices"], list)
+    assert data["readable"]["terms"] == len(result.model.terms_)
+    assert result.verdict.sentence.split(":")[0] in str(result)
+    assert "ridge" in result._repr_html_()
+
+
+def test_predictions_carry_the_inputs_row_numbers_and_give_the_reported_score(finished):
+    result, out = finished
+    predictions = pd.read_csv(out / "predictions.csv")
+    assert list(predictions["actual"]) == list(table()["y"].iloc[predictions["row"] - 1])
+    positive = result.data["table"]["positive"]
+    scores = [2 * roc_auc_score(rows["actual"] == positive, rows["black"]) - 1 for _, rows in predictions.groupby("fold")]
+    assert np.mean(scores) == pytest.approx(result.data["sides"]["black"]["score"])
+
+
+def test_a_folder_opens_as_the_same_result_and_saves_the_same_files(finished, tmp_path):
+    result, out = finished
+    opened = glassgap.open_run(out)
+    assert (opened.verdict, str(opened.model)) == (result.verdict, str(result.model))
+    opened.save(tmp_path / "copy")
+    assert contents(tmp_path / "copy") == contents(out)
+    with pytest.raises(InputError, match="would be overwritten"):
+        result.save(tmp_path / "copy")
+
+
+def test_a_finished_run_fits_nothing_even_under_another_margin(finished, folder):
+    again = glassgap.compare(table(), "y", out=folder, **OPTIONS | {"margin": 5})
+    assert again.data["jobs"] == {"computed": 0, "reused": finished[0].data["jobs"]["computed"]}
+    assert again.verdict.outcome == "glass_box_enough"
+
+
+def test_an_added_model_extends_the_run(finished, folder):
+    extended = glassgap.compare(table(), "y", out=folder, **OPTIONS | {"models": [*OPTIONS["models"], "lda"]})
+    assert 0 < extended.data["jobs"]["computed"] < extended.data["jobs"]["reused"]
+    old = extended.scores.query("model != 'lda'").reset_index(drop=True)
+    pd.testing.assert_frame_equal(old, finished[0].scores)
+
+
+@pytest.mark.parametrize(
+    ("frame", "changes", "message"),
+    [
+        (table().assign(b=lambda frame: frame["b"] + 1), {}, "different table"),
+        (table(), {"seed": 1}, "seed 0, not 1"),
+        (table(), {"folds": 3}, "folds 2, not 3"),
+        (table(), {"preset": "standard"}, "preset quick, not standard"),
+    ],
+    ids=["table", "seed", "folds", "preset"],
+)
+def test_another_table_or_protocol_is_refused_and_the_folder_untouched(folder, frame, changes, message):
+    before = contents(folder)
+    with pytest.raises(InputError, match=message):
+        glassgap.compare(frame, "y", out=folder, **OPTIONS | changes)
+    assert contents(folder) == before
+
+
+def test_results_without_their_store_are_not_overwritten(folder):
+    (folder / "run.sqlite").unlink()
+    with pytest.raises(InputError, match="no run to resume"):
+        glassgap.compare(table(), "y", out=folder, **OPTIONS)
+
+
+def test_newer_formats_are_refused(folder):
+    with closing(sqlite3.connect(folder / "run.sqlite")) as store:
+        store.execute("PRAGMA user_version = 2")
+    with pytest.raises(InputError, match="format 2.*Upgrade"):
+        glassgap.compare(table(), "y", out=folder, **OPTIONS)
+    (folder / "result.json").write_text('{"format": 2}')
+    with pytest.raises(InputError, match="format 2.*Upgrade"):
+        glassgap.open_run(folder)
+
+
+def test_a_bad_option_writes_nothing(tmp_path):
+    with pytest.raises(InputError, match="Did you mean 'folds'"):
+        glassgap.compare(table(), "y", out=tmp_path / "out", fold=3)
+    assert not list(tmp_path.iterdir())
