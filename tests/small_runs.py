@@ -37,7 +37,9 @@ def target_for(frame, task, seed=0):
 def dataset_of(frame, y, task, **by_row):
     roles = Roles(**{role: role for role in by_row if role != "repeats"})
     by_row = {role: np.asarray(values) for role, values in by_row.items()}
-    return Dataset("table", frame, np.asarray(y), "y", task, CLASSES[task], np.arange(len(y)) + 1, roles, by_row)
+    return Dataset(
+        "table", frame, np.asarray(y), "y", task, CLASSES[task], np.arange(len(y)) + 1, roles, by_row
+    )
 
 
 def small_dataset(task="binary", rows=200, seed=0, **by_row):

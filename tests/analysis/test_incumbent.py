@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 from scipy.special import expit
 from small_runs import plan_of, run_plan, small_dataset

@@ -52,5 +52,7 @@ def test_on_shuffled_labels_every_side_scores_at_chance():
 
 def test_the_same_check_catches_the_optimism_of_the_dittgen_preset():
     options = {"models": ["ridge", "tree", "qda"], "extractors": ["pca", "kmeans", "random_projection"]}
-    runs = [shuffled_scores(seed, preset="dittgen", folds=2, repeats=1, draws=4, **options) for seed in range(5)]
+    runs = [
+        shuffled_scores(seed, preset="dittgen", folds=2, repeats=1, draws=4, **options) for seed in range(5)
+    ]
     assert np.mean([run["extracted"] for run in runs]) > 0.07

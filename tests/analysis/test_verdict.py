@@ -50,7 +50,9 @@ def test_fiellers_interval_holds_the_ratios_that_the_t_test_accepts():
 
 
 def test_on_one_split_the_interval_matches_the_standard_error_of_a_mean():
-    plan = plan_of(small_dataset("regression", 4000, test_column=np.arange(4000) >= 1000), metric="mae", margin=1)
+    plan = plan_of(
+        small_dataset("regression", 4000, test_column=np.arange(4000) >= 1000), metric="mae", margin=1
+    )
     y = plan.dataset.target[1000:]
     errors = np.random.default_rng(0).exponential(size=3000)
     low, high = Evidence(plan).interval(Evidence(plan).series([errors.mean()], [y + errors]))
@@ -62,7 +64,9 @@ def test_on_one_split_rows_of_a_group_do_not_count_as_independent():
     plan = plan_of(small_dataset("regression", 4000, **by_row), metric="mae", margin=1)
     of_groups = np.random.default_rng(0).exponential(size=30)
     series = Evidence(plan).series([of_groups.mean()], [plan.dataset.target[1000:] + of_groups.repeat(100)])
-    assert Evidence(plan).interval(series) == pytest.approx(stats.t.interval(0.95, 29, of_groups.mean(), stats.sem(of_groups)))
+    assert Evidence(plan).interval(series) == pytest.approx(
+        stats.t.interval(0.95, 29, of_groups.mean(), stats.sem(of_groups))
+    )
 
 
 def made_up(plan, scores):
@@ -114,7 +118,9 @@ def test_there_is_no_verdict_where_only_one_side_was_asked_for():
 
 
 def test_the_blend_leans_on_the_better_member_and_is_their_weighted_average():
-    comparison = run_plan(plan_of(small_dataset("regression", 400), models="xgboost,kernel_svm,blend", folds=2))
+    comparison = run_plan(
+        plan_of(small_dataset("regression", 400), models="xgboost,kernel_svm,blend", folds=2)
+    )
     boosted, svm, blend = (entrant.folds[0] for entrant in comparison.entrants)
     weights = blend.params
     assert sum(weights.values()) == pytest.approx(1, abs=0.002)
@@ -126,7 +132,13 @@ def test_the_blend_leans_on_the_better_member_and_is_their_weighted_average():
 def test_a_weight_counts_as_that_many_copies_of_a_row():
     dataset, copies = small_dataset(rows=300), np.arange(300) % 3 + 1
     by_row = {"test_column": np.arange(300) >= 200}
-    weighted = replace(small_dataset(rows=300, weight=copies.astype(float), **by_row), features=dataset.features[["a", "b"]])
-    copied = replace(small_dataset(rows=300, **by_row), features=dataset.features[["a", "b"]]).take(np.arange(300).repeat(copies))
-    first, second = (run_plan(plan_of(table, models="linear")).entrants[0].folds[0] for table in (weighted, copied))
+    weighted = replace(
+        small_dataset(rows=300, weight=copies.astype(float), **by_row), features=dataset.features[["a", "b"]]
+    )
+    copied = replace(small_dataset(rows=300, **by_row), features=dataset.features[["a", "b"]]).take(
+        np.arange(300).repeat(copies)
+    )
+    first, second = (
+        run_plan(plan_of(table, models="linear")).entrants[0].folds[0] for table in (weighted, copied)
+    )
     assert first.metrics == pytest.approx(second.metrics, abs=1e-5)

@@ -13,7 +13,9 @@ from glassgap.catalog.custom import as_model
 
 
 def rows_of(dataset, *custom):
-    sections = run_plan(plan_of(dataset, models=["ridge"], extractors=["none"], custom=custom, folds=3)).sections()
+    sections = run_plan(
+        plan_of(dataset, models=["ridge"], extractors=["none"], custom=custom, folds=3)
+    ).sections()
     return sections, {row["model"]: row for row in sections["models"]}
 
 

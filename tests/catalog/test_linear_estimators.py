@@ -22,7 +22,9 @@ def test_the_sparse_fit_equals_scikit_learns_saga(l1_ratio):
 def test_collinear_columns_do_not_change_the_unpenalised_fit():
     doubled = np.hstack([X, X[:, :2] * 3])
     expected = LogisticRegression(C=np.inf, tol=1e-10).fit(X, Y).predict_proba(X)
-    np.testing.assert_allclose(UnpenalisedLogistic().fit(doubled, Y).predict_proba(doubled), expected, atol=1e-5)
+    np.testing.assert_allclose(
+        UnpenalisedLogistic().fit(doubled, Y).predict_proba(doubled), expected, atol=1e-5
+    )
 
 
 def test_separable_classes_are_reported_as_not_converged():

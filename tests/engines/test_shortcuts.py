@@ -38,7 +38,9 @@ def both_engines(dataset, pair, candidates, **settings):
 
 
 def drawn(dataset, pair, draws):
-    plan = plan_of(dataset, preset="dittgen", models=[pair.model.name], extractors=[pair.extractor_name], draws=draws)
+    plan = plan_of(
+        dataset, preset="dittgen", models=[pair.model.name], extractors=[pair.extractor_name], draws=draws
+    )
     return plan.candidates[pair]
 
 
@@ -56,7 +58,9 @@ def test_plain_models_agree_raw_and_on_a_prefix_of_components(model, task, weigh
 @pytest.mark.parametrize("extractor", EXTRACTORS)
 def test_one_decomposition_serves_every_smaller_candidate(extractor, landmarks):
     dataset, pair = small_dataset("regression", ROWS), Pair(MODELS["ridge"], EXTRACTORS[extractor])
-    shared, reference = both_engines(dataset, pair, drawn(dataset, pair, 8), recipe=PUBLISHED, landmarks=landmarks)
+    shared, reference = both_engines(
+        dataset, pair, drawn(dataset, pair, 8), recipe=PUBLISHED, landmarks=landmarks
+    )
     np.testing.assert_allclose(shared, reference, atol=1e-5)
 
 
@@ -65,7 +69,9 @@ def test_isomap_agrees_where_the_neighbour_graph_falls_into_pieces():
     clusters = dataset.features[["a", "b", "c"]] + 1000 * (np.arange(ROWS) % 3)[:, None]
     pair = Pair(MODELS["ridge"], EXTRACTORS["isomap"])
     candidate = Candidate({"alpha": 0.01}, {"n_components": 2, "n_neighbors": 12})
-    np.testing.assert_allclose(*both_engines(replace(dataset, features=clusters), pair, [candidate]), atol=1e-5)
+    np.testing.assert_allclose(
+        *both_engines(replace(dataset, features=clusters), pair, [candidate]), atol=1e-5
+    )
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -87,7 +93,9 @@ def test_one_forward_pass_serves_every_size_of_mars(task):
 @pytest.mark.parametrize("model", sorted(MODELS.keys() - SHORTCUTS.keys() - {"blend", "ebm"} | {"xgboost"}))
 def test_models_fitted_from_scratch_agree_on_the_shared_encoding(model):
     candidates = [Candidate(MODELS[model].starts[-1], {})]
-    shared, reference = both_engines(small_dataset("binary", ROWS), Pair(MODELS[model]), candidates, effort="quick")
+    shared, reference = both_engines(
+        small_dataset("binary", ROWS), Pair(MODELS[model]), candidates, effort="quick"
+    )
     np.testing.assert_allclose(shared, reference, atol=1e-3)
 
 

@@ -19,7 +19,9 @@ def every_division(plan):
         for split in (*round_.tuning, *round_.scoring):
             yield split.train, split.test
         outer = round_.scoring[0]
-        for train, valid in Part(plan.dataset, outer.train, "", plan.settings).context(MODELS["readable"]).splits(3):
+        for train, valid in (
+            Part(plan.dataset, outer.train, "", plan.settings).context(MODELS["readable"]).splits(3)
+        ):
             yield outer.train[train], outer.train[valid]
 
 

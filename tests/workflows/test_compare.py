@@ -50,12 +50,21 @@ def contents(folder):
 
 def test_the_folder_has_the_promised_files_and_keys(finished):
     result, out = finished
-    assert set(contents(out)) == {"report.html", "result.json", "scores.csv", "predictions.csv", "model.json", "run.sqlite"}
+    assert set(contents(out)) == {
+        "report.html",
+        "result.json",
+        "scores.csv",
+        "predictions.csv",
+        "model.json",
+        "run.sqlite",
+    }
     data = json.loads((out / "result.json").read_text(), parse_constant=pytest.fail)
     assert data["table"].items() >= {"rows": 298, "features": 6, "task": "binary", "target": "y"}.items()
     assert set(data["sides"]) == {"plain", "extracted", "shaped", "glass", "black"}
     assert set(data["gaps"]) == {"plain", "extracted", "shaped", "readable"}
-    assert data["verdict"]["gap"] == pytest.approx(data["sides"]["black"]["score"] - data["sides"]["glass"]["score"])
+    assert data["verdict"]["gap"] == pytest.approx(
+        data["sides"]["black"]["score"] - data["sides"]["glass"]["score"]
+    )
     assert result.verdict.outcome == data["verdict"]["outcome"]
     assert data["incumbent"]["direction"] == "lower"
     assert data["dependence"]["delta"] > 0
@@ -70,7 +79,10 @@ def test_predictions_carry_the_inputs_row_numbers_and_give_the_reported_score(fi
     predictions = pd.read_csv(out / "predictions.csv")
     assert list(predictions["actual"]) == list(table()["y"].iloc[predictions["row"] - 1])
     positive = result.data["table"]["positive"]
-    scores = [2 * roc_auc_score(rows["actual"] == positive, rows["black"]) - 1 for _, rows in predictions.groupby("fold")]
+    scores = [
+        2 * roc_auc_score(rows["actual"] == positive, rows["black"]) - 1
+        for _, rows in predictions.groupby("fold")
+    ]
     assert np.mean(scores) == pytest.approx(result.data["sides"]["black"]["score"])
 
 

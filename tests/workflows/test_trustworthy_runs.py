@@ -43,7 +43,18 @@ def assert_same_numbers(result, expected):
 
 def start(table, out, **popen):
     flags = [f"--{name}={value}" for name, value in OPTIONS.items() if name != "quiet"]
-    command = [sys.executable, "-m", "glassgap", "compare", table, "--target=y", "--out", out, "--jobs=1", *flags]
+    command = [
+        sys.executable,
+        "-m",
+        "glassgap",
+        "compare",
+        table,
+        "--target=y",
+        "--out",
+        out,
+        "--jobs=1",
+        *flags,
+    ]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **popen)
 
 
@@ -89,7 +100,9 @@ def test_a_killed_run_leaves_no_worker_and_resumes_to_the_same_numbers(table, al
 
 
 def test_a_full_disk_keeps_what_was_stored(table, alone, tmp_path):
-    run = start(table, tmp_path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (45_000, 45_000)))
+    run = start(
+        table, tmp_path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (45_000, 45_000))
+    )
     message = run.communicate()[1]
     assert run.returncode == 1
     assert "repeat the command to resume" in message
@@ -117,7 +130,10 @@ def test_a_model_that_hangs_crashes_or_raises_costs_only_its_own_row(table, alon
 def test_a_dask_cluster_that_loses_a_worker_gives_the_same_numbers(table, alone, tmp_path):
     custom = CustomModel("dawdles", Troublemaker("dawdles", str(tmp_path)), "extracted")
     settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(**settings, silence_logs=50) as cluster, Client(cluster, set_as_default=False) as client:
+    with (
+        LocalCluster(**settings, silence_logs=50) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
         pids = client.run(os.getpid)
 
         def kill_the_first_to_fit():
@@ -129,7 +145,9 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_numbers(table, alone,
 
         with ThreadPoolExecutor() as threads:
             killed = threads.submit(kill_the_first_to_fit)
-            result = glassgap.compare(table, "y", custom=[custom], scheduler=cluster.scheduler_address, **OPTIONS)
+            result = glassgap.compare(
+                table, "y", custom=[custom], scheduler=cluster.scheduler_address, **OPTIONS
+            )
         assert killed.result() not in client.run(os.getpid).values()
     assert set(result.leaderboard["status"]) == {"done"}
     others = result.scores.query("model != 'dawdles'").reset_index(drop=True)

@@ -174,12 +174,16 @@ class Comparison:
         folds = self.contenders.get(side, [])
         estimate = self.evidence.estimate(self.series(folds), "score") if folds else {}
         bounded = {name: self.plan.metric.within_range(value) for name, value in estimate.items()}
-        return dict.fromkeys(("score", "low", "high")) | bounded | {
-            "champions": dict(self._wins(side).most_common()),
-            "fold_champions": [fold.pair.name for fold in folds],
-            "fold_scores": [fold.metrics[self.plan.metric.name] for fold in folds],
-            "metrics": self._metrics(folds),
-        }
+        return (
+            dict.fromkeys(("score", "low", "high"))
+            | bounded
+            | {
+                "champions": dict(self._wins(side).most_common()),
+                "fold_champions": [fold.pair.name for fold in folds],
+                "fold_scores": [fold.metrics[self.plan.metric.name] for fold in folds],
+                "metrics": self._metrics(folds),
+            }
+        )
 
     def _model(self, other: Entrant) -> Json:
         pair, records = other.pair, other.records

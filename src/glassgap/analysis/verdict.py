@@ -28,7 +28,9 @@ def judge(gap: Json, margin: float, rows: int, rival: str, metric: str, weakness
     elif outcome == "black_box_better":
         sentence = f"The black box is better: {measured}, more than the margin of {margin:g}."
     elif outcome == "glass_box_enough":
-        sentence = f"{rival.capitalize()} is enough: {measured}, so any lead is below the margin of {margin:g}."
+        sentence = (
+            f"{rival.capitalize()} is enough: {measured}, so any lead is below the margin of {margin:g}."
+        )
     else:
         needed, advice = _rows_needed(abs(value - margin), (high - low) / 2, margin, rows)
         sentence = f"The data cannot tell: {measured}, which spans the margin of {margin:g}. {advice}"

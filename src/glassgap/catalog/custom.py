@@ -108,7 +108,9 @@ def as_model(custom: CustomModel) -> Model:
 def _starts(values: Mapping[str, Mapping[Any, Any]]) -> tuple[Params, ...]:
     """Distinct settings in a fixed random order, so that a small space is searched whole."""
     grid = {name: list(options) for name, options in values.items()}
-    return tuple(ParameterSampler(grid, min(math.prod(map(len, grid.values())), _MOST_STARTS), random_state=0))
+    return tuple(
+        ParameterSampler(grid, min(math.prod(map(len, grid.values())), _MOST_STARTS), random_state=0)
+    )
 
 
 def _tasks(estimator: Estimator) -> tuple[Task, ...]:

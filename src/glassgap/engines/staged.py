@@ -40,7 +40,9 @@ class _Staged(Fits):
     def grow(self, width: int, params: Params, sizes: list[int]) -> dict[int, Floats]:
         """The test rows' output at each size."""
         train, test = self.columns(width)
-        return self.stages(self.data.part.fit(self.model, params | {self.size: sizes[-1]}, train), test, sizes)
+        return self.stages(
+            self.data.part.fit(self.model, params | {self.size: sizes[-1]}, train), test, sizes
+        )
 
     def stages(self, estimator: Estimator, test: Any, sizes: list[int]) -> dict[int, Floats]:
         raise NotImplementedError
@@ -86,7 +88,9 @@ class StagedMars(_Staged):
         part, context = self.data.part, self.data.part.context(self.model)
         settings = {"degree": params["degree"], "penalty": None, "weights": part.weights}
         formulas = fit_mars_sizes(self.data.train, self.y, context.task, context.classes, sizes, **settings)
-        return {size: self.as_output(f.predict(self.data.test)) for size, f in zip(sizes, formulas, strict=True)}
+        return {
+            size: self.as_output(f.predict(self.data.test)) for size, f in zip(sizes, formulas, strict=True)
+        }
 
 
 class StagedBoosting(_Staged):

@@ -27,7 +27,7 @@ def given(*option_sets: Any) -> Json:
     }
     if "custom" in values:
         values["custom"] = [f"{model.name} ({model.side}): {model.estimator!r}" for model in values["custom"]]
-    return {name: value for name, value in values.items() if value or value == 0 and value is not False}
+    return {name: value for name, value in values.items() if value or (value == 0 and value is not False)}
 
 
 def manifest(plan: Plan, options: Json, engine: str, command: str | None) -> Json:
