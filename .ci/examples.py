@@ -1,4 +1,4 @@
-"""Run each page's `sh` and `python` blocks, in order, in an empty folder. A page's Python blocks share names."""
+"""Run each page's `sh` and `python` blocks, in order, in an empty folder and one namespace."""
 
 import os
 import re

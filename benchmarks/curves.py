@@ -1,7 +1,7 @@
 """What partial dependence costs.
 
-python benchmarks/curves.py speed TABLE --target COL    our curves against scikit-learn's, column by column
-python benchmarks/curves.py share TABLE --target COL    what the analysis adds to `compare`
+speed: our curves against scikit-learn's, column by column, on hill_valley.
+share: what the analysis adds to a default `compare` on builtin:loans.
 """
 
 import argparse
@@ -10,6 +10,7 @@ import time
 from unittest import mock
 
 import numpy as np
+import suite
 from sklearn import inspection
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -23,6 +24,9 @@ from glassgap.analysis.dependence_inputs import Adapter
 from glassgap.report.dependence import dependence_section
 from glassgap.tables.loading import load_dataset
 from glassgap.workflows import compare
+
+HILL_VALLEY = suite.DATA / "pd-cases" / "hill_valley.csv.gz"
+TREES = 500
 
 
 def ours(model, features, grids):
@@ -46,12 +50,12 @@ def timed(method, models, features, grids):
     return np.array(curves), time.process_time() - start
 
 
-def speed(arguments):
-    """It needs a binary table of numbers with none missing, such as hill_valley."""
-    dataset = load_dataset(arguments.table, arguments.target)
+def speed():
+    suite.need(HILL_VALLEY.exists(), "the public tables")
+    dataset = load_dataset(HILL_VALLEY, "Class")
     features = dataset.features
     models = [
-        RandomForestClassifier(arguments.trees, random_state=0),
+        RandomForestClassifier(TREES, random_state=0),
         make_pipeline(StandardScaler(), LogisticRegression(C=np.inf, solver="newton-cholesky")),
     ]
     grids = [make_grid(column).values for _, column in features.items()]
@@ -62,14 +66,14 @@ def speed(arguments):
         (fast, our_seconds), (slow, their_seconds) = (
             timed(m, models, features, grids) for m in (ours, theirs)
         )
-    print(f"{dataset.name}: {len(features):,} rows, {len(grids)} columns, {arguments.trees} trees")
+    print(f"{dataset.name}: {len(features):,} rows, {len(grids)} columns, {TREES} trees")
     print(f"scikit-learn {their_seconds:.1f} s, glassgap {our_seconds:.1f} s of CPU")
     print(
         f"{their_seconds / our_seconds:.1f} times as fast; largest difference {np.abs(fast - slow).max():.1e}"
     )
 
 
-def share(arguments):
+def share():
     """The analysis is its stored calls, and the drawing of its section of the report."""
     explain, clocks = compare.explain, {}
 
@@ -83,28 +87,23 @@ def share(arguments):
 
     with tempfile.TemporaryDirectory() as out, mock.patch.object(compare, "explain", timed_explain):
         start = time.perf_counter()
-        options = {"preset": arguments.preset, "jobs": arguments.jobs, "quiet": True}
-        result = compare.compare(arguments.table, arguments.target, out=arguments.out or out, **options)
+        result = compare.compare("builtin:loans", out=out, quiet=True)
         total = time.perf_counter() - start
     start, start_cpu = time.perf_counter(), time.process_time()
     dependence_section(result.data)
     wall, own = clocks["wall"] + time.perf_counter() - start, clocks["own"] + time.process_time() - start_cpu
-    print(f"{result.data['table']['name']}, preset {arguments.preset}: {result.data['dependence']['models']}")
+    print(f"{result.data['table']['name']}: {result.data['dependence']['models']}")
     print(f"CPU:  {own:.1f} s on top of {clocks['rest']:.1f} s of fitting, {own / clocks['rest']:.1%}")
     print(f"wall: {wall:.1f} s on top of {total - wall:.1f} s, {wall / (total - wall):.1%}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("measure", nargs="?", choices=["speed", "share"], default="share")
-    parser.add_argument("table", nargs="?", default="builtin:loans")
-    parser.add_argument("--target")
-    parser.add_argument("--trees", type=int, default=500)
-    parser.add_argument("--preset", default="standard")
-    parser.add_argument("--jobs", type=int)
-    parser.add_argument("--out", help="A new folder, to keep the report.")
-    arguments = parser.parse_args()
-    {"speed": speed, "share": share}[arguments.measure](arguments)
+    parser.add_argument("only", nargs="?", choices=["speed", "share"])
+    only = parser.parse_args().only
+    for part in (share, speed):
+        if only in (None, part.__name__):
+            part()
 
 
 if __name__ == "__main__":

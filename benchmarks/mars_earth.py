@@ -1,27 +1,24 @@
 """Compare MarsRegressor with R's earth (degree 2) on the regression tables of a suite.
 
-Usage: python benchmarks/mars_earth.py [FOLDER with index.csv]
-
 Needs Rscript and the earth package (Debian: r-cran-earth). Each table is cut to 4,000 rows and scored by
 explained variance over the same three folds. earth takes no missing values, so it gets training medians,
 flags for what was missing, and one column for each level.
 """
 
+import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import suite
 from sklearn.metrics import explained_variance_score
 from sklearn.model_selection import KFold
 
 from glassgap import MarsRegressor
 
-SUITE = Path(__file__).resolve().parents[2] / "shared" / "data" / "study"
-MAX_ROWS = 4000
 EARTH = """
 suppressMessages(library(earth))
 for (path in commandArgs(trailingOnly = TRUE)) {
@@ -33,11 +30,10 @@ for (path in commandArgs(trailingOnly = TRUE)) {
 """
 
 
-def load(suite: Path, entry: dict[str, str]) -> tuple[pd.DataFrame, np.ndarray]:
-    frame = pd.read_csv(suite / entry["file"], keep_default_na=False, na_values=[""])
-    frame = frame.sample(min(len(frame), MAX_ROWS), random_state=0).reset_index(drop=True)
-    target = frame.pop(entry["target"]).to_numpy(dtype=float)
-    return frame.astype(dict.fromkeys(filter(None, entry["categorical"].split(";")), str)), target
+def load(name: str) -> tuple[pd.DataFrame, np.ndarray]:
+    frame, target = suite.sample(name)
+    y = frame.pop(target).to_numpy(dtype=float)
+    return frame.astype(dict.fromkeys(suite.reading(name)["categorical"], str)), y
 
 
 def as_numbers(frame: pd.DataFrame, train: np.ndarray) -> np.ndarray:
@@ -80,13 +76,11 @@ def compare(frame: pd.DataFrame, y: np.ndarray) -> pd.Series:
 
 
 def main() -> None:
-    suite = Path(sys.argv[1]) if len(sys.argv) > 1 else SUITE
-    index = pd.read_csv(suite / "index.csv", dtype=str).fillna("").query("task == 'regression'")
+    names = suite.index().query("task == 'regression'")["name"]
+    suite.need(shutil.which("Rscript"), "R and its package earth")
     # The first fit loads the compiled loops.
     MarsRegressor().fit(pd.DataFrame({"x": range(40), "z": ["a", "b"] * 20}), np.arange(40.0))
-    table = pd.DataFrame(
-        {entry["name"]: compare(*load(suite, entry)) for entry in index.to_dict("records")}
-    ).T
+    table = pd.DataFrame({name: compare(*load(name)) for name in names}).T
     print(table.round(3).to_string())
     mean, differences = table.mean(), table["mars"] - table["earth"]
     print(

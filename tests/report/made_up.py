@@ -15,7 +15,7 @@ def gap(value, reach=0.015, outcome="inconclusive"):
         "high": value + reach,
         "margin": 0.02,
         "outcome": outcome,
-        "sentence": "The data cannot tell: the black box leads by a little, and the interval holds the margin.",
+        "sentence": "The data cannot tell: the black box leads a little, and the interval holds the margin.",
         "rows_needed": 12000,
         "withheld": None,
     }

@@ -135,10 +135,10 @@ def test_results_without_their_store_are_not_overwritten(folder):
 def test_newer_formats_are_refused(folder):
     with closing(sqlite3.connect(folder / "run.sqlite")) as store:
         store.execute("PRAGMA user_version = 2")
-    with pytest.raises(InputError, match="format 2.*Upgrade"):
+    with pytest.raises(InputError, match=r"format 2.*Upgrade"):
         glassgap.compare(table(), "y", out=folder, **OPTIONS)
     (folder / "result.json").write_text('{"format": 2}')
-    with pytest.raises(InputError, match="format 2.*Upgrade"):
+    with pytest.raises(InputError, match=r"format 2.*Upgrade"):
         glassgap.open_run(folder)
 
 

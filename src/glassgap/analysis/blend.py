@@ -23,7 +23,8 @@ def blend(plan: Plan, pair: Pair, entrants: list[Entrant]) -> Entrant:
         return Entrant(
             pair, "skipped", "its members were not tuned, so there are no inner scores to weigh them by"
         )
-    dataset, folds = plan.dataset, []
+    dataset = plan.dataset
+    folds: list[Fold] = []
     for round_ in plan.rounds:
         first = [member.folds[len(folds)] for member in members]
         weights = _weights(plan, round_, first)

@@ -58,7 +58,7 @@ class Comparison:
         for side, kinds in _MEMBERS.items():
             if members := [other for other in done if other.pair.side in kinds]:
                 contenders[side] = self._champions(members)
-        return contenders | {READABLE: other.folds for other in done if other.pair.name == READABLE}
+        return contenders | {other.pair.name: other.folds for other in done if other.pair.name == READABLE}
 
     def _champions(self, members: list[Entrant]) -> list[Fold]:
         if not self.plan.preset.nested:

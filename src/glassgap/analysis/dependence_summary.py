@@ -75,7 +75,7 @@ def summarize_dependence(
 
     scale = target_scale(dataset.task, dataset.target, weights)
     extrapolation = find_extrapolation(features, rng)
-    entries = {
+    entries: dict[str, Json] = {
         name: _entry(grids[name], curves.get(name), scale)
         | {
             "importance": relative[j],

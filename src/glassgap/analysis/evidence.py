@@ -104,7 +104,7 @@ class Evidence:
 
     @cached_property
     def _resolution(self) -> float:
-        """The narrowest reach. Folds can agree by luck, yet n rows cannot rule out a case as rare as 3 in n."""
+        """The narrowest reach. Folds can agree by luck, yet n rows cannot rule out a chance of 3 in n."""
         metric, dataset = self.plan.metric, self.plan.dataset
         if metric.margin is None:
             return 0.0

@@ -89,8 +89,8 @@ def _notes(incumbent: Incumbent, rising: list[bool], other_metric: bool) -> list
         way = "Higher" if np.mean(rising) >= 0.5 else "Lower"
         kind = "probabilities" if incumbent.is_probability else "scores"
         notes.append(
-            f"{way} values of {dataset.roles.incumbent!r} go with class {dataset.classes[1]!r} on the training "
-            f"rows. They are read as {kind}."
+            f"{way} values of {dataset.roles.incumbent!r} go with class {dataset.classes[1]!r} on the "
+            f"training rows. They are read as {kind}."
         )
         if len(set(rising)) > 1:
             notes.append("That direction differs between folds, so the column says little about the target.")

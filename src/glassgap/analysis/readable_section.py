@@ -1,4 +1,4 @@
-"""The readable model's entry in a result: its formula, its score by size, and how much of the gap it closes."""
+"""The readable model's entry in a result: its formula, its score by size, and the gap that it closes."""
 
 import numpy as np
 

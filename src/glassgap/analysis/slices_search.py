@@ -133,7 +133,7 @@ class _Binned:
     ) -> Iterator[tuple[float, Condition]]:
         """The best condition of each kind that narrows `rows`, whose terms are given."""
         bins = self.bins[rows]
-        sums = np.stack([np.bincount(bins, term, minlength=self.size) for term in terms])
+        sums = np.stack([np.bincount(bins, term, minlength=self.size) for term in terms], dtype=float)
         present = sums[:, :-1]
         if sums[0, -1]:
             yield float(scorer.score(sums[:, -1])), Condition(self.name, "is missing")

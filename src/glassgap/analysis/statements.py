@@ -68,7 +68,7 @@ def _tuning(plan: Plan) -> Iterator[str]:
     if plan.preset.nested:
         yield (
             f"Settings and each side's champion were chosen by {how} inside each training part. The test "
-            f"rows only scored. Each model tried up to {_some(most, 'setting')}, starting from known good ones."
+            f"rows only scored. Each model tried up to {_some(most, 'setting')}, known good ones first."
         )
     else:
         yield (
@@ -80,7 +80,7 @@ def _tuning(plan: Plan) -> Iterator[str]:
     if BOOSTED_TREES in names and plan.preset.nested:
         yield "XGBoost's rounds came from early stopping on the inner splits, and it was then refitted."
     if READABLE in names and plan.preset.tuning_effort != plan.preset.effort:
-        yield "The readable model competed for champion with a lighter search, and was refitted with the full one."
+        yield "The readable model competed for champion with a lighter search than the one that was scored."
 
 
 def _preparation(plan: Plan) -> Iterator[str]:
@@ -94,9 +94,10 @@ def _preparation(plan: Plan) -> Iterator[str]:
     if categorical := split_columns(features)[1]:
         many = [name for name in categorical if len(features[name].cat.categories) > recipe.most_levels]
         if recipe.fewest_rows > 1:
-            yield f"Levels with fewer than {recipe.fewest_rows} training rows were pooled, and unseen ones joined them."
+            yield f"Levels with under {recipe.fewest_rows} training rows were pooled; unseen ones join them."
         if many:
-            yield f"Only the {recipe.most_levels} commonest levels were kept apart in {', '.join(map(repr, many))}."
+            names = ", ".join(map(repr, many))
+            yield f"Only the {recipe.most_levels} commonest levels were kept apart in {names}."
     if monotone := plan.options.monotone:
         held = ", ".join(f"{name!r} {'rising' if sign > 0 else 'falling'}" for name, sign in monotone.items())
         yield f"The readable model and XGBoost were held to these directions: {held}. Other models were free."
@@ -126,7 +127,8 @@ def _limits(plan: Plan) -> Iterator[str]:
 
 
 def model_notes(plan: Plan, entrant: Entrant) -> list[str]:
-    pair, notes = entrant.pair, []
+    pair = entrant.pair
+    notes: list[str] = []
     if entrant.status != "done" or pair.name == BLEND:
         return notes
     if plan.dataset.roles.weight and not pair.model.takes_weights:
@@ -140,7 +142,7 @@ def model_notes(plan: Plan, entrant: Entrant) -> list[str]:
     if unfitted := [record.values["unfitted"] for record in entrant.records if "unfitted" in record.values]:
         count = sum(item["count"] for item in unfitted)
         notes.append(
-            f"{_some(count, 'tuning fit')} failed, and those settings were passed over: {unfitted[0]['reason']}"
+            f"{_some(count, 'tuning fit')} failed, so those settings were left out: {unfitted[0]['reason']}"
         )
     return notes
 

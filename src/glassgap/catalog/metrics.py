@@ -68,7 +68,7 @@ def _f1_weighted(y: np.ndarray, prediction: Floats, share: Floats) -> float:
 def _of_true_class(y: np.ndarray, prediction: Floats) -> Floats:
     if prediction.ndim == 1:
         return np.where(y == 1, prediction, 1 - prediction)
-    return prediction[np.arange(len(y)), y]
+    return np.asarray(prediction[np.arange(len(y)), y])
 
 
 def squared_errors(y: np.ndarray, prediction: Floats) -> Floats:

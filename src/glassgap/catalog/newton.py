@@ -32,7 +32,7 @@ def logistic_loss(score: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
 def squared_hinge_loss(score: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
     sign = 2 * y - 1
     shortfall = np.maximum(1 - sign * score, 0)
-    return shortfall**2, -2 * sign * shortfall, 2.0 * (shortfall > 0)
+    return shortfall**2, -2 * sign * shortfall, np.where(shortfall > 0, 2.0, 0.0)
 
 
 def squared_tube_loss(score: Floats, y: Floats, epsilon: float) -> tuple[Floats, Floats, Floats]:

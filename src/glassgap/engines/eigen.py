@@ -12,7 +12,7 @@ _FEWEST_ROWS = 1200
 
 
 def leading_eigenpairs(matrix: Floats, count: int) -> tuple[Floats, Floats]:
-    """The `count` largest eigenvalues, falling, and their vectors as columns. The matrix may be overwritten."""
+    """The `count` largest eigenvalues, falling, and their vectors as columns. It may overwrite its input."""
     rows = len(matrix)
     if rows >= _FEWEST_ROWS and (found := _block_lanczos(matrix, count)):
         return found

@@ -47,7 +47,7 @@ class _KernelComponents:
         return np.asarray(vectors * roots)
 
     def transform(self, X: Floats) -> Floats:
-        return self._centred(self._kernel(X)) @ self.projection
+        return np.asarray(self._centred(self._kernel(X)) @ self.projection)
 
     def _centred(self, kernel: Floats) -> Floats:
         kernel -= kernel.mean(axis=1, keepdims=True)

@@ -6,7 +6,6 @@ It is started as a module of its own, so it inherits no OpenMP state and never i
 import os
 import pickle
 import queue
-import sys
 import threading
 import time
 from typing import IO, Any
@@ -66,4 +65,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -40,7 +40,8 @@ class DaskPool:
         except TimeoutError as error:
             self.close()
             raise GlassgapError(
-                f"No worker joined the Dask scheduler in {_WORKER_SECONDS} s. Start one with `dask worker ADDRESS`."
+                f"No worker joined the Dask scheduler in {_WORKER_SECONDS} s. "
+                "Start one with `dask worker ADDRESS`."
             ) from error
 
     @property
@@ -73,8 +74,8 @@ class DaskPool:
                 self.events.put(record)
         except Exception as error:  # noqa: BLE001 - the coordinator raises it
             message = (
-                f"The Dask cluster could not run {work.label}: {type(error).__name__}: {error}. Finished work "
-                "is stored. Check the cluster, and that its workers have glassgap, then repeat the command."
+                f"The Dask cluster could not run {work.label}: {type(error).__name__}: {error}. "
+                "Finished work is stored. Check that the workers are up and have glassgap, then try again."
             )
             self.events.put(GlassgapError(message))
         self._futures.discard(future)
@@ -103,8 +104,8 @@ def _connect(scheduler: Any) -> Any:
         return Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
-            f"No Dask scheduler answered at {scheduler} within {_CONNECT_SECONDS} s. Check the address, which "
-            "looks like tcp://HOST:8786, and that `dask scheduler` is running there."
+            f"No Dask scheduler answered at {scheduler} within {_CONNECT_SECONDS} s. Check the address, "
+            "which looks like tcp://HOST:8786, and that `dask scheduler` is running there."
         ) from error
 
 

@@ -28,6 +28,7 @@ _CALL_FITS = 10
 class Worker:
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
+        self._table: str | None = None
         self._lock = threading.Lock()
         self._closed = False
 
@@ -73,7 +74,7 @@ class Worker:
         environment = os.environ | {f"{library}_NUM_THREADS": "1" for library in _ONE_THREAD}
         environment |= {"VECLIB_MAXIMUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
         self._messages: queue.SimpleQueue[tuple[Any, ...]] = queue.SimpleQueue()
-        self._table: str | None = None
+        self._table = None
         with self._lock:
             if self._closed:
                 raise GlassgapError("The run has been stopped.")

@@ -19,7 +19,7 @@ _SIGNS = {"+": 1, "-": -1, "−": -1, "1": 1, "+1": 1, "-1": -1}
 
 @dataclass(frozen=True)
 class Options:
-    """Each field is the command's flag and the Python keyword of the same name. None leaves it to the preset."""
+    """Each field is the flag and the Python keyword of that name. None leaves it to the preset."""
 
     preset: str = "standard"
     models: tuple[str, ...] | None = None

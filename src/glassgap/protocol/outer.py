@@ -99,7 +99,8 @@ def _given_split(dataset: Dataset, design: Design, options: Options) -> Outer:
         raise InputError(
             f"{column!r} marks {len(train):,} development rows{_by_class(dataset, train)} and {len(test):,} "
             f"test rows{_by_class(dataset, test)}. Each sample needs at least {_FEWEST_ROWS // 2} rows"
-            f"{', of more than one class' if dataset.classes else ''}. Mark more rows, or leave out --test-column."
+            f"{', of more than one class' if dataset.classes else ''}. "
+            "Mark more rows, or leave out --test-column."
         )
     splits = [Split("test column", _compact(train), _compact(test))]
     return Outer(splits, "test_column", 1, 1, _crossings(dataset, division) + _rare_classes(dataset, splits))
@@ -151,9 +152,9 @@ def _rare_classes(dataset: Dataset, splits: list[Split]) -> list[str]:
         strict=True,
     ):
         if train or test:
-            text = f"Class {name!r} ({size:,} in all) is absent from the test rows of {test} of {len(splits)} splits"
+            text = f"Class {name!r} ({size:,} in all) has no test rows in {test} of {len(splits)} splits"
             warnings.append(
-                text + (f", and from the training rows of {train}, which never predict it." if train else ".")
+                text + (f", and no training rows in {train}, which never predict it." if train else ".")
             )
     return warnings
 

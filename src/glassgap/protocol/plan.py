@@ -165,8 +165,8 @@ def plan_table(dataset: Dataset, options: Options, keeps_predictions: bool = Tru
         raise InputError(f"No model asked for can run on {dataset.name} ({why}). Name others with --models.")
     if margin is None and any(pair.side == "black" for pair in plan.candidates):
         raise InputError(
-            f"{metric.label} is in the target's units, so there is no usual margin. Give --margin: the smallest "
-            f"fall in {metric.label} that would justify a black box."
+            f"{metric.label} is in the target's units, so there is no usual margin. Give --margin: "
+            f"the smallest fall in {metric.label} that would justify a black box."
         )
     return plan
 

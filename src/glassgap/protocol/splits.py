@@ -122,7 +122,7 @@ class Design:
             starts[k] = min(starts[k], starts[k + 1] - 1)
         edges = [*distinct[starts[(starts >= 1) & (starts < len(distinct))]], np.inf]
         turn = rng.permutation(self.unit_count) % max(count, _HOLDOUT_PARTS)
-        divisions = []
+        divisions: list[Division] = []
         for k in range(len(edges) - 1):
             past, future = times < edges[k], (times >= edges[k]) & (times < edges[k + 1])
             if self.units is not None:

@@ -105,7 +105,7 @@ class Rows:
 
     def factor_values(self, factor: Factor) -> Floats:
         if factor.kind == "missing":
-            return np.isnan(self.raw[factor.column]).astype(float)
+            return np.asarray(np.isnan(self.raw[factor.column]), dtype=float)
         prepared = self.prepared[factor.column]
         if factor.kind == "in":
             levels = self.columns[factor.column].levels or ()

@@ -80,9 +80,10 @@ class Encoded:
     @cached_property
     def _flags(self) -> Floats:
         positions, levels = self.encoder.indicators
-        return 1.5 * np.vstack(
+        flags: Floats = np.vstack(
             [np.isnan(self.matrix[self.encoder.gappy]), self._filled[positions] == levels[:, None]]
         )
+        return 1.5 * flags
 
     @cached_property
     def scaled(self) -> Floats:
@@ -108,7 +109,8 @@ def _fill(column: Column) -> float:
 
 def _bin_sums(codes: Ints, count: int, targets: Floats, weights: Floats) -> tuple[Floats, Floats]:
     centred = (targets - (targets @ weights)[:, None]) * weights
-    return np.array([np.bincount(codes, row, count) for row in centred]), np.bincount(codes, weights, count)
+    sums = np.array([np.bincount(codes, row, count) for row in (weights, *centred)], dtype=float)
+    return sums[1:], sums[0]
 
 
 def _level_ranks(codes: Ints, count: int, targets: Floats, weights: Floats) -> Ints:
@@ -136,7 +138,7 @@ def strongest_columns(
             trend = float(((centred @ (filled * weights)) ** 2).sum() / (filled**2 @ weights or 1.0)) - noise
             values = np.searchsorted(column.ordered[np.arange(1, 5) * len(column.ordered) // 5], values)
         sums, mass = _bin_sums(np.where(missing, 0, values + 1).astype(int), 1, targets, weights)
-        freedom = max(np.count_nonzero(mass) - 1, 1)
+        freedom = max(int(np.count_nonzero(mass)) - 1, 1)
         binned = float((sums**2 / np.maximum(mass, 1e-300)).sum()) - freedom * noise
         strengths.append(max(trend, binned / np.sqrt(freedom)))
     return np.sort(np.argsort(-np.array(strengths), kind="stable")[:limit])

@@ -44,7 +44,6 @@ def take_sample(
     limit: int,
     rng: np.random.Generator,
 ) -> Sample:
-    y = np.asarray(y)
     weights = np.ones(len(y)) if weights is None else np.asarray(weights, dtype=float)
     positions = np.flatnonzero(weights > 0)
     weights = weights[positions]
@@ -62,7 +61,7 @@ def take_sample(
 def _stratified(strata: Ints, limit: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
     """About `limit` rows in which rare classes keep more than their share, and the weights that undo that."""
     counts = np.bincount(strata)
-    floor = limit // (5 * np.count_nonzero(counts))
+    floor = limit // (5 * int(np.count_nonzero(counts)))
     quotas = np.minimum(counts, np.maximum(counts * limit // len(strata), max(floor, 1)))
     drawn = [
         rng.choice(np.flatnonzero(strata == code), quota, replace=False) for code, quota in enumerate(quotas)

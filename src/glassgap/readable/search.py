@@ -63,7 +63,8 @@ class Search:
         self.last_gains: dict[Product, Floats] = {}
 
     def run(self) -> list[Product]:
-        best, lowest = [], self._objective()
+        best: list[Product] = []
+        lowest = self._objective()
         for number in range(self.breadth.rounds):
             # Growing again from part of the best terms escapes choices that no single change improves.
             self._restore(best)
@@ -143,7 +144,8 @@ class Search:
             views = (
                 list(dict.fromkeys(own + self._partners()[: self.breadth.partners // 2])) if widely else own
             )
-            wanted = {(): views} | {(factor,): views for factor in term}
+            parents: list[Product] = [(), *((factor,) for factor in term)]
+            wanted = dict.fromkeys(parents, views)
             rival, worth = self._confirm(self.scanner.scan(self.basis, wanted))
             if rival != term and worth > max(0, self._worth(term)) + 0.05 * self.unit:
                 self._add(rival)

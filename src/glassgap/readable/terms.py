@@ -54,7 +54,8 @@ class ColumnRule:
     def from_json(cls, stored: Json) -> "ColumnRule":
         if stored["kind"] == "categorical":
             return cls(stored["name"], "categorical", levels=tuple(stored["levels"]))
-        return cls(stored["name"], "numeric", *(float(stored[key]) for key in ("low", "high", "fill")))
+        low, high, fill = (float(stored[key]) for key in ("low", "high", "fill"))
+        return cls(stored["name"], "numeric", low, high, fill)
 
 
 def knotted_values(kind: FactorKind, numbers: Floats, knot: float) -> Floats:

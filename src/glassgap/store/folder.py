@@ -39,7 +39,8 @@ def _prepare(folder: Path) -> None:
         found := [name for name in OUTPUTS if (folder / name).exists()]
     ):
         raise InputError(
-            f"{folder} holds {found[0]} but no run to resume, and it would be overwritten. Choose another --out."
+            f"{folder} holds {found[0]} but no run to resume, and it would be overwritten. "
+            "Choose another --out."
         )
     make_folder(folder)
 

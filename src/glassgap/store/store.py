@@ -106,8 +106,8 @@ class Store(Mapping[str, Record]):
                     f"{self.path} is damaged, or is not a run store. Choose another --out."
                 ) from error
             raise GlassgapError(
-                f"Could not write to {self.path}: {error}. Work that was stored is safe. Free some disk space "
-                "or check the folder's permissions, then repeat the command to resume."
+                f"Could not write to {self.path}: {error}. Work that was stored is safe. Free some disk "
+                "space or check the folder's permissions, then repeat the command to resume."
             ) from error
 
 

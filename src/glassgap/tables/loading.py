@@ -63,6 +63,7 @@ def inspect_table(
 def _survey(source: Any, target: Any, options: ReadOptions, roles: Roles) -> Survey:
     is_name = target is not None and np.ndim(target) == 0
     table = open_source(source, Request(options, (str(target),) if is_name else ()))
+    name: str | None
     with naming(source_name(source)):
         if is_name or (target is None and table.target):
             name = table.find(str(target if is_name else table.target), "Target")

@@ -27,7 +27,8 @@ def given(*option_sets: Any) -> Json:
     }
     if "custom" in values:
         values["custom"] = [f"{model.name} ({model.side}): {model.estimator!r}" for model in values["custom"]]
-    return {name: value for name, value in values.items() if value or (value == 0 and value is not False)}
+    # A seed or margin of 0 is set, and a flag that is off is not.
+    return {name: value for name, value in values.items() if value or type(value) in (int, float)}
 
 
 def manifest(plan: Plan, options: Json, engine: str, command: str | None) -> Json:

@@ -28,7 +28,7 @@ _LEADERBOARD = ["model", "extractor", "side", "status", "score", "sd", "champion
 
 @dataclass(frozen=True)
 class Verdict:
-    """`outcome` is black_box_better, glass_box_enough or inconclusive. A positive gap favours the black box."""
+    """`outcome` is black_box_better, glass_box_enough or inconclusive. A positive gap favours black."""
 
     outcome: str
     gap: float | None

@@ -39,6 +39,11 @@ SERIES: dict[str, dict[str, Any]] = {
 }
 REFERENCE: dict[str, Any] = {"color": RULE, "linewidth": 0.8, "zorder": 1}
 
+
+def restyled(style: dict[str, Any], **changes: Any) -> dict[str, Any]:
+    return style | changes
+
+
 _STYLE = {
     "axes.edgecolor": RULE,
     "axes.formatter.useoffset": False,

@@ -99,7 +99,7 @@ def _draw_numeric(axes: Axes, feature: Json, labels: dict[str, str]) -> None:
 
     shares = np.array(feature["histogram"]["shares"])
     absent = feature["weights"][-1] if np.isnan(grid[-1]) else 0
-    behind = {"transform": axes.get_xaxis_transform(), "color": WASH, "zorder": 0, "linewidth": 0}
+    behind: Json = {"transform": axes.get_xaxis_transform(), "color": WASH, "zorder": 0, "linewidth": 0}
     scale = 0.3 / max(shares.max(), absent)
     axes.fill_between(edges, np.append(shares, 0) * scale, step="post", **behind)
     ticks = [t for t in MaxNLocator(5).tick_values(edges[0], edges[-1]) if edges[0] <= t <= edges[-1]]
@@ -155,8 +155,8 @@ def scatter_figure(scatter: Json, classes: list[str], target: str) -> Markup:
     if len(named) < len(codes):
         sets.append(("other classes", ~np.isin(values, named)))
     for (label, rows), colour, marker in zip(sets, cycle(_CLASS_COLOURS), cycle(_CLASS_MARKERS)):
-        style = {"color": colour, "marker": marker, "markersize": 2.6, "markeredgewidth": 0.6, "alpha": 0.7}
-        axes.plot(x[rows], y[rows], linestyle="", label=plain(label, 12), rasterized=True, **style)
+        style: Json = {"color": colour, "marker": marker, "markersize": 2.6, "markeredgewidth": 0.6}
+        axes.plot(x[rows], y[rows], linestyle="", label=plain(label, 12), alpha=0.7, rasterized=True, **style)
     if sets:
         figure.legend(loc="outside upper left", ncols=3, borderaxespad=0, handlelength=1, markerscale=1.5)
     first, second = scatter["columns"]

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from glassgap.arrays import Json
-from glassgap.report.figures.base import MUTED, REFERENCE, RULE, SERIES, new_figure, styled, to_svg
+from glassgap.report.figures.base import MUTED, REFERENCE, RULE, SERIES, new_figure, restyled, styled, to_svg
 from glassgap.report.summary import LABELS
 
 _SQUARE = (3.0, 2.9)
@@ -76,12 +76,12 @@ def residuals(diagnostics: Json, label: str) -> Markup:
     """One model's residuals, on limits that hold the sample of the glass box and the black box too."""
     figure, axes = new_figure(*_SQUARE)
     model = diagnostics["models"][label]
-    axes.axhline(0, **REFERENCE | {"color": MUTED})
+    axes.axhline(0, **restyled(REFERENCE, color=MUTED))
     axes.plot(
         model["sample"]["predicted"], model["sample"]["residual"], ".", color=RULE, markersize=3, zorder=0
     )
     predicted = [part["predicted"] for part in model["bins"]]
-    axes.plot(predicted, [part["mean"] for part in model["bins"]], **SERIES[label] | {"linestyle": "-"})
+    axes.plot(predicted, [part["mean"] for part in model["bins"]], **restyled(SERIES[label], linestyle="-"))
     for edge in ("low", "high"):
         axes.plot(
             predicted, [part[edge] for part in model["bins"]], "--", lw=0.8, color=SERIES[label]["color"]

@@ -16,6 +16,7 @@ from glassgap.report.figures.base import (
     SERIES,
     new_figure,
     plain,
+    restyled,
     styled,
     to_svg,
 )
@@ -28,8 +29,8 @@ _EFFECTS = {
     "log-odds": "Effect on log-odds",
     "target": "Effect on prediction",
 }
-_ONE_SERIES = {"color": GLASS, "linestyle": "-", "marker": "o"}
-_CLASS_STYLES = [
+_ONE_SERIES: Json = {"color": GLASS, "linestyle": "-", "marker": "o"}
+_CLASS_STYLES: list[Json] = [
     _ONE_SERIES,
     {"color": ACCENT, "linestyle": "--", "marker": "s"},
     {"color": INK, "linestyle": ":", "marker": "^"},
@@ -93,7 +94,7 @@ def _shape(shape: Json, classes: list[int], limits: tuple[float, float]) -> Mark
 def _numeric(axes: Axes, shape: Json, series: list[tuple[Json, dict[str, Any]]]) -> None:
     axes.axhline(0, **REFERENCE)
     for line, style in series:
-        axes.plot(shape["x"], line["y"], label=plain(line["label"], 11), **style | {"marker": ""})
+        axes.plot(shape["x"], line["y"], label=plain(line["label"], 11), **restyled(style, marker=""))
     if deciles := shape["deciles"]:
         axes.plot(deciles, [0.025] * len(deciles), "|", color=MUTED, transform=axes.get_xaxis_transform())
     if any(line["missing"] is not None for line, _ in series):
@@ -101,7 +102,7 @@ def _numeric(axes: Axes, shape: Json, series: list[tuple[Json, dict[str, Any]]])
         aside = axes.inset_axes((1.06, 0, 0.14, 1), sharey=axes)
         aside.axhline(0, **REFERENCE)
         for line, style in series:
-            aside.plot([0], [line["missing"]], **style | {"linestyle": ""})
+            aside.plot([0], [line["missing"]], **restyled(style, linestyle=""))
         aside.set_xticks([0], ["missing"])
         aside.tick_params(left=False, labelleft=False)
         aside.spines["left"].set_visible(False)
@@ -115,7 +116,9 @@ def _levels(axes: Axes, shape: Json, series: list[tuple[Json, dict[str, Any]]]) 
     axes.axvline(0, **REFERENCE)
     for line, style in series:
         effects = [line["y"][level] for level in order] + [line["missing"]] * missing
-        axes.plot(effects, range(len(effects)), label=plain(line["label"], 11), **style | {"linestyle": ""})
+        axes.plot(
+            effects, range(len(effects)), label=plain(line["label"], 11), **restyled(style, linestyle="")
+        )
         if len(series) == 1:
             axes.hlines(range(len(effects)), 0, effects, color=GLASS, linewidth=1.4)
     axes.set_yticks(range(len(order) + missing), labels + ["missing"] * missing, fontsize=7.5)
@@ -130,7 +133,7 @@ def size_curve(points: list[Json], sides: Json, metric: str) -> Markup:
     axes.plot(terms, scores, label="Readable formula", **SERIES["readable"])
     for side, label in (("black", "Black box"), ("plain", "Plain")):
         if (score := (sides.get(side) or {}).get("score")) is not None:
-            axes.axhline(score, label=label, **SERIES[side] | {"marker": "", "linewidth": 1})
+            axes.axhline(score, label=label, **restyled(SERIES[side], marker="", linewidth=1))
     axes.locator_params(axis="x", integer=True)
     axes.set(xlabel="Terms", ylabel=metric[:1].upper() + metric[1:])
     figure.legend(loc="outside upper center", ncols=3, fontsize=7.5, columnspacing=1, handlelength=2.2)

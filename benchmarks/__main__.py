@@ -1,0 +1,27 @@
+"""Print every figure of docs/benchmarks.md, or those of the benchmarks named. Leave the machine idle."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import suite
+
+NAMES = (
+    "sharing",
+    "pycaret_time",
+    "scaling",
+    "challenger",
+    "reading",
+    "curves",
+    "mars_earth",
+    "slices",
+    "calibration",
+)
+
+if unknown := set(sys.argv[1:]) - set(NAMES):
+    sys.exit(f"There is no benchmark {unknown.pop()!r}. Choose from {', '.join(NAMES)}.")
+statuses = []
+for name in sys.argv[1:] or NAMES:
+    print(f"\n== {name}", flush=True)
+    statuses.append(subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")]).returncode)
+sys.exit(any(status not in (0, suite.MISSING) for status in statuses))

@@ -1,0 +1,56 @@
+"""How `compare` scales: from one worker to two, and from 100,000 rows to 1,000,000."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import suite
+from scipy.special import expit
+
+
+def workers(folder):
+    seconds = {}
+    for jobs in (1, 2):
+        command = suite.glassgap_command("compare", "builtin:loans", "--quiet", "--jobs", jobs)
+        seconds[jobs], _ = suite.measure([*command, "--out", folder / f"jobs {jobs}"])
+    print(
+        f"--jobs 1: {seconds[1]:.0f} s, --jobs 2: {seconds[2]:.0f} s, {seconds[1] / seconds[2]:.2f} times as fast"
+    )
+
+
+def write_table(path, count):
+    """26 numeric columns and 4 of labels, with a bend and an interaction behind the target."""
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(count, 26)).round(4)
+    table = pd.DataFrame(x).add_prefix("x")
+    for k in range(4):
+        table[f"c{k}"] = rng.choice([f"level {level}" for level in range(3 + 2 * k)], count)
+    signal = x[:, :8] @ np.linspace(0.6, 0.1, 8) + x[:, 8] * x[:, 9] + np.maximum(x[:, 10], 0) - 2
+    table["y"] = np.where(rng.random(count) < expit(signal + (table["c0"] == "level 0")), "yes", "no")
+    table.to_parquet(path)
+
+
+def rows(folder):
+    seconds = {}
+    for count in (100_000, 1_000_000):
+        write_table(path := folder / f"{count}.parquet", count)
+        command = suite.glassgap_command("compare", path, "--target", "y", "--preset", "quick", "--quiet")
+        seconds[count], peak = suite.measure([*command, "--out", folder / f"rows {count}"])
+        print(f"quick on {count:,} × 30: {seconds[count]:.0f} s, {peak / 1e9:.1f} GB in all", flush=True)
+    print(f"ten times the rows: {seconds[1_000_000] / seconds[100_000]:.1f} times the time")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="?", choices=["workers", "rows"])
+    only = parser.parse_args().only
+    with tempfile.TemporaryDirectory() as folder:
+        for part in (workers, rows):
+            if only in (None, part.__name__):
+                part(Path(folder))
+
+
+if __name__ == "__main__":
+    main()

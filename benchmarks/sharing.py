@@ -1,0 +1,108 @@
+"""The shared engine against the reference: CPU time on Dittgen's search, and agreement of the scores."""
+
+import argparse
+import time
+from dataclasses import replace
+
+import numpy as np
+import suite
+from joblib import Parallel, delayed
+
+from glassgap.analysis.comparison import compare_models
+from glassgap.catalog.plain import PLAIN
+from glassgap.engines.evaluate import evaluate
+from glassgap.engines.inline import run_inline
+from glassgap.protocol.jobs import steps_of
+from glassgap.protocol.options import Options
+from glassgap.protocol.plan import plan_table
+
+SEARCH = Options("dittgen", tuple(model.name for model in PLAIN), ("pca", "kpca_rbf"), folds=2, repeats=1)
+# Of each pair's fits under the reference engine, how many are timed. None is all of them.
+TIMED_FITS = {"german_credit": {"pca": None, "kpca_rbf": None}, "phoneme": {"pca": None, "kpca_rbf": 1}}
+AGREEMENT = ("heart_cleveland", "auto_mpg", "vehicle")
+
+
+def extracted_jobs(plan):
+    """Every job behind an extractor, with the CPU seconds that the shared engine took over them all."""
+    records, jobs, seconds, waiting = {}, [], 0.0, steps_of(plan)
+    while waiting:
+        step = waiting.pop()
+        if not (works := [job for job in step.works if job.entries[0].pair.extractor]):
+            continue
+        start = time.process_time()
+        records |= {record.key: record for job in works for record in evaluate(job, plan.dataset, "shared")}
+        seconds += time.process_time() - start
+        jobs += works
+        waiting += step.then(records) if step.then else []
+    return jobs, seconds
+
+
+def reference_seconds(job, dataset):
+    start = time.process_time()
+    statuses = {record.status for record in evaluate(job, dataset, "reference")}
+    assert statuses == {"done"}
+    return time.process_time() - start
+
+
+def speed(name, parallel):
+    plan, rng = plan_table(suite.dataset(name), SEARCH), np.random.default_rng(0)
+    # Once on a small table, so that loading compiled loops is not charged to either engine.
+    small = plan_table(plan.dataset, replace(SEARCH, max_rows=100, draws=2))
+    parallel(delayed(extracted_jobs)(small) for _ in range(4))
+    [(jobs, shared)] = parallel([delayed(extracted_jobs)(plan)])
+    reference, fitted, timed = 0.0, 0, 0
+    for pair in (pair for pair in plan.candidates if pair.extractor):
+        fits = [
+            replace(job, entries=(replace(entry, candidates=(candidate,)),))
+            for job in jobs
+            for entry in job.entries
+            if entry.pair.name == pair.name
+            for candidate in entry.candidates
+        ]
+        chosen = rng.permutation(len(fits))[: TIMED_FITS[name][pair.extractor.name]]
+        reference += len(fits) * np.mean(
+            parallel(delayed(reference_seconds)(fits[k], plan.dataset) for k in chosen)
+        )
+        fitted, timed = fitted + len(fits), timed + len(chosen)
+    print(
+        f"{name}: shared {shared:.1f} s, reference {reference:,.0f} s of CPU ({timed:,} of {fitted:,} fits "
+        f"timed): {reference / shared:.0f} times less",
+        flush=True,
+    )
+
+
+def mean_scores(name, engine):
+    plan = plan_table(suite.dataset(name), Options("thorough", draws=2, folds=2, repeats=1))
+    comparison = compare_models(plan, run_inline(plan.dataset, steps_of(plan), engine))
+    return {
+        entrant.pair.name: comparison.mean(entrant.folds) for entrant in comparison.entrants if entrant.folds
+    }
+
+
+def agreement(parallel):
+    runs = [(name, engine) for name in AGREEMENT for engine in ("reference", "shared")]
+    scores = dict(zip(runs, parallel(delayed(mean_scores)(*run) for run in runs), strict=True))
+    for name in AGREEMENT:
+        reference, shared = scores[name, "reference"], scores[name, "shared"]
+        assert reference.keys() == shared.keys()
+        differences = {pair: abs(reference[pair] - shared[pair]) for pair in shared}
+        worst = max(differences, key=differences.get)
+        print(
+            f"{name}: {len(shared)} models, largest difference in mean score {differences[worst]:.1e} ({worst})"
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="?", choices=["speed", "agreement"])
+    only = parser.parse_args().only
+    suite.index()
+    with Parallel(n_jobs=2) as parallel:
+        for name in TIMED_FITS if only != "agreement" else ():
+            speed(name, parallel)
+        if only != "speed":
+            agreement(parallel)
+
+
+if __name__ == "__main__":
+    main()
