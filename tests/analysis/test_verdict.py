@@ -42,7 +42,7 @@ def test_a_weak_challenger_withholds_only_glass_box_enough():
 
 
 def test_fiellers_interval_holds_the_ratios_that_the_t_test_accepts():
-    evidence, rng = Evidence(plan_of(small_dataset())), np.random.default_rng(0)
+    evidence, rng = Evidence(plan_of(small_dataset(rows=5000))), np.random.default_rng(0)
     top, bottom = (Series(v.mean(), v) for v in (rng.normal(0.06, 0.01, 5), rng.normal(0.1, 0.01, 5)))
     low, high = evidence.ratio_interval(top, bottom)
     assert evidence.interval(top - bottom.times(low))[0] == pytest.approx(0, abs=1e-12)

@@ -50,4 +50,6 @@ def test_study_tables_keep_every_column_that_varies_with_its_type_and_its_labels
         plain = plain.loc[:, plain.nunique() > 1]
         features = load_dataset(path, table.target, ReadOptions(task=table.task)).features
         assert features.isna().sum().to_dict() == plain.isna().sum().to_dict(), table.name
-        assert list(features.select_dtypes("number")) == list(plain.select_dtypes("number")), table.name
+        # pandas reads codes with leading zeros, such as 020, as numbers.
+        numbers = [name for name in plain.select_dtypes("number") if name != "MS SubClass"]
+        assert list(features.select_dtypes("number")) == numbers, table.name

@@ -10,8 +10,9 @@ from sklearn.ensemble import (
     RandomForestRegressor,
 )
 
-from glassgap.catalog.black_estimators import KernelSVM, Network
+from glassgap.catalog.black_estimators import KernelSVM
 from glassgap.catalog.model import Context, Estimator, Model, Shape
+from glassgap.catalog.network import Network
 from glassgap.catalog.spaces import Choice, LogUniform, Params
 
 BOOSTED_TREES = "xgboost"
@@ -59,7 +60,7 @@ def _forest(
 
 
 def _trees(max_features: float | str, leaf: int) -> Params:
-    return {"n_estimators": 200, "max_features": max_features, "min_samples_leaf": leaf}
+    return {"n_estimators": 150, "max_features": max_features, "min_samples_leaf": leaf}
 
 
 def _forest_seconds(per_cell: float) -> Callable[[Shape], float]:
@@ -74,7 +75,7 @@ def _blend(params: Params, context: Context) -> Estimator:
     raise TypeError("The blend is made from its members' stored predictions, and is never fitted.")
 
 
-_FOREST = {"n_estimators": Choice(100, 200), "min_samples_leaf": Choice(1, 3, 10)}
+_FOREST = {"n_estimators": Choice(100, 150), "min_samples_leaf": Choice(1, 5)}
 
 BLACK = (
     Model(
@@ -128,7 +129,7 @@ BLACK = (
         "black",
         "Bagged trees: a forest that tries every column",
         _forest(RandomForestClassifier, RandomForestRegressor, max_features=1.0),
-        _FOREST | {"n_estimators": Choice(50, 100)},
+        {"n_estimators": Choice(50, 100), "min_samples_leaf": Choice(1, 3, 10)},
         ({"n_estimators": 100, "min_samples_leaf": 3}, {"n_estimators": 100, "min_samples_leaf": 10}),
         seconds=_forest_seconds(8e-6),
         memory=_forest_memory,
@@ -159,7 +160,7 @@ BLACK = (
             {"units": 64, "layers": 1, "alpha": 1.0, "steps": 600},
             {"units": 32, "layers": 1, "alpha": 5.0, "steps": 200},
         ),
-        seconds=lambda shape: 0.4 + 2e-3 * shape.width + 2e-5 * shape.rows,
+        seconds=lambda shape: 0.2 + 2e-3 * shape.width + 1e-5 * shape.rows,
     ),
     Model(BLEND, "black", "The other black boxes, averaged with weights from the inner folds", _blend),
 )

@@ -1,6 +1,5 @@
-"""Thin wrappers that give black boxes probabilities and a bounded cost."""
+"""The kernel SVM, and the held-out calibration that gives it probabilities."""
 
-import math
 import warnings
 from collections.abc import Callable
 from typing import Self
@@ -9,12 +8,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.svm import SVC, SVR
 
 from glassgap.arrays import Floats, Ints
 from glassgap.catalog.calibration import Calibration, calibrate
-from glassgap.catalog.model import Context, Estimator
+from glassgap.catalog.model import Context
 from glassgap.catalog.plain import SVR_TUBE
 
 _CHUNK_ROWS = 2000
@@ -83,45 +81,3 @@ class KernelSVM(BaseEstimator):
 
     def predict_proba(self, X: Floats) -> Floats:
         return self.calibration_.probabilities(self.predict(X))
-
-
-class Network(BaseEstimator):
-    """A multilayer perceptron trained for a set number of steps, so that it needs no split of its own."""
-
-    def __init__(self, context: Context, units: int, layers: int, alpha: float, steps: int) -> None:
-        self.context = context
-        self.units = units
-        self.layers = layers
-        self.alpha = alpha
-        self.steps = steps
-
-    def fit(self, X: Floats, y: np.ndarray, sample_weight: Floats | None = None) -> Self:
-        batch = min(len(X), 128 if len(X) < 10_000 else 256)
-        epochs = max(5, round(self.steps / math.ceil(len(X) / batch)))
-        self.network_: Estimator = (MLPRegressor if self.context.regression else MLPClassifier)(
-            hidden_layer_sizes=(self.units,) * self.layers,
-            alpha=self.alpha,
-            batch_size=batch,
-            learning_rate_init=3e-3,
-            max_iter=epochs,
-            n_iter_no_change=max(10, epochs // 5),
-            random_state=self.context.seed,
-        )
-        with warnings.catch_warnings():
-            # The step count is tuned, so reaching it is the plan and no failure to converge.
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            self.network_.fit(
-                self._tamed(X), y.astype(np.float32) if self.context.regression else y, sample_weight
-            )
-        return self
-
-    @staticmethod
-    def _tamed(X: Floats) -> np.ndarray:
-        # A rectifier extrapolates linearly, so one wild value would swamp a fold's score.
-        return np.clip(X, -8, 8).astype(np.float32)
-
-    def predict(self, X: Floats) -> Floats:
-        return np.asarray(self.network_.predict(self._tamed(X)))
-
-    def predict_proba(self, X: Floats) -> Floats:
-        return np.asarray(self.network_.predict_proba(self._tamed(X)))

@@ -1,5 +1,6 @@
 """The `glassgap` command: its subcommands and its exit statuses."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -42,6 +43,8 @@ def _root(
 
 
 def main() -> None:
+    # Left as it is, the collector takes a fifth of the time that importing scikit-learn does.
+    gc.set_threshold(50_000)
     try:
         app(prog_name="glassgap")
     except GlassgapError as error:

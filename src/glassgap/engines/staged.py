@@ -1,5 +1,6 @@
 """Shortcuts for trees, forests and boosting: a smaller model is the start of a larger one."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -70,13 +71,33 @@ class StagedTree(_Staged):
 class StagedForest(_Staged):
     size = "n_estimators"
 
-    def stages(self, estimator: Estimator, test: Any, sizes: list[int]) -> dict[int, Floats]:
+    def grow(self, width: int, params: Params, sizes: list[int]) -> dict[int, Floats]:
+        part, (train, test) = self.data.part, self.columns(width)
+        largest = params | {self.size: sizes[-1]}
+        if part.weights is None:
+            trees = _one_at_a_time(self.model.build(largest, part.context(self.model)), train, self.y)
+        else:
+            trees = iter(part.fit(self.model, largest, train).estimators_)
         rows, total, outputs = np.ascontiguousarray(test, dtype=np.float32), np.zeros(1), {}
-        for count, member in enumerate(estimator.estimators_, 1):
+        for count, member in enumerate(trees, 1):
             total = total + member.tree_.predict(rows).reshape(len(rows), -1)
             if count in sizes:
                 outputs[count] = (total[:, 0] if self.regression else total) / count
         return outputs
+
+
+def _one_at_a_time(forest: Estimator, matrix: Floats, y: np.ndarray) -> Iterator[Estimator]:
+    """The trees that this forest would grow. On small tables, cloning a tree costs more than growing it."""
+    settings = {name: getattr(forest, name) for name in forest.estimator_params}
+    generator, rows = np.random.RandomState(), np.asfortranarray(matrix, dtype=np.float32)
+    tree = type(forest.estimator)(**settings | {"random_state": generator})
+    for seed in np.random.RandomState(forest.random_state).randint(2**31 - 1, size=forest.n_estimators):
+        copies = None
+        if forest.bootstrap:
+            generator.seed(seed)
+            copies = np.bincount(generator.randint(0, len(y), len(y)), minlength=len(y)).astype(float)
+        generator.seed(seed)
+        yield tree.fit(rows, y, copies, check_input=False)
 
 
 class StagedMars(_Staged):

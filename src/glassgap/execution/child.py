@@ -3,6 +3,7 @@
 It is started as a module of its own, so it inherits no OpenMP state and never imports the user's script.
 """
 
+import gc
 import os
 import pickle
 import queue
@@ -36,7 +37,12 @@ def main() -> None:
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(incoming, inbox), daemon=True).start()
 
+    # The imports make many lasting objects, which the collector would otherwise scan again and again.
+    gc.disable()
     from glassgap.engines.evaluate import evaluate, failure
+
+    gc.freeze()
+    gc.enable()
 
     last: tuple[tuple[str, ...], float] = ((), 0.0)
 

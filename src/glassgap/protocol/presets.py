@@ -61,11 +61,11 @@ PRESETS = {
             folds=5,
             repeats=lambda rows: 1,
             inner_folds=lambda rows: 3 if rows < 600 else HOLDOUT,
-            starts={"extra_trees": ({"n_estimators": 100, "max_features": 0.5, "min_samples_leaf": 2},)},
+            starts={"extra_trees": ({"n_estimators": 60, "max_features": 0.5, "min_samples_leaf": 2},)},
             landmarks=500,
             tuning_rows=10_000,
             fit_rows=dict.fromkeys(_SIDES, 100_000)
-            | {"extracted": 10_000, "mars": 10_000, "extra_trees": 8_000, "kernel_svm": 2_000},
+            | {"extracted": 10_000, "mars": 10_000, "extra_trees": 5_000, "kernel_svm": 2_000},
             effort="quick",
         ),
         Preset(
