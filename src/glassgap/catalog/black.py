@@ -19,6 +19,7 @@ BOOSTED_TREES = "xgboost"
 BLEND = "blend"
 
 _MOST_ROUNDS = 3000
+_FOREST_STEP = 2.0**-14
 
 
 def _xgboost(params: Params, context: Context) -> Estimator:
@@ -84,9 +85,9 @@ BLACK = (
         "Gradient-boosted trees",
         _xgboost,
         {
-            "n_estimators": Choice(50, 100, 200, 400, 800),
+            "n_estimators": Choice(50, 100, 200, 400),
             "max_depth": Choice(2, 3, 4, 6, 8),
-            "learning_rate": Choice(0.03, 0.06, 0.12),
+            "learning_rate": Choice(0.04, 0.08, 0.16),
             "subsample": Choice(0.6, 0.8, 1.0),
             "colsample_bytree": Choice(0.3, 0.6, 0.9),
             "min_child_weight": Choice(0.5, 2, 8),
@@ -113,6 +114,7 @@ BLACK = (
         (_trees("sqrt", 1), _trees(0.33, 5), _trees(0.33, 1)),
         seconds=_forest_seconds(4e-6),
         memory=_forest_memory,
+        target_step=_FOREST_STEP,
     ),
     Model(
         "extra_trees",
@@ -123,6 +125,7 @@ BLACK = (
         (_trees(0.5, 1), _trees(0.5, 5), _trees("sqrt", 1)),
         seconds=_forest_seconds(3e-6),
         memory=_forest_memory,
+        target_step=_FOREST_STEP,
     ),
     Model(
         "bagged_trees",
@@ -133,6 +136,7 @@ BLACK = (
         ({"n_estimators": 100, "min_samples_leaf": 3}, {"n_estimators": 100, "min_samples_leaf": 10}),
         seconds=_forest_seconds(8e-6),
         memory=_forest_memory,
+        target_step=_FOREST_STEP,
     ),
     Model(
         "kernel_svm",
@@ -150,10 +154,10 @@ BLACK = (
         "Neural network with one or two hidden layers",
         lambda params, context: Network(context, **params),
         {
-            "units": Choice(32, 64, 128),
+            "units": Choice(32, 64),
             "layers": Choice(1, 2),
             "alpha": LogUniform(1e-3, 10),
-            "steps": Choice(200, 600, 1500),
+            "steps": Choice(200, 500, 1200),
         },
         (
             {"units": 64, "layers": 2, "alpha": 0.03, "steps": 1500},

@@ -81,6 +81,8 @@ class Model:
     inputs: Literal["standard", "native", "frame"] = "standard"
     # Penalties and tolerances assume a regression target of unit variance.
     scales_target: bool = True
+    # With the scaled target on a binary grid this fine, its sums are exact in any order, and so are ties.
+    target_step: float | None = None
     takes_weights: bool = True
     stops_early: bool = False
     declines: Callable[[Shape], str | None] = _never

@@ -79,7 +79,12 @@ class NativeEncoder(TransformerMixin, BaseEstimator):
     def fit(self, X: pd.DataFrame, y: object = None) -> Self:
         self.numeric_, categorical = split_columns(X)
         self.slots_ = {name: self._slots(X[name]) for name in categorical}
+        self.positions_ = [position for position, name in enumerate(X.columns) if name not in self.slots_]
         return self
+
+    def _numbers(self, X: pd.DataFrame) -> Floats:
+        # By position, since looking names up costs more than encoding a small table.
+        return np.asarray((X.take(self.positions_, axis=1) if self.slots_ else X).to_numpy(float))
 
     def _slots(self, column: pd.Series) -> Ints:
         """Each level's position among those kept, missing first; -1 where it has none."""
@@ -99,7 +104,7 @@ class NativeEncoder(TransformerMixin, BaseEstimator):
 
     def transform(self, X: pd.DataFrame) -> Floats:
         matrix = np.empty((len(X), len(self.numeric_) + len(self.slots_)))
-        matrix[:, : len(self.numeric_)] = X[self.numeric_].to_numpy(float)
+        matrix[:, : len(self.numeric_)] = self._numbers(X)
         for position, name in enumerate(self.slots_, len(self.numeric_)):
             slots = self._slot_of_rows(X, name)
             matrix[:, position] = np.where(slots < 0, np.nan, slots)
@@ -115,7 +120,7 @@ class StandardEncoder(NativeEncoder):
 
     def fit_transform(self, X: pd.DataFrame, y: object = None) -> Floats:
         super().fit(X)
-        numbers = X[self.numeric_].to_numpy(float)
+        numbers = self._numbers(X)
         gaps = np.isnan(numbers)
         self.medians_ = np.array(
             [
@@ -139,7 +144,7 @@ class StandardEncoder(NativeEncoder):
         return [*self.numeric_, *(self.numeric_[position] for position in self.flagged_), *levels]
 
     def _unscaled(self, X: pd.DataFrame) -> Floats:
-        numbers = X[self.numeric_].to_numpy(float)
+        numbers = self._numbers(X)
         gaps = np.isnan(numbers)
         matrix = np.zeros((len(X), len(self.sources)))
         start = numbers.shape[1] + len(self.flagged_)

@@ -67,7 +67,8 @@ class Part:
         y = self.dataset.target[rows]
         if self.dataset.classes:
             return np.searchsorted(self.present, y)
-        return (y - self._spread[0]) / self._spread[1] if model.scales_target else y
+        y = (y - self._spread[0]) / self._spread[1] if model.scales_target else y
+        return np.round(y / model.target_step) * model.target_step if model.target_step else y
 
     def restore(self, model: Model, raw: np.ndarray) -> Floats:
         """An estimator's output as a prediction: in the target's units, or for all the table's classes."""

@@ -1,7 +1,8 @@
 """Shortcuts for trees, forests and boosting: a smaller model is the start of a larger one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import cached_property
+from itertools import accumulate, chain
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,6 +11,7 @@ from glassgap.arrays import Floats
 from glassgap.catalog.calibration import two_columns
 from glassgap.catalog.model import Estimator
 from glassgap.catalog.spaces import Params
+from glassgap.engines.forest import running_sums
 from glassgap.engines.matrices import Fits
 from glassgap.engines.reference import Outcome
 from glassgap.readable.mars_passes import fit_mars_sizes
@@ -73,31 +75,26 @@ class StagedForest(_Staged):
 
     def grow(self, width: int, params: Params, sizes: list[int]) -> dict[int, Floats]:
         part, (train, test) = self.data.part, self.columns(width)
-        largest = params | {self.size: sizes[-1]}
-        if part.weights is None:
-            trees = _one_at_a_time(self.model.build(largest, part.context(self.model)), train, self.y)
-        else:
-            trees = iter(part.fit(self.model, largest, train).estimators_)
-        rows, total, outputs = np.ascontiguousarray(test, dtype=np.float32), np.zeros(1), {}
-        for count, member in enumerate(trees, 1):
-            total = total + member.tree_.predict(rows).reshape(len(rows), -1)
-            if count in sizes:
-                outputs[count] = (total[:, 0] if self.regression else total) / count
-        return outputs
+        if part.weights is not None:
+            return super().grow(width, params, sizes)
+        forest = self.model.build(params | {self.size: sizes[-1]}, part.context(self.model))
+        sums = running_sums(forest, train, self.y, test)
+        first = next(sums)
+        # Another release of scikit-learn, or another processor, may draw or round differently.
+        if not np.allclose(self._mean(first, 1), super().grow(width, params, [1])[1], rtol=0, atol=1e-12):
+            return super().grow(width, params, sizes)
+        return self._means(chain([first], sums), sizes)
 
+    def stages(self, estimator: Estimator, test: Any, sizes: list[int]) -> dict[int, Floats]:
+        rows = np.ascontiguousarray(test, dtype=np.float32)
+        outputs = (member.tree_.predict(rows).reshape(len(rows), -1) for member in estimator.estimators_)
+        return self._means(accumulate(outputs), sizes)
 
-def _one_at_a_time(forest: Estimator, matrix: Floats, y: np.ndarray) -> Iterator[Estimator]:
-    """The trees that this forest would grow. On small tables, cloning a tree costs more than growing it."""
-    settings = {name: getattr(forest, name) for name in forest.estimator_params}
-    generator, rows = np.random.RandomState(), np.asfortranarray(matrix, dtype=np.float32)
-    tree = type(forest.estimator)(**settings | {"random_state": generator})
-    for seed in np.random.RandomState(forest.random_state).randint(2**31 - 1, size=forest.n_estimators):
-        copies = None
-        if forest.bootstrap:
-            generator.seed(seed)
-            copies = np.bincount(generator.randint(0, len(y), len(y)), minlength=len(y)).astype(float)
-        generator.seed(seed)
-        yield tree.fit(rows, y, copies, check_input=False)
+    def _means(self, sums: Iterable[Floats], sizes: list[int]) -> dict[int, Floats]:
+        return {count: self._mean(total, count) for count, total in enumerate(sums, 1) if count in sizes}
+
+    def _mean(self, total: Floats, count: int) -> Floats:
+        return (total[:, 0] if self.regression else total) / count
 
 
 class StagedMars(_Staged):

@@ -29,6 +29,24 @@ def _listen(stream: IO[bytes], inbox: "queue.SimpleQueue[Any]") -> None:
         os._exit(0)
 
 
+def _exempt_compiling(outgoing: IO[bytes]) -> None:
+    """A loop is compiled in the first fit that needs it, which must not count against that fit's limit."""
+    from numba.core import event
+
+    class Clock(event.Listener):
+        depth = 0
+
+        def on_start(self, event: object) -> None:
+            self.depth += 1
+            send(outgoing, "compiling", True)
+
+        def on_end(self, event: object) -> None:
+            self.depth -= 1
+            send(outgoing, "compiling", self.depth > 0)
+
+    event.register("numba:compile", Clock())
+
+
 def main() -> None:
     # A model that prints or reads must not touch the messages.
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -52,6 +70,7 @@ def main() -> None:
             last = keys, time.monotonic()
             send(outgoing, "beat", keys)
 
+    _exempt_compiling(outgoing)
     send(outgoing, "ready")
     dataset = None
     while True:

@@ -44,6 +44,8 @@ class Worker:
                 clock = limit
                 if kind == "beat":
                     owners = content[0]
+                elif kind == "compiling":
+                    clock = max(limit, _START_SECONDS) if content[0] else limit
                 elif kind == "record":
                     remaining = remaining.without([content[0].key])
                     owners = tuple(remaining.owners)[:1] if remaining else ()

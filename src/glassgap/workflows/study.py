@@ -150,7 +150,9 @@ def _plan_tables(
                 dataset = replace(dataset, name=f"{dataset.name} ({name})")
             if options.preset != "couronne" or dataset.task == "binary":
                 metric = next((metric for metric in metrics if dataset.task in METRICS[metric].tasks), None)
-                plans.append(plan_table(dataset, replace(options, metric=metric), keeps_predictions=False))
+                # Only a verdict needs the held-out predictions.
+                nested = PRESETS[options.preset].nested
+                plans.append(plan_table(dataset, replace(options, metric=metric), keeps_predictions=nested))
                 continue
             reason = f"Preset couronne takes binary tables only, and this one is {dataset.task}."
             absent.append(left_out(dataset.name, "skipped", reason, dataset.task))
