@@ -83,7 +83,7 @@ BLACK_BOXES = (
 
 
 def simulate(scenario, rows, rng):
-    """Rows of a group, or rows near in time, share part of their values, their noise and their interaction."""
+    """Rows of a group, or near in time, share part of their values, their noise and their interaction."""
     draws, marks = rng.normal(size=(COLUMNS + 2, rows)), {}
     shared = np.zeros_like(draws)
     if scenario.design == "group":

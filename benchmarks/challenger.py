@@ -22,7 +22,7 @@ BASELINES = suite.DATA.parent / "yardsticks" / "baselines.csv"
 # Their repeated rows flatter the stored figures, whose splits do not keep repeats together.
 LEFT_OUT = ("wine_quality_white", "spambase")
 BLACK_BOXES = [model.name for model in BLACK]
-DRAWS = 12
+DRAWS = 10
 SPACE = {
     "max_depth": [4, 6, 8, 10],
     "min_child_weight": [1, 3, 10],
@@ -50,7 +50,7 @@ def samples():
 
 
 def tuned_xgboost(plan, split):
-    """Random search at a rate of 0.1, then the best setting again at 0.02, then a refit on all training rows."""
+    """Random search at a rate of 0.1, the best setting again at 0.02, and a refit on all training rows."""
     X, y = plan.dataset.features, plan.dataset.target
     objective = "binary:logistic" if plan.dataset.classes else "reg:squarederror"
     inner, valid = train_test_split(split.train, test_size=0.2, random_state=0)

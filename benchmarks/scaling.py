@@ -15,9 +15,7 @@ def workers(folder):
     for jobs in (1, 2):
         command = suite.glassgap_command("compare", "builtin:loans", "--quiet", "--jobs", jobs)
         seconds[jobs], _ = suite.measure([*command, "--out", folder / f"jobs {jobs}"])
-    print(
-        f"--jobs 1: {seconds[1]:.0f} s, --jobs 2: {seconds[2]:.0f} s, {seconds[1] / seconds[2]:.2f} times as fast"
-    )
+    print(f"--jobs 1: {seconds[1]:.0f} s, 2: {seconds[2]:.0f} s, {seconds[1] / seconds[2]:.2f} times as fast")
 
 
 def write_table(path, count):

@@ -87,9 +87,7 @@ def agreement(parallel):
         assert reference.keys() == shared.keys()
         differences = {pair: abs(reference[pair] - shared[pair]) for pair in shared}
         worst = max(differences, key=differences.get)
-        print(
-            f"{name}: {len(shared)} models, largest difference in mean score {differences[worst]:.1e} ({worst})"
-        )
+        print(f"{name}: {len(shared)} mean scores differ by at most {differences[worst]:.1e} ({worst})")
 
 
 def main():

@@ -43,10 +43,11 @@ def test_a_weak_challenger_withholds_only_glass_box_enough():
 
 def test_fiellers_interval_holds_the_ratios_that_the_t_test_accepts():
     evidence, rng = Evidence(plan_of(small_dataset(rows=5000))), np.random.default_rng(0)
-    top, bottom = (Series(v.mean(), v) for v in (rng.normal(0.06, 0.01, 5), rng.normal(0.1, 0.01, 5)))
+    folds = (rng.normal(0.06, 0.01, 5), rng.normal(0.1, 0.01, 5))
+    top, bottom = (Series(scores.mean(), scores, rng.normal(0, 0.001, 100)) for scores in folds)
     low, high = evidence.ratio_interval(top, bottom)
-    assert evidence.interval(top - bottom.times(low))[0] == pytest.approx(0, abs=1e-12)
-    assert evidence.interval(top - bottom.times(high))[1] == pytest.approx(0, abs=1e-12)
+    assert evidence.interval(top - bottom.times(low))[0] == pytest.approx(0, abs=1e-9)
+    assert evidence.interval(top - bottom.times(high))[1] == pytest.approx(0, abs=1e-9)
 
 
 def test_on_one_split_the_interval_matches_the_standard_error_of_a_mean():
@@ -69,6 +70,38 @@ def test_on_one_split_rows_of_a_group_do_not_count_as_independent():
     )
 
 
+def mean_error_interval(plan, errors):
+    """The interval of a model whose absolute error on each row is known."""
+    splits, evidence = plan.outer.splits, Evidence(plan)
+    predictions = [plan.dataset.target[split.test] + errors[split.test] for split in splits]
+    return evidence.interval(evidence.series([errors[split.test].mean() for split in splits], predictions))
+
+
+def test_folds_that_agree_by_luck_do_not_narrow_the_interval():
+    plan = plan_of(small_dataset("regression", 4000), metric="mae", margin=1)
+    errors = np.random.default_rng(0).uniform(1, 2, 4000)
+    for split in plan.outer.splits:
+        errors[split.test] += 1.5 - errors[split.test].mean()
+    low, high = mean_error_interval(plan, errors)
+    assert (high - low) / 2 == pytest.approx(1.98 * np.sqrt(1 + 5 / 8) * stats.sem(errors), rel=0.2)
+
+
+def test_folds_that_differ_more_than_their_rows_explain_widen_it():
+    plan = plan_of(small_dataset("regression", 4000), metric="mae", margin=1)
+    errors = np.zeros(4000)
+    for number, split in enumerate(plan.outer.splits):
+        errors[split.test] = number
+    low, high = mean_error_interval(plan, errors)
+    assert (high - low) / 2 == pytest.approx(stats.t.ppf(0.975, 4) * np.sqrt((1 / 5 + 1 / 8) * 2.5))
+
+
+@pytest.mark.parametrize(
+    "by_row", [{"time": np.arange(400.0)}, {"group": np.arange(400) // 40}], ids=["periods", "few groups"]
+)
+def test_where_a_jackknife_would_mislead_only_the_folds_are_used(by_row):
+    assert Evidence(plan_of(small_dataset(rows=400, **by_row))).method.startswith("Nadeau–Bengio")
+
+
 def made_up(plan, scores):
     """Entrants from {name: [(inner score, outer score) for each fold]}; None is a failure."""
     entrants = []
@@ -76,7 +109,7 @@ def made_up(plan, scores):
         found = scores[pair.name]
         folds = [Fold(pair, {}, inner, {plan.metric.name: outer}, None) for inner, outer in found or ()]
         entrants.append(Entrant(pair, "done" if found else "failed", None if found else "it broke", folds))
-    return Comparison(plan, entrants).sections()
+    return Comparison(replace(plan, keeps_predictions=False), entrants).sections()
 
 
 def test_a_side_scores_its_inner_champions_and_the_gap_has_the_corrected_t_interval():

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -45,6 +45,7 @@ def compare_models(plan: Plan, records: Records) -> "Comparison":
 class Comparison:
     plan: Plan
     entrants: list[Entrant]
+    _series: dict[tuple[Fold, ...], Series] = field(default_factory=dict)
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -80,8 +81,10 @@ class Comparison:
         return float(np.mean(scores)) if scores else None
 
     def series(self, folds: list[Fold]) -> Series:
-        scores = [fold.metrics[self.plan.metric.name] for fold in folds]
-        return self.evidence.series(scores, [fold.prediction for fold in folds])
+        if (key := tuple(folds)) not in self._series:
+            scores = [fold.metrics[self.plan.metric.name] for fold in folds]
+            self._series[key] = self.evidence.series(scores, [fold.prediction for fold in folds])
+        return self._series[key]
 
     def lead(self, first: str, second: str) -> Series:
         """Positive where the first contender is the better one."""

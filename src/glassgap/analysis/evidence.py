@@ -1,4 +1,7 @@
-"""Scores with their sampling error, measured in the way that suits the run's splits."""
+"""Scores with their sampling error, measured in the way that suits the run's splits.
+
+docs/verdict.md gives the formulas, and benchmarks/calibration.py measures their coverage.
+"""
 
 import math
 from collections.abc import Sequence
@@ -7,35 +10,44 @@ from functools import cached_property
 
 import numpy as np
 from scipy import stats
+from scipy.optimize import brentq
 
 from glassgap.arrays import Floats, Ints, Json
 from glassgap.catalog.metrics import USUAL_MARGIN, Metric
 from glassgap.protocol.identity import rng_for
 from glassgap.protocol.plan import Plan
+from glassgap.protocol.splits import Split
 
 _CONFIDENCE = 0.95
-_BLOCKS = 50
-_TIME_BLOCKS = 10
+_BLOCKS_IN_ALL = 100
+_FEWEST_BLOCKS = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """A score, and replicates of it whose spread measures its error. Differences pair the replicates."""
+    """A score, and what measures its error. Differences pair both.
+
+    Attributes
+    ----------
+    folds : ndarray
+        The score in each outer split.
+    deviations : ndarray
+        From a jackknife of the test rows. Their squares sum to the sampling variance of one split's score.
+    """
 
     value: float
-    replicates: Floats
+    folds: Floats
+    deviations: Floats
 
     def __sub__(self, other: "Series") -> "Series":
-        return Series(self.value - other.value, self.replicates - other.replicates)
+        return Series(self.value - other.value, self.folds - other.folds, self.deviations - other.deviations)
 
     def times(self, factor: float) -> "Series":
-        return Series(factor * self.value, factor * self.replicates)
+        return Series(factor * self.value, factor * self.folds, factor * self.deviations)
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Over several splits the replicates are the folds' scores. On one split they are a jackknife's."""
-
     plan: Plan
 
     @property
@@ -44,11 +56,14 @@ class Evidence:
 
     @property
     def method(self) -> str:
-        if not self.single:
-            return "Nadeau–Bengio corrected t over the outer folds"
         kind = "groups" if "group" in self.plan.dataset.by_row else "rows"
-        kind = "consecutive rows" if self.plan.design.times is not None and kind == "rows" else kind
-        return f"Jackknife over {self._blocks.max() + 1} blocks of the test {kind}, for the models as fitted"
+        if self.single:
+            kind = "consecutive rows" if self.plan.design.times is not None and kind == "rows" else kind
+            blocks = self._blocks[0][1].max() + 1
+            return f"Jackknife over {blocks} blocks of the test {kind}, for the models as fitted"
+        if self._blocks:
+            return f"Corrected t over the outer folds, with a jackknife of their test {kind}"
+        return "Nadeau–Bengio corrected t over the outer folds"
 
     def series(
         self,
@@ -56,22 +71,18 @@ class Evidence:
         predictions: Sequence[Floats | None],
         metric: Metric | None = None,
     ) -> Series:
-        """From each outer split's score, and its predictions if there is only one split."""
-        values = np.array(scores, dtype=float)
-        if not self.single:
-            return Series(
-                float(values[~np.isnan(values)].mean()) if (~np.isnan(values)).any() else math.nan, values
-            )
-        dataset, rows, prediction = self.plan.dataset, self.plan.outer.splits[0].test, predictions[0]
-        assert prediction is not None
-        score = (metric or self.plan.metric).score
-        masks = (self._blocks != block for block in range(self._blocks.max() + 1))
-        left_out = [score(dataset.target[rows[m]], prediction[m], dataset.weights(rows[m])) for m in masks]
-        return Series(float(values[0]), np.array(left_out))
+        """From each outer split's score, and the first repeat's predictions."""
+        folds = np.array(scores, dtype=float)
+        value = math.nan if np.isnan(folds).all() else float(np.nanmean(folds))
+        deviations = [
+            self._jackknife(split, blocks, prediction, metric or self.plan.metric)
+            for (split, blocks), prediction in zip(self._blocks, predictions, strict=False)
+        ]
+        return Series(value, folds, np.concatenate([[], *deviations]) / math.sqrt(len(deviations) or 1))
 
     def interval(self, series: Series) -> tuple[float, float]:
-        """The 95% interval, or NaN where fewer than two replicates are defined."""
-        reach = float(np.maximum(math.sqrt(self._spread(series, series)[0, 0]), self._resolution))
+        """The 95% interval, or NaN where the rows are too few to measure it."""
+        reach = float(np.maximum(math.sqrt(self._squared_reach(series)), self._resolution))
         return series.value - reach, series.value + reach
 
     def estimate(self, series: Series, name: str) -> Json:
@@ -79,28 +90,47 @@ class Evidence:
         return {name: series.value, "low": low, "high": high}
 
     def ratio_interval(self, top: Series, bottom: Series) -> tuple[float, float]:
-        """Fieller's interval, which is bounded just when the bottom's own interval excludes zero."""
-        spread = self._spread(top, bottom)
-        a, b = bottom.value**2 - spread[1, 1], top.value * bottom.value - spread[0, 1]
-        root = math.sqrt(max(b**2 - a * (top.value**2 - spread[0, 0]), 0))
-        return (b - root) / a, (b + root) / a
+        """Fieller's: the ratios r for which top − r × bottom could be zero. Bottom must be above 0."""
+        ratio = top.value / bottom.value
 
-    def _spread(self, first: Series, second: Series) -> Floats:
-        """The covariance of two estimates, times the square of the critical t."""
-        replicates = np.array([first.replicates, second.replicates])
-        defined = ~np.isnan(replicates).any(axis=0)
-        count = int(defined.sum())
-        # A jackknife that cannot leave out some block rests on that block, so it measures nothing.
-        if count < 2 or (self.single and not defined.all()):
-            return np.full((2, 2), np.nan)
+        def edge(side: int) -> float:
+            def beyond(distance: float) -> float:
+                low, high = self.interval(top - bottom.times(ratio + side * distance))
+                return -high if side > 0 else low
+
+            far = 1.0
+            while beyond(far) <= 0:
+                far *= 2
+            return ratio + side * float(brentq(beyond, 0, far)) if beyond(0) < 0 else ratio
+
+        return edge(-1), edge(1)
+
+    def _squared_reach(self, series: Series) -> float:
+        of_rows = float(series.deviations @ series.deviations) if self._blocks else math.nan
+        row_freedom = len(series.deviations) - len(self._blocks)
         if self.single:
-            factor = (count - 1) ** 2 / count
-        else:
-            # Repeats of a few groups' folds bring no more evidence than there are groups.
-            count = min(count, self.plan.design.unit_count)
-            factor = 1 / count + self._overlap
-        critical = stats.t.ppf((1 + _CONFIDENCE) / 2, count - 1)
-        return np.asarray(critical**2 * factor * np.cov(replicates[:, defined]))
+            return _critical(row_freedom) ** 2 * of_rows
+        folds = series.folds[~np.isnan(series.folds)]
+        if len(folds) < 2:
+            return math.nan
+        # Repeats of a few groups' folds bring no more evidence than there are groups.
+        count, of_folds = min(len(folds), self.plan.design.unit_count), float(folds.var(ddof=1))
+        if math.isnan(of_rows):
+            return _critical(count - 1) ** 2 * (1 / count + self._overlap) * of_folds
+        # Repeats test the same rows again, so they average away only what training adds to the spread.
+        testing = _critical(row_freedom) ** 2 * (1 / len(self._blocks) + self._overlap / 2) * of_rows
+        training = _critical(count - 1) ** 2 * (1 / count + self._overlap / 2) * max(of_folds - of_rows, 0)
+        return testing + training
+
+    def _jackknife(self, split: Split, blocks: Ints, prediction: Floats | None, metric: Metric) -> Floats:
+        """NaN where a block cannot be left out, since the score then rests on that block."""
+        assert prediction is not None
+        y, weights = self.plan.dataset.target[split.test], self.plan.dataset.weights(split.test)
+        masks = (blocks != block for block in range(blocks.max() + 1))
+        scores = np.array(
+            [metric.score(y[m], prediction[m], None if weights is None else weights[m]) for m in masks]
+        )
+        return np.asarray((scores - scores.mean()) * math.sqrt(1 - 1 / len(scores)))
 
     @cached_property
     def _resolution(self) -> float:
@@ -118,11 +148,36 @@ class Evidence:
         return sum(len(split.test) for split in splits) / sum(len(split.train) for split in splits)
 
     @cached_property
-    def _blocks(self) -> Ints:
-        """A block for each test row. Groups stay whole; rows that are close in time stay together."""
-        design = self.plan.design.take(self.plan.outer.splits[0].test)
+    def _blocks(self) -> list[tuple[Split, Ints]]:
+        """The first repeat's splits with a block for each test row, or none where a jackknife misleads."""
+        plan = self.plan
+        splits = plan.outer.splits[: plan.outer.folds]
+        found = [
+            (split, self._blocks_of(split, max(_FEWEST_BLOCKS, _BLOCKS_IN_ALL // len(splits))))
+            for split in splits
+        ]
+        if self.single:
+            return found
+        # Periods differ in ways that the rows within one cannot show.
+        if plan.design.times is not None or not plan.keeps_predictions:
+            return []
+        return found if all(self._spread_out(split, blocks) for split, blocks in found) else []
+
+    def _blocks_of(self, split: Split, count: int) -> Ints:
+        """Groups stay whole, and rows that are close in time stay together."""
+        design = self.plan.design.take(split.test)
         if design.times is not None and design.units is None:
             order = np.argsort(np.argsort(design.times, kind="stable"))
-            return np.asarray(order * min(_TIME_BLOCKS, design.rows) // design.rows)
+            return np.asarray(order * min(_FEWEST_BLOCKS, design.rows) // design.rows)
         shuffled = rng_for(self.plan.options.seed, "jackknife").permutation(design.unit_count)
-        return np.asarray(shuffled[design.unit_codes] % _BLOCKS)
+        return np.asarray(shuffled[design.unit_codes] % count)
+
+    def _spread_out(self, split: Split, blocks: Ints) -> bool:
+        """Whether the rows, and each class of two, lie in enough blocks for a jackknife to mean something."""
+        y = self.plan.dataset.target[split.test]
+        parts = [blocks[y == 0], blocks[y == 1]] if self.plan.dataset.task == "binary" else [blocks]
+        return all(len(np.unique(part)) >= _FEWEST_BLOCKS / 2 for part in parts)
+
+
+def _critical(freedom: int) -> float:
+    return float(stats.t.ppf((1 + _CONFIDENCE) / 2, freedom))

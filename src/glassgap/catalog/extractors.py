@@ -178,14 +178,16 @@ EXTRACTORS = {
         Extractor("pca", "Principal components", _pca, _SIZES, {"n_components": 32}, linear=True),
         _kernel_entry("rbf", "RBF", {"gamma": Choice(0.1, 0.5, 2.5)}, gamma=0.5),
         _kernel_entry("poly", "polynomial", {"degree": Choice(2, 3)}, degree=2),
-        _kernel_entry("sigmoid", "sigmoid", {"gamma": Choice(0.1, 1.0)}, gamma=1.0),
+        # With a smaller gamma it is all but linear, which is PCA again.
+        _kernel_entry("sigmoid", "sigmoid", {"gamma": Choice(1.0)}, gamma=1.0),
         _kernel_entry("cosine", "cosine", {}),
         Extractor("isomap", "Isomap", _manifold(Isomap), _GRAPH, _GRAPH_START, pairwise=True, linear=True),
         Extractor(
             "lle",
             "Locally linear embedding",
             _manifold(LocallyLinearEmbedding),
-            _GRAPH,
+            # With few neighbours, one-hot columns break the graph into pieces.
+            _GRAPH | {"n_neighbors": Choice(30)},
             _GRAPH_START,
             pairwise=True,
             linear=True,

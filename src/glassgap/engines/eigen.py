@@ -5,16 +5,16 @@ from scipy.linalg import eigh, qr
 
 from glassgap.arrays import Floats
 
-_BLOCK = 32
-_TOLERANCE = 1e-7
+_BLOCK = 16
+_TOLERANCE = 1e-6
 # Below this size a dense solver is the quicker one.
-_FEWEST_ROWS = 1200
+_FEWEST_ROWS = 1000
 
 
-def leading_eigenpairs(matrix: Floats, count: int) -> tuple[Floats, Floats]:
+def leading_eigenpairs(matrix: Floats, count: int, dense: bool = False) -> tuple[Floats, Floats]:
     """The `count` largest eigenvalues, falling, and their vectors as columns. It may overwrite its input."""
     rows = len(matrix)
-    if rows >= _FEWEST_ROWS and (found := _block_lanczos(matrix, count)):
+    if not dense and rows >= _FEWEST_ROWS and (found := _block_lanczos(matrix, count)):
         return found
     values, vectors = eigh(
         matrix.T, subset_by_index=(rows - count, rows - 1), overwrite_a=True, check_finite=False
@@ -32,7 +32,7 @@ def _block_lanczos(matrix: Floats, count: int) -> tuple[Floats, Floats] | None:
     most = rows // 2 // _BLOCK * _BLOCK
     basis, projected = np.empty((most, rows)), np.zeros((most, most))
     block = _orthonormal(np.random.default_rng(0).standard_normal((_BLOCK, rows)))
-    check_at = count + 4 * _BLOCK
+    check_at = 2 * count + 2 * _BLOCK
     for end in range(_BLOCK, most + 1, _BLOCK):
         basis[end - _BLOCK : end] = block
         known, image = basis[:end], block @ matrix
@@ -44,7 +44,7 @@ def _block_lanczos(matrix: Floats, count: int) -> tuple[Floats, Floats] | None:
             residuals = np.linalg.norm(vectors[-_BLOCK:].T @ image, axis=1)
             if (residuals <= _TOLERANCE * np.abs(values) + 1e-14 * values[0]).all():
                 return values, known.T @ vectors
-            check_at = int(1.3 * end)
+            check_at = int(1.2 * end)
         # Twice, because what is left of a block after the first pass can be mostly rounding error.
         block = _orthonormal(image)
         block = _orthonormal(block - (block @ known.T) @ known)

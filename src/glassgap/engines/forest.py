@@ -59,7 +59,7 @@ def _next_state(state: int) -> int:
 def _merit(
     weight: float, amount: float, node_weight: float, node_amount: float, left: Floats, whole: Floats
 ) -> float:
-    """The gain of a cut, up to a constant. One or two outputs need only the sum of the target on each side."""
+    """The gain of a cut, up to a constant. One or two outputs need only the target's sum on each side."""
     other, rest = node_weight - weight, node_amount - amount
     squares, other_squares = amount * amount, rest * rest
     if len(whole) == 1:

@@ -38,7 +38,9 @@ class _KernelComponents:
 
     def _decompose(self, kernel: Floats) -> Floats:
         self.means = kernel.mean(axis=0)
-        values, vectors = leading_eigenpairs(self._centred(kernel), self.definition.n_components)
+        # A sigmoid kernel's negative eigenvalues outweigh most positive ones, which stalls an iteration.
+        dense = getattr(self.definition, "kernel", None) == "sigmoid"
+        values, vectors = leading_eigenpairs(self._centred(kernel), self.definition.n_components, dense)
         kept = max(1, int((values > 1e-12 * values[0]).sum()))
         roots, vectors = np.sqrt(np.maximum(values[:kept], 1e-300)), vectors[:, :kept]
         # scikit-learn's sign: the largest entry of each vector is positive.

@@ -43,6 +43,7 @@ from glassgap.workflows.runner import Runner
 _FOREST = "random_forest"
 _FOREST_BUDGET = Budget(rows=2000, predictions=2_000_000)
 # Other black boxes have no shortcut for their curves.
+_STUDY_BUDGET = Budget(rows=500, predictions=200_000)
 _OTHER_BUDGET = Budget(rows=2000, predictions=500_000)
 
 
@@ -70,7 +71,7 @@ def table_case(dataset: Dataset, seed: int) -> Json:
     """The default pair's `delta` on one table, in the form that `report.dependence.case_view` draws."""
     choices = Choices(seed=seed)
     sample = dataset.take(Design.of(dataset, False).sample(choices.max_rows, rng_for(seed, "sample")))
-    found = trace(sample, choices.setups(), None, _FOREST_BUDGET, {})
+    found = trace(sample, choices.setups(), None, _STUDY_BUDGET, {})
     return found | {"notes": _sample_note(len(sample), len(dataset)) + found["notes"]}
 
 
