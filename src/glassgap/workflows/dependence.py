@@ -42,8 +42,8 @@ from glassgap.workflows.runner import Runner
 
 _FOREST = "random_forest"
 _FOREST_BUDGET = Budget(rows=2000, predictions=2_000_000)
-# Other black boxes have no shortcut for their curves.
 _STUDY_BUDGET = Budget(rows=500, predictions=200_000)
+# Other black boxes have no shortcut for their curves.
 _OTHER_BUDGET = Budget(rows=2000, predictions=500_000)
 
 
