@@ -65,7 +65,7 @@ def _trees(max_features: float | str, leaf: int) -> Params:
 
 
 def _forest_seconds(per_cell: float) -> Callable[[Shape], float]:
-    return lambda shape: 0.15 + 2e-5 * shape.rows + per_cell * shape.cells
+    return lambda shape: 0.05 + 2e-5 * shape.rows + per_cell * shape.cells
 
 
 def _forest_memory(shape: Shape) -> float:
@@ -112,7 +112,7 @@ BLACK = (
         _forest(RandomForestClassifier, RandomForestRegressor),
         _FOREST | {"max_features": Choice("sqrt", 0.33, 0.6)},
         (_trees("sqrt", 1), _trees(0.33, 5), _trees(0.33, 1)),
-        seconds=_forest_seconds(4e-6),
+        seconds=_forest_seconds(7e-6),
         memory=_forest_memory,
         target_step=_FOREST_STEP,
     ),
@@ -123,7 +123,7 @@ BLACK = (
         _forest(ExtraTreesClassifier, ExtraTreesRegressor),
         _FOREST | {"max_features": Choice("sqrt", 0.5, 1.0)},
         (_trees(0.5, 1), _trees(0.5, 5), _trees("sqrt", 1)),
-        seconds=_forest_seconds(3e-6),
+        seconds=_forest_seconds(8e-6),
         memory=_forest_memory,
         target_step=_FOREST_STEP,
     ),
@@ -133,7 +133,7 @@ BLACK = (
         "Bagged trees: a forest that tries every column",
         _forest(RandomForestClassifier, RandomForestRegressor, max_features=1.0),
         {"n_estimators": Choice(50, 100), "min_samples_leaf": Choice(1, 3, 10)},
-        ({"n_estimators": 100, "min_samples_leaf": 3}, {"n_estimators": 100, "min_samples_leaf": 10}),
+        ({"n_estimators": 60, "min_samples_leaf": 3}, {"n_estimators": 60, "min_samples_leaf": 10}),
         seconds=_forest_seconds(8e-6),
         memory=_forest_memory,
         target_step=_FOREST_STEP,

@@ -15,7 +15,7 @@ from glassgap.catalog.calibration import Calibration, calibrate
 from glassgap.catalog.model import Context
 from glassgap.catalog.plain import SVR_TUBE
 
-_CHUNK_ROWS = 2000
+_CHUNK_ROWS = 500
 
 
 def in_chunks(function: Callable[[Floats], Floats], matrix: Floats) -> Floats:

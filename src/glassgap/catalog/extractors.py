@@ -140,6 +140,28 @@ def _kernel_pca(kernel: str) -> Callable[[Params, int, int, int], Estimator]:
     return make
 
 
+class BatchedLLE(LocallyLinearEmbedding):
+    """Solves for all new rows' weights at once, where scikit-learn loops over the rows."""
+
+    def fit_transform(self, X: Floats, y: object = None) -> Floats:
+        self.rows_ = X
+        return np.asarray(super().fit_transform(X))
+
+    def fit(self, X: Floats, y: object = None) -> Self:
+        self.fit_transform(X)
+        return self
+
+    def transform(self, X: Floats) -> Floats:
+        nearest = self.nbrs_.kneighbors(X, return_distance=False)
+        offsets = self.rows_[nearest] - X[:, None]
+        gram = offsets @ offsets.transpose(0, 2, 1)
+        trace = np.trace(gram, axis1=1, axis2=2)
+        gram += self.reg * np.where(trace > 0, trace, 1)[:, None, None] * np.eye(self.n_neighbors)
+        weights = np.linalg.solve(gram, np.ones(self.n_neighbors))
+        weights /= weights.sum(axis=1, keepdims=True)
+        return np.asarray(np.einsum("rn,rnc->rc", weights, self.embedding_[nearest]))
+
+
 def _manifold(kind: Estimator) -> Callable[[Params, int, int, int], Estimator]:
     def make(params: Params, rows: int, width: int, seed: int) -> Estimator:
         # A neighbour graph in several pieces has tied eigenvalues, whose vectors depend on how many are
@@ -185,7 +207,7 @@ EXTRACTORS = {
         Extractor(
             "lle",
             "Locally linear embedding",
-            _manifold(LocallyLinearEmbedding),
+            _manifold(BatchedLLE),
             # With few neighbours, one-hot columns break the graph into pieces.
             _GRAPH | {"n_neighbors": Choice(30)},
             _GRAPH_START,

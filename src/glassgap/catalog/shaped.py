@@ -17,6 +17,8 @@ from glassgap.readable.formula import Formula
 from glassgap.readable.mars import fit_mars
 
 READABLE = "readable"
+# From here, one split has enough rows to weigh the teacher's members, at under half the cost of three.
+_ONE_SPLIT_ROWS = 8_000
 
 
 class _FormulaModel(BaseEstimator):
@@ -52,7 +54,7 @@ class _Readable(_FormulaModel):
             max_terms=context.max_terms,
             monotone=context.monotone,
             weights=sample_weight,
-            splits=context.splits(3),
+            splits=context.splits(3 if len(y) < _ONE_SPLIT_ROWS else 1),
             seed=context.seed,
             effort=context.effort,
             with_path=context.final,

@@ -154,7 +154,7 @@ def plan_table(dataset: Dataset, options: Options, keeps_predictions: bool = Tru
         options.max_terms,
         preset.effort,
         preset.landmarks,
-        preset.fit_rows,
+        preset.row_limits(encoded_width(dataset.features, preset.recipe)),
     )
     margin = metric.margin if options.margin is None else float(options.margin)
     outer = outer_splits(dataset, design, options)

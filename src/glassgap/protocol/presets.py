@@ -11,6 +11,8 @@ from glassgap.catalog.registry import MODELS
 from glassgap.catalog.spaces import Params
 
 HOLDOUT = 1
+# However wide the table, a limit on cells leaves this many rows.
+_FEWEST_FIT_ROWS = 4_000
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,14 @@ class Preset:
     tuning_rows: int | None = None
     # The most rows in one fit, by a model's name or else by its side.
     fit_rows: Mapping[str, int] = field(default_factory=dict)
+    # Likewise for rows × encoded columns, so that a narrow table keeps more of its rows.
+    fit_cells: Mapping[str, int] = field(default_factory=dict)
     effort: Effort = "full"
     tuning_effort: Effort = "quick"
+
+    def row_limits(self, width: int) -> dict[str, int]:
+        by_cells = {name: max(_FEWEST_FIT_ROWS, cells // width) for name, cells in self.fit_cells.items()}
+        return {**self.fit_rows, **by_cells}
 
 
 def _all_but(*names: str) -> tuple[str, ...]:
@@ -65,7 +73,7 @@ PRESETS = {
             landmarks=500,
             tuning_rows=10_000,
             fit_rows=dict.fromkeys(_SIDES, 100_000)
-            | {"extracted": 10_000, "mars": 10_000, "extra_trees": 5_000, "kernel_svm": 2_000},
+            | {"extracted": 5_000, "mars": 10_000, "extra_trees": 5_000, "kernel_svm": 1_500},
             effort="quick",
         ),
         Preset(
@@ -73,15 +81,16 @@ PRESETS = {
             "The default: nested and tuned, with every model",
             _all_but("ebm"),
             {"ridge": tuple(EXTRACTORS), "linear_svm": _COMMON, "qda": _COMMON, "tree": ("pca",)},
-            {"plain": 8, "extracted": 6, "shaped": 2, "black": 2, "xgboost": 4, "kernel_svm": 4}
+            {"plain": 8, "extracted": 4, "shaped": 2, "black": 2, "xgboost": 4, "kernel_svm": 4}
             | {"bagged_trees": 1},
             folds=5,
             repeats=lambda rows: 2 if rows < 2_000 else 1,
             inner_folds=lambda rows: 3 if rows < 1_500 else HOLDOUT,
-            landmarks=1_000,
+            landmarks=800,
             tuning_rows=40_000,
-            fit_rows={"plain": 500_000, "extracted": 30_000, "kernel_svm": 4_000, "bagged_trees": 8_000}
-            | {"random_forest": 20_000, "extra_trees": 20_000, "mlp": 100_000},
+            fit_rows={"plain": 500_000, "extracted": 8_000, "kernel_svm": 2_700, "bagged_trees": 3_000}
+            | {"mlp": 100_000},
+            fit_cells={"random_forest": 120_000, "extra_trees": 150_000},
         ),
         Preset(
             "thorough",
