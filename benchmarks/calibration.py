@@ -13,7 +13,7 @@ from joblib import Parallel, delayed
 
 from glassgap.catalog.metrics import USUAL_MARGIN
 
-TRUTH_SEED = 1_000_000
+TRUTH_SEED, TRUTH_RUNS = 1_000_000, 300
 
 
 def replicate(scenario, seed):
@@ -33,7 +33,7 @@ def summary(scenario, seeds, parallel):
     found = pd.DataFrame(parallel(delayed(replicate)(scenario, seed) for seed in seeds))
     error = np.nan
     if "truth" not in found:
-        gaps = parallel(delayed(true_gap)(scenario, TRUTH_SEED + seed) for seed in seeds)
+        gaps = parallel(delayed(true_gap)(scenario, TRUTH_SEED + seed) for seed in seeds[:TRUTH_RUNS])
         found["truth"], error = np.mean(gaps), np.std(gaps) / np.sqrt(len(gaps))
     truth, outcome = found["truth"], found["outcome"]
     return {
@@ -56,7 +56,7 @@ def margin(scenario):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--replicates", type=int, default=500)
-    parser.add_argument("--first-seed", type=int, default=10_000, help="The interval was chosen on 0 to 999.")
+    parser.add_argument("--first-seed", type=int, default=10_000)
     arguments = parser.parse_args()
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.replicates)
     with Parallel(n_jobs=-1) as parallel:

@@ -37,13 +37,13 @@ class Scenario:
 
 
 SCENARIOS = [
-    Scenario("binary", 300, 0.0),
+    Scenario("binary", 300, 0.0, preset="quick"),
     Scenario("binary", 3000, 0.0),
-    Scenario("binary", 3000, 0.42, at_margin=True),
-    Scenario("binary", 3000, 0.95),
-    Scenario("regression", 300, 0.36, preset="quick", at_margin=True),
+    Scenario("binary", 3000, 0.39, at_margin=True),
+    Scenario("binary", 3000, 0.92),
+    Scenario("regression", 300, 0.3, preset="quick", at_margin=True),
     Scenario("regression", 300, 0.9),
-    Scenario("regression", 3000, 0.3, "group", at_margin=True),
+    Scenario("regression", 3000, 0.26, "group", at_margin=True),
     Scenario("regression", 3000, 0.26, "time", at_margin=True),
     Scenario("binary", 3000, 0.42, "test_column"),
 ]

@@ -9,16 +9,18 @@ import suite
 from joblib import Parallel, delayed
 
 from glassgap.analysis.comparison import compare_models
+from glassgap.catalog.extractors import EXTRACTORS
 from glassgap.catalog.plain import PLAIN
 from glassgap.engines.evaluate import evaluate
 from glassgap.engines.inline import run_inline
 from glassgap.protocol.jobs import steps_of
 from glassgap.protocol.options import Options
 from glassgap.protocol.plan import plan_table
+from glassgap.protocol.presets import PRESETS
 
 SEARCH = Options("dittgen", tuple(model.name for model in PLAIN), ("pca", "kpca_rbf"), folds=2, repeats=1)
-# Of each pair's fits under the reference engine, how many are timed. None is all of them.
-TIMED_FITS = {"german_credit": {"pca": None, "kpca_rbf": None}, "phoneme": {"pca": None, "kpca_rbf": 1}}
+# Of each extractor's fits under the reference engine, how many are timed. None is all of them.
+TIMED_FITS = {"german_credit": {"pca": None, "kpca_rbf": None}, "phoneme": {"pca": None, "kpca_rbf": 6}}
 AGREEMENT = ("heart_cleveland", "auto_mpg", "vehicle")
 
 
@@ -51,19 +53,21 @@ def speed(name, parallel):
     parallel(delayed(extracted_jobs)(small) for _ in range(4))
     [(jobs, shared)] = parallel([delayed(extracted_jobs)(plan)])
     reference, fitted, timed = 0.0, 0, 0
-    for pair in (pair for pair in plan.candidates if pair.extractor):
+    for extractor, sample_size in TIMED_FITS[name].items():
         fits = [
             replace(job, entries=(replace(entry, candidates=(candidate,)),))
             for job in jobs
             for entry in job.entries
-            if entry.pair.name == pair.name
+            if entry.pair.extractor_name == extractor
             for candidate in entry.candidates
         ]
-        chosen = rng.permutation(len(fits))[: TIMED_FITS[name][pair.extractor.name]]
-        reference += len(fits) * np.mean(
-            parallel(delayed(reference_seconds)(fits[k], plan.dataset) for k in chosen)
+        chosen = rng.permutation(len(fits))[:sample_size]
+        seconds = parallel(delayed(reference_seconds)(fits[k], plan.dataset) for k in chosen)
+        reference, fitted, timed = (
+            reference + len(fits) * np.mean(seconds),
+            fitted + len(fits),
+            timed + len(chosen),
         )
-        fitted, timed = fitted + len(fits), timed + len(chosen)
     print(
         f"{name}: shared {shared:.1f} s, reference {reference:,.0f} s of CPU ({timed:,} of {fitted:,} fits "
         f"timed): {reference / shared:.0f} times less",
@@ -72,7 +76,8 @@ def speed(name, parallel):
 
 
 def mean_scores(name, engine):
-    plan = plan_table(suite.dataset(name), Options("thorough", draws=2, folds=2, repeats=1))
+    everything = Options("quick", PRESETS["thorough"].models, tuple(EXTRACTORS), draws=2, folds=2)
+    plan = plan_table(suite.dataset(name), everything)
     comparison = compare_models(plan, run_inline(plan.dataset, steps_of(plan), engine))
     return {
         entrant.pair.name: comparison.mean(entrant.folds) for entrant in comparison.entrants if entrant.folds

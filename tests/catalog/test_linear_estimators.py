@@ -4,7 +4,7 @@ from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from glassgap.catalog.linear_estimators import SparseLogistic, UnpenalisedLogistic
+from glassgap.catalog.linear_estimators import CalibratedLinearSVC, SparseLogistic, UnpenalisedLogistic
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(300, 6))
@@ -30,3 +30,11 @@ def test_collinear_columns_do_not_change_the_unpenalised_fit():
 def test_separable_classes_are_reported_as_not_converged():
     with pytest.warns(ConvergenceWarning):
         UnpenalisedLogistic().fit(X, (X[:, 0] > 0).astype(int))
+
+
+def test_a_linear_svm_on_more_columns_than_rows_is_solved_in_the_dual():
+    X = np.random.default_rng(0).normal(size=(30, 700))
+    y = np.arange(30) % 3
+    model = CalibratedLinearSVC(1e-4).fit(X, y)
+    assert model.svm_.n_iter_ < 200
+    assert (model.predict_proba(X).argmax(axis=1) == y).all()

@@ -1,15 +1,15 @@
-"""The linear classifiers that scikit-learn does not offer in the form that the catalogue needs."""
+"""The linear models that scikit-learn does not offer in the form that the catalogue needs."""
 
 import warnings
 from typing import Self
 
 import numpy as np
 from scipy.special import expit, log_expit, softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.covariance import empirical_covariance
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.svm import LinearSVC
+from sklearn.svm import LinearSVC, LinearSVR
 
 from glassgap.arrays import Floats
 from glassgap.catalog.calibration import calibrate, two_columns
@@ -96,6 +96,12 @@ class SparseLogistic(ClassifierMixin, BaseEstimator):
         return logistic_probabilities(self.coef_[0] + X @ self.coef_[1:])
 
 
+def _solver(width: int) -> dict[str, object]:
+    """On a wide table the classes separate, and solving the primal to many digits takes minutes."""
+    exact = width <= NEWTON_COEFFICIENTS
+    return {"dual": False, "tol": 1e-7} if exact else {"dual": "auto", "tol": 1e-3, "random_state": 0}
+
+
 class CalibratedLinearSVC(ClassifierMixin, BaseEstimator):
     """A linear SVM, calibrated on its own training scores, which a penalised linear fit barely flatters."""
 
@@ -103,13 +109,31 @@ class CalibratedLinearSVC(ClassifierMixin, BaseEstimator):
         self.alpha = alpha
 
     def fit(self, X: Floats, y: np.ndarray, sample_weight: Floats | None = None) -> Self:
-        self.svm_ = LinearSVC(C=1 / (self.alpha * len(X)), dual=False, tol=1e-7).fit(X, y, sample_weight)
+        self.svm_ = LinearSVC(C=1 / (self.alpha * len(X)), **_solver(X.shape[1]))
+        self.svm_.fit(X, y, sample_weight)
         self.classes_ = self.svm_.classes_
         self.calibration_ = calibrate(self.svm_.decision_function(X), y, sample_weight)
         return self
 
     def predict_proba(self, X: Floats) -> Floats:
         return self.calibration_.probabilities(self.svm_.decision_function(X))
+
+
+class TubeRegression(RegressorMixin, BaseEstimator):
+    """A linear SVM for regression: squared loss outside a tube of half-width `epsilon`."""
+
+    def __init__(self, alpha: float, epsilon: float) -> None:
+        self.alpha = alpha
+        self.epsilon = epsilon
+
+    def fit(self, X: Floats, y: Floats, sample_weight: Floats | None = None) -> Self:
+        settings = {"epsilon": self.epsilon, "loss": "squared_epsilon_insensitive"}
+        self.svm_ = LinearSVR(C=1 / (self.alpha * len(X)), **settings, **_solver(X.shape[1]))
+        self.svm_.fit(X, y, sample_weight)
+        return self
+
+    def predict(self, X: Floats) -> Floats:
+        return np.asarray(self.svm_.predict(X))
 
 
 class TowardsIdentity(BaseEstimator):

@@ -3,7 +3,6 @@
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.linear_model import ElasticNet, LinearRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
-from sklearn.svm import LinearSVR
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from glassgap.arrays import Task
@@ -12,6 +11,7 @@ from glassgap.catalog.linear_estimators import (
     RidgeLogistic,
     SparseLogistic,
     TowardsIdentity,
+    TubeRegression,
     UnpenalisedLogistic,
 )
 from glassgap.catalog.model import Context, Estimator, Model, Shape
@@ -36,10 +36,7 @@ def _sparse(params: Params, context: Context) -> Estimator:
 
 
 def _linear_svm(params: Params, context: Context) -> Estimator:
-    if not context.regression:
-        return CalibratedLinearSVC(params["alpha"])
-    strength = 1 / (params["alpha"] * context.rows)
-    return LinearSVR(C=strength, epsilon=SVR_TUBE, loss="squared_epsilon_insensitive", dual=False, tol=1e-7)
+    return TubeRegression(**params, epsilon=SVR_TUBE) if context.regression else CalibratedLinearSVC(**params)
 
 
 def _tree(params: Params, context: Context) -> Estimator:

@@ -84,7 +84,7 @@ PRESETS = {
             {"plain": 8, "extracted": 4, "shaped": 2, "black": 2, "xgboost": 4, "kernel_svm": 4}
             | {"bagged_trees": 1},
             folds=5,
-            repeats=lambda rows: 2 if rows < 2_000 else 1,
+            repeats=lambda rows: 2 if rows < 500 else 1,
             inner_folds=lambda rows: 3 if rows < 1_500 else HOLDOUT,
             landmarks=800,
             tuning_rows=40_000,

@@ -33,7 +33,7 @@ def print_comparison(result: Json, console: Console) -> None:
     _list(console, "What to take away", _readable_lines(summary))
     _list(console, "Where the models differ", dependence_lines(result))
     unfinished = [f"{some_names(names)} ({status}): {reason}" for status, reason, names in summary.unfinished]
-    _list(console, "Models that did not finish", unfinished)
+    _list(console, "Models with no score", unfinished)
     if summary.checks:
         # They were printed in full before the fitting began.
         points = plural(len(summary.checks), "point")

@@ -14,6 +14,7 @@ from xml.etree import ElementTree
 import matplotlib.style
 from markupsafe import Markup
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogFormatter, NullFormatter
 
@@ -107,6 +108,7 @@ def plain(text: object, limit: int = 28) -> str:
 def to_svg(figure: Figure, description: str) -> Markup:
     """The figure as an element for a page. `description` is what a screen reader says."""
     _write_log_ticks_in_full(figure)
+    _settle_layout(figure)
     buffer = io.BytesIO()
     figure.savefig(buffer, format="svg", transparent=True, dpi=150, metadata={"Date": None})
     root = ElementTree.fromstring(buffer.getvalue())
@@ -121,6 +123,15 @@ def to_svg(figure: Figure, description: str) -> Markup:
         "style": f"max-width:{figure.get_figwidth() * _PIXELS_PER_INCH:.0f}px",
     }
     return Markup(ElementTree.tostring(root, encoding="unicode"))
+
+
+def _settle_layout(figure: Figure) -> None:
+    """Left to `savefig`, the layout costs a whole extra drawing of the figure."""
+    if engine := figure.get_layout_engine():
+        # An SVG is measured in points.
+        FigureCanvasSVG(figure).figure.set_dpi(72)
+        engine.execute(figure)
+        figure.set_layout_engine(None)
 
 
 def _write_log_ticks_in_full(figure: Figure) -> None:
