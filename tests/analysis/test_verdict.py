@@ -129,6 +129,12 @@ def test_a_side_scores_its_inner_champions_and_the_gap_has_the_corrected_t_inter
     assert (verdict["gap"], verdict["low"], verdict["high"]) == pytest.approx((0.1, 0.1 - reach, 0.1 + reach))
 
 
+def test_only_a_clearly_better_rival_displaces_the_readable_formula():
+    plan = plan_of(small_dataset(), models="ridge,readable", extractors="none", folds=2)
+    scores = {"ridge": [(0.505, 0.5), (0.515, 0.5)], "readable": [(0.5, 0.5)] * 2}
+    assert made_up(plan, scores)["sides"]["glass"]["fold_champions"] == ["readable", "ridge"]
+
+
 def test_a_lower_loss_is_a_positive_gap():
     plan = plan_of(small_dataset(), models="ridge,xgboost", extractors="none", folds=2, metric="brier")
     sections = made_up(plan, {"ridge": [(0.2, 0.2)] * 2, "xgboost": [(0.1, 0.1)] * 2})

@@ -65,7 +65,12 @@ class Comparison:
         if not self.plan.preset.nested:
             return max(members, key=lambda member: self._merit(self.mean(member.folds))).folds
         by_split = zip(*(member.folds for member in members), strict=True)
-        return [max(folds, key=lambda fold: self._merit(fold.inner_score)) for folds in by_split]
+        return [max(folds, key=self._claim) for folds in by_split]
+
+    def _claim(self, fold: Fold) -> float:
+        """A rival is the best of several settings on few inner rows, so it must beat the formula clearly."""
+        start = (self.plan.metric.margin or 0) / 2 if fold.pair.name == READABLE else 0
+        return self._merit(fold.inner_score) + start
 
     def _merit(self, score: float | None) -> float:
         return -np.inf if score is None else self.plan.metric.sign * score

@@ -79,6 +79,8 @@ def _tuning(plan: Plan) -> Iterator[str]:
     names = {pair.name for pair in plan.candidates}
     if BOOSTED_TREES in names and plan.preset.nested:
         yield "XGBoost's rounds came from early stopping on the inner splits, and it was then refitted."
+    if READABLE in names and plan.preset.nested and (margin := plan.metric.margin):
+        yield f"A rival had to beat the readable model's inner score by {margin / 2:g} to be champion."
     if READABLE in names and plan.preset.tuning_effort != plan.preset.effort:
         yield "The readable model competed for champion with a lighter search than the one that was scored."
 
