@@ -27,15 +27,15 @@ _inlined = numba.njit(cache=True, error_model="numpy", inline="always")
 
 def running_sums(forest: Estimator, train: Floats, y: np.ndarray, test: Floats) -> Iterator[Floats]:
     """After each tree that this unfitted forest would grow, the sum of the trees' outputs on `test`."""
-    values, test = (np.ascontiguousarray(matrix.T, dtype=np.float32) for matrix in (train, test))
+    values, tested = (np.ascontiguousarray(matrix.T, dtype=np.float32) for matrix in (train, test))
     width, random_cuts = len(values), forest.estimator.splitter == "random"
     ranks, distinct = np.zeros(values.shape, dtype=np.uint32), np.zeros_like(values)
     for column, own in enumerate(values):
         ranks[column] = np.searchsorted(found := np.unique(own), own)
         distinct[column, : len(found)] = found
-    table = (values, ranks, distinct, test, y.astype(float))
+    table = (values, ranks, distinct, tested, y.astype(float))
     tried = max(1, int(np.sqrt(width) if forest.max_features == "sqrt" else forest.max_features * width))
-    total = np.zeros((test.shape[1], int(y.max()) + 1 if forest.criterion == "gini" else 1))
+    total = np.zeros((len(test), int(y.max()) + 1 if forest.criterion == "gini" else 1))
     copies, generator = np.ones(len(y)), np.random.RandomState()
     for seed in np.random.RandomState(forest.random_state).randint(_LARGEST_DRAW, size=forest.n_estimators):
         if forest.bootstrap:
@@ -151,7 +151,7 @@ def _grow(
                         left[labels[node[at]]] += goes_left
                 merit = _merit(count, amount, node_weight, node_amount, left, whole)
                 if merit > best and min(count, len(node) - count) >= leaf:
-                    best, best_column, best_cut = merit, column, cut
+                    best, best_column, best_cut = merit, int(column), cut
                 continue
             for at in range(len(node)):
                 row, rank = node[at], node_ranks[at]
@@ -170,7 +170,7 @@ def _grow(
                     if value > low + _TIE and min(count, len(node) - count) >= leaf:
                         merit = _merit(weight, amount, node_weight, node_amount, left, whole)
                         if merit > best:
-                            best, best_column, best_cut = merit, column, low / 2.0 + value / 2.0
+                            best, best_column, best_cut = merit, int(column), low / 2.0 + value / 2.0
                     low, count = value, count + bins[held, 0]
                     weight, amount = weight + bins[held, 1], amount + bins[held, 2]
                     bins[held, 0] = bins[held, 1] = bins[held, 2] = 0.0

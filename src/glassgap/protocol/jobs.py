@@ -77,7 +77,9 @@ def record_key(plan: Plan, split: Split, pair: Pair, candidates: tuple[Candidate
         [(candidate.model, candidate.extractor) for candidate in candidates],
         final,
         plan.metric.name,
-        _settings(plan, final),
+        # Only this pair's own limit, so that changing another model's keeps its stored fits.
+        replace(_settings(plan, final), fit_rows={}),
+        min(len(split.train), plan.settings.row_limit(pair) or len(split.train)),
         _keeps_predictions(plan, split, pair, final),
     )
 
