@@ -68,7 +68,7 @@ def _json(path: Path) -> Json:
 def _csv(path: Path, text_columns: tuple[str, ...]) -> pd.DataFrame:
     converters = dict.fromkeys(text_columns, from_text_cell)
     try:
-        return pd.read_csv(path, converters=converters, float_precision="round_trip")
+        return pd.read_csv(path, converters=converters)
     except (OSError, ValueError) as error:
         raise InputError(
             f"Could not read {path}: {error}. Repeat the run's command to write it again."
