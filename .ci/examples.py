@@ -9,19 +9,18 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+SHELL = 'import subprocess; subprocess.run(["bash", "-euo", "pipefail", "-c", {!r}], check=True)'
 
 
 def run_page(page):
     blocks = BLOCK.findall(page.read_text(encoding="utf-8"))
-    commands = [["bash", "-euo", "pipefail", "-c", code] for language, code in blocks if language == "sh"]
-    if script := "\n".join(code for language, code in blocks if language == "python"):
-        commands.append([sys.executable, "-c", script])
+    script = "\n".join(code if language == "python" else SHELL.format(code) for language, code in blocks)
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     with tempfile.TemporaryDirectory() as folder:
-        for command in commands:
-            done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-            if done.returncode:
-                sys.exit(f"An example in {page.name} failed:\n{command[-1]}\n{done.stdout}{done.stderr}")
+        command = [sys.executable, "-c", script]
+        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"An example in {page.name} failed:\n{done.stdout}{done.stderr}")
     print(f"{page.name}: {len(blocks)} examples ran", flush=True)
 
 

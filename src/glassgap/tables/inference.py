@@ -17,6 +17,7 @@ from glassgap.tables.column import Column, Readings
 from glassgap.tables.labels import Habits, label_column
 from glassgap.tables.options import ReadOptions
 from glassgap.tables.raw import RawTable
+from glassgap.tables.threads import for_each_column
 from glassgap.tables.wording import quoted
 
 
@@ -35,10 +36,12 @@ def infer_columns(table: RawTable, options: ReadOptions, wanted: Wanted) -> dict
     labelled = {name for name in table.labels if name in table.columns and _is_labelled(table, bases[name])}
     as_labels = {*wanted.labels, *(table.nominal | labelled).difference(wanted.quantities)}
     cells_of = cache(lambda name: Cells.of(table.columns[name]))
-    readings = {
-        name: _readings(bases[name], values, cells_of, name in as_labels, name in wanted.quantities)
-        for name, values in table.columns.items()
-    }
+
+    def read(name: str) -> Readings:
+        values = table.columns[name]
+        return _readings(bases[name], values, cells_of, name in as_labels, name in wanted.quantities)
+
+    readings = dict(zip(table.columns, for_each_column(read, table.columns, len(table)), strict=True))
     conventions = _conventions(readings.values(), table, options)
     settled = {name: _settle(found, conventions, table) for name, found in readings.items() if found}
     columns = {name: column for name, column in settled.items() if name not in as_labels}

@@ -24,6 +24,7 @@ from glassgap.tables.formats.layout import (
 )
 from glassgap.tables.formats.regular import decimal_columns, read_regular
 from glassgap.tables.raw import RawTable, Request, tidy_name
+from glassgap.tables.threads import for_each_column
 from glassgap.tables.wording import counted, quoted
 
 _SAMPLE_BYTES = 2**20
@@ -60,7 +61,8 @@ def read_delimited(data: bytes, request: Request, notes: list[str]) -> RawTable:
     columns = read_regular(data, skipped_lines, dialect, width, decimals)
     if columns is None:
         columns = _read_irregular(data, skipped_lines, dialect, header, layout.width, request, notes)
-    table = assemble(header, [column.to_pandas() for column in columns], request, notes)
+    series = for_each_column(pa.ChunkedArray.to_pandas, columns, len(columns[0]))
+    table = assemble(header, series, request, notes)
     table.separator = dialect.separator
     table.shows_decimal_point = any(column.type == pa.float64() for column in columns)
     return table
