@@ -21,22 +21,18 @@ from glassgap.protocol.presets import PRESETS
 SEARCH = Options("dittgen", tuple(model.name for model in PLAIN), ("pca", "kpca_rbf"), folds=2, repeats=1)
 # Of each extractor's fits under the reference engine, how many are timed. None is all of them.
 TIMED_FITS = {"german_credit": {"pca": None, "kpca_rbf": None}, "phoneme": {"pca": None, "kpca_rbf": 6}}
-AGREEMENT = ("heart_cleveland", "auto_mpg", "vehicle")
+AGREEMENT = ("heart_cleveland", "auto_mpg", "vehicle", "insurance_charges")
 
 
 def extracted_jobs(plan):
     """Every job behind an extractor, with the CPU seconds that the shared engine took over them all."""
-    records, jobs, seconds, waiting = {}, [], 0.0, steps_of(plan)
-    while waiting:
-        step = waiting.pop()
-        if not (works := [job for job in step.works if job.entries[0].pair.extractor]):
-            continue
-        start = time.process_time()
-        records |= {record.key: record for job in works for record in evaluate(job, plan.dataset, "shared")}
-        seconds += time.process_time() - start
-        jobs += works
-        waiting += step.then(records) if step.then else []
-    return jobs, seconds
+    steps = [step for step in steps_of(plan) if step.works and step.works[0].entries[0].pair.extractor]
+    start = time.process_time()
+    records = run_inline(plan.dataset, steps)
+    seconds = time.process_time() - start
+    assert {record.status for record in records.values()} == {"done"}
+    scoring = [following for step in steps for following in step.then(records)]
+    return [job for step in steps + scoring for job in step.works], seconds
 
 
 def reference_seconds(job, dataset):

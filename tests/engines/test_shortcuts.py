@@ -64,6 +64,17 @@ def test_one_decomposition_serves_every_smaller_candidate(extractor, landmarks):
     np.testing.assert_allclose(shared, reference, atol=1e-5)
 
 
+@pytest.mark.parametrize("extractor", ["kmeans", "isomap", "lle"])
+def test_the_last_digits_of_an_encoding_break_no_tie(extractor):
+    rng = np.random.default_rng(0)
+    lattice = rng.integers(0, 4, (150, 4)) / 3
+    blurred = np.asfortranarray(lattice + rng.normal(0, 1e-15, lattice.shape))
+    extraction = EXTRACTORS[extractor].build(EXTRACTORS[extractor].start, seed=0)
+    np.testing.assert_allclose(
+        extraction.fit_transform(blurred), extraction.fit_transform(lattice), atol=1e-6
+    )
+
+
 def test_isomap_agrees_where_the_neighbour_graph_falls_into_pieces():
     dataset = small_dataset("regression", ROWS)
     clusters = dataset.features[["a", "b", "c"]] + 1000 * (np.arange(ROWS) % 3)[:, None]

@@ -82,7 +82,7 @@ class Extraction(TransformerMixin, BaseEstimator):
         return self
 
     def fit_transform(self, X: Floats, y: object = None) -> Floats:
-        rows = min(len(X), self.landmarks or len(X))
+        X, rows = _on_grid(X), min(len(X), self.landmarks or len(X))
         self.transformer_ = self.make(self.params, rows, X.shape[1], self.seed)
         if rows < len(X):
             self.transformer_.fit(X[np.random.default_rng(self.seed).choice(len(X), rows, replace=False)])
@@ -97,10 +97,15 @@ class Extraction(TransformerMixin, BaseEstimator):
         return self._rescaled(components)
 
     def transform(self, X: Floats) -> Floats:
-        return self._rescaled(in_chunks(self.transformer_.transform, X))
+        return self._rescaled(in_chunks(self.transformer_.transform, _on_grid(X)))
 
     def _rescaled(self, components: Floats) -> Floats:
         return np.asarray((components[:, : self.width_] - self.mean_) / self.scale_)
+
+
+def _on_grid(X: Floats) -> Floats:
+    """Centres and neighbours are often exactly tied, and the encoding's last digits must not choose."""
+    return np.ascontiguousarray(X).round(9)
 
 
 def _up_to_half(components: int, rows: int) -> int:

@@ -42,6 +42,8 @@ class Plan:
     settings: Settings
     design: Design
     outer: Outer
+    # The most columns that any training part is encoded to.
+    width: int
     # Whether the first repeat's held-out predictions are stored.
     keeps_predictions: bool = True
 
@@ -52,10 +54,6 @@ class Plan:
     @cached_property
     def pairs(self) -> list[Pair]:
         return pairs_of(self.options)
-
-    @cached_property
-    def width(self) -> int:
-        return encoded_width(self.dataset.features, self.settings.recipe)
 
     @cached_property
     def skipped(self) -> dict[Pair, str]:
@@ -146,6 +144,7 @@ def plan_table(dataset: Dataset, options: Options, keeps_predictions: bool = Tru
         dataset = dataset.take(Design.of(dataset, False).sample(limit, rng_for(options.seed, "sample")))
     _check_monotone(dataset, options)
     metric, design = _metric(dataset, options), Design.of(dataset, keeps_repeats)
+    width = encoded_width(dataset.features, preset.recipe)
     settings = Settings(
         options.seed,
         preset.recipe,
@@ -154,11 +153,13 @@ def plan_table(dataset: Dataset, options: Options, keeps_predictions: bool = Tru
         options.max_terms,
         preset.effort,
         preset.landmarks,
-        preset.row_limits(encoded_width(dataset.features, preset.recipe)),
+        preset.row_limits(width),
     )
     margin = metric.margin if options.margin is None else float(options.margin)
     outer = outer_splits(dataset, design, options)
-    plan = Plan(dataset, available, options, metric, margin, settings, design, outer, keeps_predictions)
+    plan = Plan(
+        dataset, available, options, metric, margin, settings, design, outer, width, keeps_predictions
+    )
     if not plan.candidates:
         reasons = [f"{pair.name}: {reason}" for pair, reason in plan.skipped.items() if not pair.extractor]
         why = "; ".join(reasons) or "the blend needs other black boxes"
