@@ -13,6 +13,7 @@ from glassgap.report.figures.study_rows import best_of_each
 from glassgap.report.latex import escape, latex_table
 from glassgap.report.study_exports import latex_tables
 from glassgap.report.study_findings import cautions
+from glassgap.report.study_grids import correlation_grid
 from glassgap.report.study_terminal import print_study
 from glassgap.workflows.study_result import StudyResult, open_study
 
@@ -44,6 +45,12 @@ def test_a_stored_result_of_format_1_is_drawn_whole(saved):
     ):
         assert text in page
     assert "Too few tables for a rank test" in page
+
+
+def test_an_absent_correlation_names_its_metric_and_traits():
+    notes = correlation_grid(sample()).notes
+    assert any(n.startswith("None for accuracy against n, p") and n.endswith("this has 5.") for n in notes)
+    assert any(n.startswith("None for explained variance") and n.endswith("this has 1.") for n in notes)
 
 
 def test_a_newer_format_is_refused(saved):

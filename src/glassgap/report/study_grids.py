@@ -7,6 +7,7 @@ from glassgap.analysis.study.medals import PLACES
 from glassgap.analysis.study.resampling import MIN_TABLES
 from glassgap.arrays import Json
 from glassgap.report.wording import ABSENT, compact, count, interval, model_name, number, percent, signed
+from glassgap.tables.wording import listed
 
 RANKINGS = {
     "overall": "All models",
@@ -177,7 +178,11 @@ def correlation_grid(result: Json) -> Grid:
     ]
     notes = ["Delta is set against the size of the difference, whatever its sign."] * ("delta" in traits)
     notes += ["The p-values are not corrected for their number."] * bool(rows)
-    notes += dict.fromkeys(row["note"] for row in found if row["note"])
+    for metric in dict.fromkeys(row["metric"] for row in found):
+        own = where(found, metric=metric)
+        for note in dict.fromkeys(row["note"] for row in own if row["note"]):
+            lacking = listed([TRAITS[row["trait"]] for row in where(own, note=note)])
+            notes.append(f"None for {metric_label(result, metric)} against {lacking}. {note}")
     headings = ["Difference in", *(f">{TRAITS[trait]}" for trait in traits)]
     return Grid("Spearman's rank correlations of the difference", headings, rows, tuple(notes))
 
