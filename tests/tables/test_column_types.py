@@ -117,6 +117,13 @@ def test_letter_case_is_merged_into_the_commonest_spelling():
     assert read(["Yes", "yes ", "YES", "Yes", "No"]).tolist() == ["Yes"] * 4 + ["No"]
 
 
+@pytest.mark.parametrize(("other", "noted"), [("cafe\u0301", True), ("\uff43af\xe9", True), ("cafe", False)])
+def test_labels_that_only_look_alike_stay_apart_with_a_note(other, noted):
+    table = read_table(pd.DataFrame({"x": ["caf\xe9", other, "tea"]}))
+    assert table["x"].nunique() == 3
+    assert any("look alike" in note and "'x'" in note for note in table.attrs["notes"]) == noted
+
+
 @pytest.mark.parametrize(
     ("cells", "beside", "missing"),
     [

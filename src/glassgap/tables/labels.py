@@ -38,9 +38,20 @@ def label_column(base: Cleaning, cells: Cells, habits: Habits, is_target: bool) 
     column = Column(rule, rule.to_levels(cells), markers=[text for text in cells.text[texts.isna()] if text])
     if is_variant.any():
         column.remarks.append("Labels that differ only in letter case were merged in {}.")
+    if _holds_look_alikes(spellings["text"][~is_variant]):
+        column.remarks.append(
+            "Labels that look alike but are encoded differently, as accents can be, were kept apart in {}."
+        )
     for label in cells.text[doubtful & texts.notna().to_numpy()]:
         column.remarks.append(f"{quoted([label])} was kept as a label in {{}}; --missing changes that.")
     return column
+
+
+def _holds_look_alikes(levels: pd.Series) -> bool:
+    """They are not merged, because the exported SQL could not do the same in most databases."""
+    if levels.empty or levels.str.isascii().all():
+        return False
+    return bool(levels.str.normalize("NFKC").str.lower().duplicated().any())
 
 
 def _means_missing(marker: str, cells: Cells, habits: Habits, is_target: bool) -> bool:
