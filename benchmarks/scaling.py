@@ -11,11 +11,16 @@ from scipy.special import expit
 
 
 def workers(folder):
-    seconds = {}
-    for jobs in (1, 2):
-        command = suite.glassgap_command("compare", "builtin:loans", "--quiet", "--jobs", jobs)
-        seconds[jobs], _ = suite.measure([*command, "--out", folder / f"jobs {jobs}"])
-    print(f"--jobs 1: {seconds[1]:.0f} s, 2: {seconds[2]:.0f} s, {seconds[1] / seconds[2]:.2f} times as fast")
+    """Imports and the report take one core for a fixed time, so the gain grows with the run's length."""
+    loans = suite.glassgap_command("compare", "builtin:loans", "--quiet")
+    # Compiling loops must be charged to neither side.
+    suite.measure([*loans, "--max-rows=300", "--folds=2", "--repeats=1", "--out", folder / "warm"])
+    for repeats in (1, 2):
+        one, two = (
+            suite.measure([*loans, f"--repeats={repeats}", f"--jobs={jobs}", "--out", folder / out])[0]
+            for jobs, out in ((1, f"one {repeats}"), (2, f"two {repeats}"))
+        )
+        print(f"--repeats {repeats}: one worker {one:.0f} s, two {two:.0f} s, {one / two:.2f} times as fast")
 
 
 def write_table(path, count):

@@ -41,8 +41,7 @@ def squared_tube_loss(score: Floats, y: Floats, epsilon: float) -> tuple[Floats,
     return excess**2, 2 * excess, 2.0 * (excess != 0)
 
 
-# The signature compiles this at import, outside any fit's time limit.
-@numba.njit("void(f8[:, ::1], f8[::1], f8[::1], f8[::1], f8, i8)", cache=True)
+@numba.njit(cache=True)
 def _descend(hessian: Floats, slope: Floats, coef: Floats, l1: Floats, tolerance: float, sweeps: int) -> None:
     for _ in range(sweeps):
         largest = 0.0

@@ -1,5 +1,6 @@
 """The `glassgap` command: its subcommands and its exit statuses."""
 
+import atexit
 import gc
 import sys
 from typing import Annotated
@@ -45,6 +46,8 @@ def _root(
 def main() -> None:
     # Left as it is, the collector takes a fifth of the time that importing scikit-learn does.
     gc.set_threshold(50_000)
+    # A last collection would only delay the end of the process.
+    atexit.register(gc.freeze)
     try:
         app(prog_name="glassgap")
     except GlassgapError as error:
