@@ -13,7 +13,7 @@ from glassgap.report.figures.study_rows import best_of_each
 from glassgap.report.latex import escape, latex_table
 from glassgap.report.study_exports import latex_tables
 from glassgap.report.study_findings import cautions
-from glassgap.report.study_grids import correlation_grid
+from glassgap.report.study_grids import correlation_grid, table_grid
 from glassgap.report.study_terminal import print_study
 from glassgap.workflows.study_result import StudyResult, open_study
 
@@ -51,6 +51,15 @@ def test_an_absent_correlation_names_its_metric_and_traits():
     notes = correlation_grid(sample()).notes
     assert any(n.startswith("None for accuracy against n, p") and n.endswith("this has 5.") for n in notes)
     assert any(n.startswith("None for explained variance") and n.endswith("this has 1.") for n in notes)
+
+
+def test_a_sampled_table_is_announced_and_shows_its_full_size():
+    result = sample()
+    assert not any("cut to" in title for title, _ in cautions(result))
+    first = next(table for table in result["tables"] if table["status"] == "done")
+    first["rows_available"] = 45_211
+    assert f"1 table cut to {first['n']} rows." in dict(cautions(result))
+    assert "45,211" in table_grid(result).rows[0]
 
 
 def test_a_newer_format_is_refused(saved):

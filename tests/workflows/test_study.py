@@ -64,6 +64,7 @@ def test_adding_a_table_and_a_model_computes_only_what_is_new(finished, tmp_path
     assert grown.data["jobs"]["reused"] == first.data["jobs"]["computed"]
     assert len(first.scores.merge(grown.scores)) == len(first.scores)
     assert set(grown.scores["task"]) == {"binary", "regression"}
+    assert grown.data["protocol"]["statements"][-1].startswith("The interval of a table's gap")
     assert glassgap.study(index, out=tmp_path / "out", **more, **RUNNING).data["jobs"]["computed"] == 0
 
 
@@ -91,6 +92,7 @@ def test_an_openml_suite_runs_under_dittgens_protocol_with_no_verdict(monkeypatc
     assert result.data["tasks"][0]["metric"] == "accuracy"
     assert "counts 2 times" in result.data["warnings"][0]
     assert "verdict" not in result.data["tables"][0]
+    assert not any("interval" in line.lower() for line in result.data["protocol"]["statements"])
     assert repr(result).startswith("Optimistic.")
 
 

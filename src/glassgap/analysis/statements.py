@@ -11,7 +11,7 @@ from glassgap.protocol.plan import Plan
 
 
 def protocol_section(plan: Plan, method: str) -> Json:
-    parts = (_rows(plan), _splits(plan), _tuning(plan), _preparation(plan), _limits(plan))
+    sentences = [sentence for topic in account(plan) for sentence in topic]
     return {
         "preset": plan.preset.name,
         "nested": plan.preset.nested,
@@ -19,8 +19,13 @@ def protocol_section(plan: Plan, method: str) -> Json:
         "design": plan.outer.kind,
         "folds": plan.outer.folds,
         "repeats": plan.outer.repeats,
-        "statements": [*(sentence for part in parts for sentence in part), f"Intervals: {method}."],
+        "statements": [*sentences, f"Intervals: {method}."],
     }
+
+
+def account(plan: Plan) -> list[list[str]]:
+    """The sentences on each topic. Every plan has the same topics, in the same order."""
+    return [list(topic(plan)) for topic in (_rows, _splits, _tuning, _preparation, _limits)]
 
 
 def _rows(plan: Plan) -> Iterator[str]:

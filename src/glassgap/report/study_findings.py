@@ -12,6 +12,7 @@ from glassgap.report.study_grids import (
     focus_pairs,
     metric_label,
     p_text,
+    sampled_tables,
     where,
 )
 from glassgap.report.study_sides import judged_tables
@@ -65,6 +66,13 @@ def cautions(result: Json) -> list[tuple[str, str]]:
         )
     if leaky := [table["name"] for table in result["tables"] if where(table.get("checks", []), kind="leak")]:
         found.append(("A column may leak the target", f"on {listed(leaky)}. The data checks name it."))
+    if sampled := sampled_tables(result):
+        found.append(
+            (
+                f"{plural(len(sampled), 'table')} cut to {sampled[0]['n']:,} rows.",
+                "The results hold for those samples. More rows often favour the black box.",
+            )
+        )
     if few := [task for task in result["tasks"] if task["datasets"] < FEW_TABLES]:
         sizes = ", ".join(f"{task['datasets']} {task['task']}" for task in few)
         text = f"Intervals over so few tables ({sizes}) run narrow. Under {MIN_TABLES} tables none is given."

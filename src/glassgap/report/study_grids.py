@@ -187,12 +187,18 @@ def correlation_grid(result: Json) -> Grid:
     return Grid("Spearman's rank correlations of the difference", headings, rows, tuple(notes))
 
 
+def sampled_tables(result: Json) -> list[Json]:
+    return [t for t in result["tables"] if "rows_available" in t and t["rows_available"] > t["n"]]
+
+
 def table_grid(result: Json) -> Grid:
+    sampled = sampled_tables(result)
     rows = [
         [
             table["name"],
             table["task"] or ABSENT,
             count(table["n"]),
+            count(table["rows_available"]) if table in sampled else ABSENT,
             count(table["p"]),
             percent(table["majority"]),
             number(table["delta"]),
@@ -200,4 +206,6 @@ def table_grid(result: Json) -> Grid:
         ]
         for table in where(result["tables"], status="done")
     ]
-    return Grid("Tables", ["Table", "Task", ">n", ">p", ">Majority", ">Delta", ">Models scored"], rows)
+    headings = ["Table", "Task", ">n", ">Sampled from", ">p", ">Majority", ">Delta", ">Models scored"]
+    grid = Grid("Tables", headings, rows)
+    return grid if sampled else grid.without(">Sampled from")

@@ -2,11 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
 from glassgap.analysis.comparison import Comparison
 from glassgap.analysis.readable_section import closed_share
+from glassgap.analysis.statements import account
 from glassgap.analysis.study.scores import TABLE_COLUMNS, entrant_label
 from glassgap.arrays import Json
 from glassgap.catalog.shaped import READABLE
@@ -47,7 +49,7 @@ def table_entry(comparison: Comparison, case: Record) -> Json:
         "entrants": len(scored),
         "models": [{key: row[key] for key in _MODEL_KEYS} for row in models],
         "checks": dataset.reading["checks"],
-        "statements": sections["protocol"]["statements"],
+        "account": account(plan),
         "remarks": [
             *_reading(dataset.reading),
             *sections["warnings"],
@@ -57,6 +59,7 @@ def table_entry(comparison: Comparison, case: Record) -> Json:
     }
     if not plan.preset.nested:
         return entry
+    entry["account"].append([f"The interval of a table's gap: {comparison.evidence.method}."])
     sides = {side: found["score"] for side, found in sections["sides"].items()}
     if READABLE in comparison.contenders:
         sides[READABLE] = comparison.mean(comparison.contenders[READABLE])
@@ -91,8 +94,10 @@ def _fits(models: list[Json], case: Record) -> Iterator[str]:
 
 def share_statements(entries: list[Json]) -> list[str]:
     """Take each table's account of its method, and say once whatever holds for several tables."""
-    own = {entry["name"]: entry.pop("statements") for entry in entries}
-    tables = Counter(statement for statements in own.values() for statement in statements)
+    accounts = {entry["name"]: entry.pop("account") for entry in entries}
+    own = {name: list(chain(*topics)) for name, topics in accounts.items()}
+    by_topic = zip(*accounts.values(), strict=True)
+    tables = Counter(statement for topic in by_topic for statement in chain(*topic))
     shared = []
     for statement, count in tables.items():
         names = [name for name, statements in own.items() if statement in statements]
