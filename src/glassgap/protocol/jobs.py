@@ -63,6 +63,10 @@ def _settings(plan: Plan, final: bool) -> Settings:
     return plan.settings if final else replace(plan.settings, effort=plan.preset.tuning_effort)
 
 
+def _fitted_rows(plan: Plan, pair: Pair, available: int) -> int:
+    return min(available, plan.settings.row_limit(pair) or available)
+
+
 def _keeps_predictions(plan: Plan, split: Split, pair: Pair, final: bool) -> bool:
     # The blend is made from the black boxes' predictions, and may be added to a run later.
     return pair.side == "black" or (final and plan.keeps_predictions and split.repeat == 0)
@@ -79,13 +83,13 @@ def record_key(plan: Plan, split: Split, pair: Pair, candidates: tuple[Candidate
         plan.metric.name,
         # Only this pair's own limit, so that changing another model's keeps its stored fits.
         replace(_settings(plan, final), fit_rows={}),
-        min(len(split.train), plan.settings.row_limit(pair) or len(split.train)),
+        _fitted_rows(plan, pair, len(split.train)),
         _keeps_predictions(plan, split, pair, final),
     )
 
 
 def _entry(plan: Plan, split: Split, pair: Pair, candidates: tuple[Candidate, ...], final: bool) -> Entry:
-    shape = plan.shape(min(len(split.train), plan.settings.row_limit(pair) or len(split.train)))
+    shape = plan.shape(_fitted_rows(plan, pair, len(split.train)))
     memory = 32 * shape.cells + 16 * len(split.test) * shape.width + pair.model.memory(shape)
     if pair.extractor:
         memory += pair.extractor.memory(shape, plan.settings.landmarks)
@@ -100,7 +104,7 @@ def _entry(plan: Plan, split: Split, pair: Pair, candidates: tuple[Candidate, ..
 
 
 def _seconds(plan: Plan, pair: Pair, rows: int, fits: int) -> float:
-    shape = plan.shape(min(rows, plan.settings.row_limit(pair) or rows))
+    shape = plan.shape(_fitted_rows(plan, pair, rows))
     if not pair.extractor:
         return fits * pair.model.seconds(shape)
     sharers = sum(other.extractor is pair.extractor for other in plan.candidates)

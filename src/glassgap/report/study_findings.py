@@ -10,9 +10,9 @@ from glassgap.report.study_grids import (
     bounds,
     entrant,
     focus_pairs,
+    is_sampled,
     metric_label,
     p_text,
-    sampled_tables,
     where,
 )
 from glassgap.report.study_sides import judged_tables
@@ -66,7 +66,7 @@ def cautions(result: Json) -> list[tuple[str, str]]:
         )
     if leaky := [table["name"] for table in result["tables"] if where(table.get("checks", []), kind="leak")]:
         found.append(("A column may leak the target", f"on {listed(leaky)}. The data checks name it."))
-    if sampled := sampled_tables(result):
+    if sampled := [table for table in result["tables"] if is_sampled(table)]:
         found.append(
             (
                 f"{plural(len(sampled), 'table')} cut to {sampled[0]['n']:,} rows.",

@@ -187,18 +187,17 @@ def correlation_grid(result: Json) -> Grid:
     return Grid("Spearman's rank correlations of the difference", headings, rows, tuple(notes))
 
 
-def sampled_tables(result: Json) -> list[Json]:
-    return [t for t in result["tables"] if "rows_available" in t and t["rows_available"] > t["n"]]
+def is_sampled(table: Json) -> bool:
+    return "rows_available" in table and table["rows_available"] > table["n"]
 
 
 def table_grid(result: Json) -> Grid:
-    sampled = sampled_tables(result)
     rows = [
         [
             table["name"],
             table["task"] or ABSENT,
             count(table["n"]),
-            count(table["rows_available"]) if table in sampled else ABSENT,
+            count(table["rows_available"]) if is_sampled(table) else ABSENT,
             count(table["p"]),
             percent(table["majority"]),
             number(table["delta"]),
@@ -208,4 +207,4 @@ def table_grid(result: Json) -> Grid:
     ]
     headings = ["Table", "Task", ">n", ">Sampled from", ">p", ">Majority", ">Delta", ">Models scored"]
     grid = Grid("Tables", headings, rows)
-    return grid if sampled else grid.without(">Sampled from")
+    return grid if any(map(is_sampled, result["tables"])) else grid.without(">Sampled from")

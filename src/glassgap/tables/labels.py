@@ -34,11 +34,12 @@ def label_column(base: Cleaning, cells: Cells, habits: Habits, is_target: bool) 
         spellings.groupby("text", as_index=False).sum().sort_values("rows", ascending=False, kind="stable")
     )
     is_variant = spellings["text"].str.lower().duplicated()
-    rule = replace(rule, levels=tuple(sorted(spellings["text"][~is_variant].tolist())))
+    levels = spellings["text"][~is_variant]
+    rule = replace(rule, levels=tuple(sorted(levels.tolist())))
     column = Column(rule, rule.to_levels(cells), markers=[text for text in cells.text[texts.isna()] if text])
     if is_variant.any():
         column.remarks.append("Labels that differ only in letter case were merged in {}.")
-    if _holds_look_alikes(spellings["text"][~is_variant]):
+    if _holds_look_alikes(levels):
         column.remarks.append(
             "Labels that look alike but are encoded differently, as accents can be, were kept apart in {}."
         )
