@@ -103,6 +103,8 @@ BLACK = (
         ),
         inputs="native",
         stops_early=True,
+        holds_directions=True,
+        anchors_side=True,
         seconds=lambda shape: (0.15 + 2e-6 * shape.cells) * shape.outputs,
     ),
     Model(
@@ -166,5 +168,12 @@ BLACK = (
         ),
         seconds=lambda shape: 0.2 + 2e-3 * shape.width + 1e-5 * shape.rows,
     ),
-    Model(BLEND, "black", "The other black boxes, averaged with weights from the inner folds", _blend),
+    Model(
+        BLEND,
+        "black",
+        "The other black boxes, averaged with weights from the inner folds",
+        _blend,
+        # Its weights are not negative, so it holds whatever all its members hold.
+        holds_directions=True,
+    ),
 )

@@ -85,6 +85,10 @@ class Model:
     target_step: float | None = None
     takes_weights: bool = True
     stops_early: bool = False
+    # Whether its predictions keep to the directions of `Context.monotone`.
+    holds_directions: bool = False
+    # Whether its side is too weak to judge without it.
+    anchors_side: bool = False
     declines: Callable[[Shape], str | None] = _never
     # Rough seconds and bytes for one fit. They order and admit jobs, and never touch a result.
     seconds: Callable[[Shape], float] = lambda shape: 0.002 + 6e-8 * shape.cells * shape.outputs

@@ -72,7 +72,15 @@ _L1_ALPHAS = (3e-3, 1e-2, 1e-3, 0.03, 3e-4, 0.06)
 
 PLAIN = (
     Model("linear", "plain", "Unpenalised linear or logistic regression", _linear),
-    Model("ridge", "plain", "Linear or logistic regression, L2 penalty", _ridge, _L2, _L2_STARTS),
+    Model(
+        "ridge",
+        "plain",
+        "Linear or logistic regression, L2 penalty",
+        _ridge,
+        _L2,
+        _L2_STARTS,
+        anchors_side=True,
+    ),
     Model(
         "lasso",
         "plain",

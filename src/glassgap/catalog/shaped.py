@@ -93,6 +93,8 @@ SHAPED = (
         scales_target=False,
         seconds=lambda shape: (0.7 + 6e-6 * min(shape.cells, 1_000_000)) * shape.outputs**0.7,
         details=_readable_details,
+        holds_directions=True,
+        anchors_side=True,
     ),
     Model(
         "mars",

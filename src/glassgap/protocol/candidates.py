@@ -32,6 +32,15 @@ class Pair:
     def side(self) -> Side:
         return "extracted" if self.extractor else self.model.side
 
+    @property
+    def holds_directions(self) -> bool:
+        """Components mix the columns, so no model behind an extractor can keep to a column's direction."""
+        return self.model.holds_directions and not self.extractor
+
+    @property
+    def anchors_side(self) -> bool:
+        return self.model.anchors_side and not self.extractor
+
 
 @dataclass(frozen=True)
 class Candidate:
