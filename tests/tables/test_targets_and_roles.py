@@ -38,6 +38,29 @@ def test_the_task_and_the_classes_are_inferred_or_given(y, options, task, classe
     assert f"The task is {task}" in dataset.reading["notes"][0]
 
 
+@pytest.mark.parametrize(
+    ("no", "yes"),
+    [(0, 1), (0.0, 1.0), ("0.0", "1.0"), (False, True), ("FALSE", "true"), ("No", "YES"), ("n", "Y")],
+)
+@pytest.mark.parametrize("stored", [list, pd.Categorical])
+@pytest.mark.parametrize("events", [1, 4])
+def test_the_class_that_says_yes_is_positive_however_common(no, yes, stored, events):
+    dataset = load(stored([yes] * events + [no] * (5 - events)))
+    assert dataset.target.tolist() == [1] * events + [0] * (5 - events)
+
+
+def test_the_code_1_is_positive_under_its_value_label(tmp_path):
+    frame = pd.DataFrame({"x": [0.1, 0.2, 0.3], "y": [1, 1, 0]})
+    frame.to_stata(tmp_path / "t.dta", value_labels={"y": {0: "well", 1: "ill"}}, write_index=False)
+    assert load_dataset(tmp_path / "t.dta", "y").classes == ("well", "ill")
+
+
+def test_the_rarer_class_is_counted_by_weight():
+    frame = pd.DataFrame({"x": [0.1, 0.2, 0.3], "y": ["bad", "bad", "good"], "w": [1, 1, 20]})
+    assert load_dataset(frame, "y").classes == ("bad", "good")
+    assert load_dataset(frame, "y", roles=Roles(weight="w")).classes == ("good", "bad")
+
+
 def test_rows_with_no_target_are_dropped_and_counted():
     dataset = load(["good", None, "NA", "bad", "?", "bad"])
     assert (dataset.row_numbers.tolist(), dataset.reading["rows"]) == ([1, 4, 6], 6)

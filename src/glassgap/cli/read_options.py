@@ -16,7 +16,11 @@ Task = Annotated[
 ]
 Positive = Annotated[
     str | None,
-    Option(metavar="LABEL", help="The positive class (default: the rarer).", rich_help_panel=_READING),
+    Option(
+        metavar="LABEL",
+        help="The positive class (default: 1, true or yes; else the rarer).",
+        rich_help_panel=_READING,
+    ),
 ]
 Drop = Annotated[
     list[str] | None, Option(metavar="COLS", help="Columns to leave out, as a,b.", rich_help_panel=_READING)

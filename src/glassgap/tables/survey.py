@@ -97,7 +97,10 @@ def survey_table(table: RawTable, target_name: str | None, options: ReadOptions,
     ]
     for column in needed:
         checks.remove_infinite(column)
-    target = make_target(columns[target_name].require(), options, table.positive) if target_name else None
+    weight = columns[by_role["weight"]].require() if "weight" in by_role else None
+    target = (
+        make_target(columns[target_name].require(), options, table.positive, weight) if target_name else None
+    )
     rows = target.rows if target else np.arange(len(table))
     survey = Survey(table, columns, target, rows, unused, [*table.notes, *(target.notes if target else [])])
     for role, name in by_role.items():

@@ -1,5 +1,6 @@
 """The column to predict: its task, its classes and its positive class."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,10 +11,12 @@ from glassgap.errors import InputError, did_you_mean
 from glassgap.tables.cells import Cells, number_text
 from glassgap.tables.column import Column
 from glassgap.tables.options import ReadOptions
+from glassgap.tables.roles import role_values
 from glassgap.tables.wording import counted, flag, quoted
 
 _MOST_NUMBERED_CLASSES = 10
 _MOST_CLASSES = 1000
+_NO_AND_YES = (("0", "1"), ("false", "true"), ("f", "t"), ("no", "yes"), ("n", "y"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +31,9 @@ class Target:
     notes: list[str]
 
 
-def make_target(column: Column, options: ReadOptions, usual_positive: str | None) -> Target:
+def make_target(
+    column: Column, options: ReadOptions, usual_positive: str | None, weight: Column | None = None
+) -> Target:
     name, rows = column.name, np.flatnonzero(column.values.notna())
     values = column.values.iloc[rows]
     distinct = values.nunique()
@@ -48,13 +53,14 @@ def make_target(column: Column, options: ReadOptions, usual_positive: str | None
     classes, codes = _classes(values)
     if task == "binary":
         asked = usual_positive if options.positive is None else options.positive
-        positive = _rarer(codes) if asked is None else _find_class(asked, classes, column)
+        if asked is None:
+            weights = None if weight is None else role_values("weight", weight, rows, [])
+            positive, why = _usual_positive(classes, codes, column.rule.labels, weights)
+        else:
+            positive, why = _find_class(asked, classes, column), ""
         label, codes = classes[positive], (codes == positive).astype(np.int64)
         classes = (classes[1 - positive] if distinct == 2 else f"not {label}", label)
-        why = "." if asked is not None else ", the rarer; --positive changes that."
-        if asked is None and 2 * codes.sum() == len(codes):
-            why = " (the two are equally common); --positive changes that."
-        notes.append(f"The positive class is {label!r}{why}")
+        notes.append(f"The positive class is {label!r}{why}.")
     return Target(name, task, classes, codes, rows, notes)
 
 
@@ -121,9 +127,20 @@ def _classes(values: pd.Series) -> tuple[tuple[str, ...], Ints]:
     return tuple(labels[position] for position in order), np.argsort(order)[codes]
 
 
-def _rarer(codes: Ints) -> int:
-    """On a tie, the later class: 1, true and yes all sort last."""
-    return int(2 * codes.sum() <= len(codes))
+def _usual_positive(
+    classes: tuple[str, ...], codes: Ints, value_labels: dict[str, str], weights: Floats | None
+) -> tuple[int, str]:
+    """The class that says yes, which no sample can change, or else the rarer. And the reason."""
+    code_of = {label: code for code, label in value_labels.items()}
+    for spellings in (classes, [code_of.get(label, label) for label in classes]):
+        folded = [re.sub(r"^([01])[.,]0*$", r"\1", spelling.lower()) for spelling in spellings]
+        for no, yes in _NO_AND_YES:
+            if {no, yes} == set(folded):
+                return folded.index(yes), "; --positive changes that"
+    first, second = np.bincount(codes, weights)
+    why = ", the rarer" if weights is None else ", the rarer by weight"
+    why = " (the two are equally common)" if first == second else why
+    return int(second <= first), f"{why}; --positive changes that"
 
 
 def _find_class(asked: str, classes: tuple[str, ...], column: Column) -> int:
