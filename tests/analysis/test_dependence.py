@@ -110,13 +110,28 @@ def test_a_model_against_itself_gives_zero(task):
 def test_integer_text_coded_constant_and_missing_columns_get_their_grids_and_weights_sum_to_one():
     gap = glassgap.dependence_gap(*mixed())
     points = gap.curves.groupby("feature")
-    assert points.size().to_dict() == {"count": 10, "income": 11, "region": 3, "code": 3, "flat": 1}
+    assert points.size().to_dict() == {"count": 7, "income": 11, "region": 3, "code": 3, "flat": 1}
     np.testing.assert_allclose(points["weight"].sum(), 1)
     np.testing.assert_allclose(gap.features[["importance", "share"]].sum(), 1)
     assert gap.features.loc["flat", "importance"] == 0
     missing = points.get_group("income").iloc[-1]
     assert pd.isna(missing["value"])
     assert missing["weight"] == pytest.approx(mixed()[2]["income"].isna().mean())
+
+
+def test_no_model_is_asked_about_a_fraction_in_a_column_of_whole_numbers():
+    X = pd.DataFrame({"children": [0, 1, 2, 5, 11, 13], "floor": [-1.0, 0, 0, 1, 2, np.nan]})
+
+    def whole_only(X):
+        assert (X.fillna(0) % 1 == 0).all(axis=None)
+        return X["children"]
+
+    model = Formula(whole_only)
+    curves = glassgap.dependence_gap(model, model, X, X["children"]).curves.set_index("feature")
+    assert curves.loc["floor", "value"].dropna().tolist() == [-1, 0, 1, 2]
+    assert curves.loc["children", "value"].tolist() == [0, 1, 3, 4, 6, 7, 9, 10, 12, 13]
+    # 2, 5 and 11 lie halfway between two points, and go up.
+    np.testing.assert_allclose(curves.loc["children", "weight"] * 6, [1, 1, 1, 0, 1, 0, 0, 0, 1, 1])
 
 
 def test_arrays_give_the_same_answer_as_frames():

@@ -100,6 +100,16 @@ def test_an_optimistic_study_says_so_first_and_in_every_latex_caption():
     assert all(text.count(r"\caption") == text.count("Optimistic") for text in latex_tables(result).values())
 
 
+def test_the_verdicts_of_a_quick_study_are_provisional_wherever_they_appear(saved):
+    for name in ("report.html", "gaps.tex", "figures/gaps-1.svg"):
+        assert "Provisional verdict" in (saved / name).read_text(encoding="utf-8")
+    assert pd.read_csv(saved / "gaps.csv")["provisional"].all()
+    result = sample()
+    assert repr(StudyResult(result, None)).startswith("Provisional.")
+    result["protocol"]["preset"] = "standard"
+    assert "rovisional" not in repr(StudyResult(result, None)) + str(latex_tables(result))
+
+
 def test_a_long_latex_table_breaks_over_pages():
     assert r"\begin{longtable}{lr}" in latex_table("Title", ["Name", ">Score"], [["a", "1"]] * 41)
 

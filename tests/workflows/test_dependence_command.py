@@ -81,7 +81,7 @@ def test_a_tables_case_reports_separable_classes_and_keeps_users_text_as_text():
     frame = pd.DataFrame(
         {HOSTILE: x, "kind": rng.choice([HOSTILE, "b"], 80), "y": np.where(x > 0, HOSTILE, "no")}
     )
-    case = table_case(load_dataset(frame, "y"), seed=0)
+    case = table_case(load_dataset(frame, "y"), seed=0, whole_numbers=True)
     assert case["importance_method"] == "out_of_bag"
     assert case["features"][0]["importance"] > 0.9
     assert case["converged"] == {"black": None, "glass": False}

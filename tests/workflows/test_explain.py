@@ -41,6 +41,13 @@ def test_a_comparison_shows_where_the_models_differ_and_a_resumed_one_fits_nothi
     assert (again["jobs"]["computed"], again["dependence"]) == (0, dependence)
 
 
+@pytest.mark.parametrize(("preset", "second_point"), [("quick", 24), ("dittgen", 18 + 51 / 9)])
+def test_only_a_replication_preset_keeps_fractions_on_the_grid_of_a_whole_column(preset, second_point):
+    options = QUICK | {"preset": preset, "models": "ridge,extra_trees", "draws": 1, "repeats": 1}
+    features = glassgap.compare(planted(300)[["age", "y"]], "y", **options).data["dependence"]["features"]
+    assert features[0]["grid"][:2] == pytest.approx([18, second_point])
+
+
 def test_a_failed_refit_costs_only_the_curves(tmp_path):
     class HalfOnly(DecisionTreeRegressor):
         def fit(self, X, y):

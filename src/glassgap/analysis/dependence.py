@@ -70,7 +70,7 @@ def dependence_gap(
         Two classifiers with `predict_proba` and the same classes, or two regressors.
     X : DataFrame or array of shape (n_rows, n_columns)
         As the models take it. Text, category and boolean columns get one point per level, and numeric
-        columns 10 evenly spaced points.
+        columns 10 evenly spaced points, rounded where the column holds only whole numbers.
     y : array of shape (n_rows,)
         The true labels or values.
     categorical : list of column names, or of positions for an array

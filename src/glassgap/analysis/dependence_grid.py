@@ -37,11 +37,16 @@ def is_numeric(column: pd.Series) -> bool:
     return bool(pd.api.types.is_float_dtype(column.dtype))
 
 
-def make_grid(column: pd.Series, weights: Floats | None = None) -> Grid:
-    """Evenly spaced numbers, or one point per level, and then one point for missing values."""
+def make_grid(column: pd.Series, weights: Floats | None = None, whole_numbers: bool = True) -> Grid:
+    """Evenly spaced numbers, or one point per level, and then one point for missing values.
+
+    With `whole_numbers`, a column that holds only those has its points rounded: nobody has 1.44 children.
+    """
     present = column.notna().to_numpy()
-    spread = _numeric_points if is_numeric(column) else _level_points
-    values, nearest, pooled = spread(column[present])
+    known = column[present]
+    values, nearest, pooled = (
+        _numeric_points(known, whole_numbers) if is_numeric(column) else _level_points(known)
+    )
     point_of_row = np.full(len(column), len(values))
     point_of_row[present] = nearest
     if not present.all():
@@ -50,15 +55,17 @@ def make_grid(column: pd.Series, weights: Floats | None = None) -> Grid:
     return Grid(values.reset_index(drop=True), totals / totals.sum(), pooled)
 
 
-def _numeric_points(column: pd.Series) -> tuple[pd.Series, Ints, int]:
+def _numeric_points(column: pd.Series, whole_numbers: bool) -> tuple[pd.Series, Ints, int]:
     numbers = column.to_numpy(dtype=float)
     if len(numbers) == 0 or np.ptp(numbers) == 0:
         return column.iloc[:1], np.zeros(len(numbers), dtype=int), 0
-    low, high = numbers.min(), numbers.max()
-    steps = (numbers - low) / (high - low) * (GRID_POINTS - 1)
+    points = np.linspace(numbers.min(), numbers.max(), GRID_POINTS)
+    if whole_numbers and (numbers == numbers.round()).all():
+        # Adding zero turns -0 into 0.
+        points = np.unique(points.round()) + 0.0
     # Ties go up. The small term keeps a tie from being decided by rounding error.
-    nearest = np.floor(steps + 0.5 + 1e-9).astype(int)
-    return pd.Series(np.linspace(low, high, GRID_POINTS), name=column.name), nearest, 0
+    nearest = np.floor(np.interp(numbers, points, np.arange(len(points))) + 0.5 + 1e-9).astype(int)
+    return pd.Series(points, name=column.name), nearest, 0
 
 
 def _level_points(column: pd.Series) -> tuple[pd.Series, Ints, int]:

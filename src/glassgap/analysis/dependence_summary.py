@@ -52,7 +52,12 @@ class Budget:
 
 
 def summarize_dependence(
-    dataset: Dataset, models: Mapping[str, Predictor], importance: Importance, budget: Budget, seed: int
+    dataset: Dataset,
+    models: Mapping[str, Predictor],
+    importance: Importance,
+    budget: Budget,
+    seed: int,
+    whole_numbers: bool = True,
 ) -> Json:
     """Compare `models["black"]` with `models["glass"]`. Further models only have their curves drawn."""
     rng = np.random.default_rng(seed)
@@ -61,7 +66,7 @@ def summarize_dependence(
     order = np.argsort(-relative, kind="stable")
     names = list(features.columns[order])
     traced = names if len(names) <= _WIDE else names[: np.count_nonzero(relative)]
-    grids = {name: make_grid(features[name], weights) for name in names}
+    grids = {name: make_grid(features[name], weights, whole_numbers) for name in names}
     details = [detail_values(features[name]) for name in names[:DRAWN_COLUMNS] if _varies(features[name])]
 
     size = budget.rows_for(sum(len(grids[name]) for name in traced) + sum(map(len, details)))

@@ -44,6 +44,11 @@ class Preset:
     effort: Effort = "full"
     tuning_effort: Effort = "quick"
 
+    @property
+    def replicates(self) -> bool:
+        """Whether it follows a published protocol, and so keeps the choices that we would make otherwise."""
+        return self.recipe == PUBLISHED
+
     def row_limits(self, width: int) -> dict[str, int]:
         by_cells = {name: max(_FEWEST_FIT_ROWS, cells // width) for name, cells in self.fit_cells.items()}
         return {**self.fit_rows, **by_cells}

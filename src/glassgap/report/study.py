@@ -103,7 +103,8 @@ def _forest_plots(result: Json) -> list[Chart]:
     for _, group in groupby(sides.judged_tables(result), lambda t: metrics[t["metric"]]["in_target_units"]):
         tables = list(group)
         for start in range(0, len(tables), _MOST_ROWS_IN_A_FIGURE):
-            svg = study_rows.forest_plot(tables[start : start + _MOST_ROWS_IN_A_FIGURE], labels)
+            shown = tables[start : start + _MOST_ROWS_IN_A_FIGURE]
+            svg = study_rows.forest_plot(shown, labels, sides.is_provisional(result))
             title = "Continued" if start else "Each table's gap and 95% interval"
             charts.append(Chart(f"gaps-{len(charts) + 1}", svg, title))
     return charts

@@ -32,7 +32,9 @@ def csv_tables(result: Json) -> dict[str, pd.DataFrame]:
             pair | _without(row, "box") | {"median": row["box"]["median"]} for row in focus["subgroups"]
         ],
         "correlations": [pair | row for row in focus["correlations"]],
-        "gaps": [_gap_row(table) for table in result["tables"] if table.get("sides")],
+        "gaps": [
+            _gap_row(table, sides.is_provisional(result)) for table in result["tables"] if table.get("sides")
+        ],
     }
     return {name: pd.DataFrame(found) for name, found in rows.items() if found}
 
@@ -41,14 +43,14 @@ def _without(row: Json, key: str) -> Json:
     return {name: value for name, value in row.items() if name != key}
 
 
-def _gap_row(table: Json) -> Json:
+def _gap_row(table: Json, provisional: bool) -> Json:
     verdict = table["verdict"] or {}
     names = {"dataset": table["name"], "task": table["task"], "metric": table["metric"]}
     return (
         names
         | {key: verdict.get(key) for key in ("gap", "low", "high", "margin", "outcome")}
         | dict(table["sides"])
-        | {"closed_by_readable": (table.get("closed") or {}).get("share")}
+        | {"closed_by_readable": (table.get("closed") or {}).get("share"), "provisional": provisional}
     )
 
 

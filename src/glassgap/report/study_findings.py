@@ -15,13 +15,17 @@ from glassgap.report.study_grids import (
     p_text,
     where,
 )
-from glassgap.report.study_sides import judged_tables
+from glassgap.report.study_sides import is_provisional, judged_tables
 from glassgap.report.wording import number, percent, plural, signed
 from glassgap.tables.wording import listed
 
 OPTIMISTIC = (
     "The models were tuned on the rows that scored them, as in Dittgen's protocol. That flatters every "
     "score, and most of all those with many settings to try. A nested preset gives scores to rely on."
+)
+PROVISIONAL = (
+    "Preset quick tunes little and leaves out some black boxes, so its verdicts can change under the default "
+    "preset. Run that before you rely on one."
 )
 
 
@@ -53,6 +57,8 @@ def findings(result: Json) -> list[str]:
 def cautions(result: Json) -> list[tuple[str, str]]:
     """A title and a sentence for whatever a reader must know before the numbers."""
     found = [("Optimistic.", OPTIMISTIC)] if is_optimistic(result) else []
+    if is_provisional(result):
+        found.append(("Provisional.", PROVISIONAL))
     if failed := [table["name"] for table in result["tables"] if table["status"] != "done"]:
         found.append(
             (
@@ -117,6 +123,7 @@ def _verdict_sentence(result: Json) -> str | None:
         f"Of {plural(outcomes.total(), 'table')}, the black box is better by more than the margin on "
         f"{outcomes['black_box_better']}, a glass box is enough on {outcomes['glass_box_enough']}, "
         f"and the result is inconclusive on {outcomes['inconclusive']}."
+        + (" These verdicts are provisional." if is_provisional(result) else "")
     )
 
 

@@ -62,6 +62,14 @@ def judged_tables(result: Json) -> list[Json]:
     return sorted(tables, key=lambda table: (table["task"], -table["verdict"]["gap"]))
 
 
+def is_provisional(result: Json) -> bool:
+    """The first release's verdicts have no such key, though its `quick` was no firmer."""
+    return any(
+        table["verdict"].get("provisional", result["protocol"]["preset"] == "quick")
+        for table in judged_tables(result)
+    )
+
+
 def gap_grid(result: Json) -> Grid:
     rows = [
         [
@@ -73,7 +81,8 @@ def gap_grid(result: Json) -> Grid:
         ]
         for table in judged_tables(result)
     ]
-    return Grid("Gap on each table", ["Table", "Metric", ">Gap", ">95% interval", "Verdict"], rows)
+    verdict = "Provisional verdict" if is_provisional(result) else "Verdict"
+    return Grid("Gap on each table", ["Table", "Metric", ">Gap", ">95% interval", verdict], rows)
 
 
 def table_side_grid(result: Json) -> Grid:

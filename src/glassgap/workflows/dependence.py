@@ -67,11 +67,11 @@ class Choices:
         return {role: Setup(m, starts.get(m.name, m.starts)[0], settings) for role, m in models.items()}
 
 
-def table_case(dataset: Dataset, seed: int) -> Json:
+def table_case(dataset: Dataset, seed: int, whole_numbers: bool) -> Json:
     """The default pair's `delta` on one table, in the form that `report.dependence.case_view` draws."""
     choices = Choices(seed=seed)
     sample = dataset.take(Design.of(dataset, False).sample(choices.max_rows, rng_for(seed, "sample")))
-    found = trace(sample, choices.setups(), None, _STUDY_BUDGET, {})
+    found = trace(sample, choices.setups(), None, _STUDY_BUDGET, {}, whole_numbers)
     return found | {"notes": _sample_note(len(sample), len(dataset)) + found["notes"]}
 
 
@@ -168,8 +168,8 @@ def _compute(
         held_out = None if out_of_bag else list(map(finished, fits["black"]))
         importance = held_out_importance(dataset, held_out, len(splits)) if held_out else None
         arguments = {"setups": setups, "importance": importance, "budget": budget, "formulas": {}}
-        seconds_in_all = 2 * sum(seconds.values())
-        return call(dataset, "the curves", trace, arguments | {"scenario": scenario}, seconds=seconds_in_all)
+        arguments |= {"whole_numbers": True, "scenario": scenario}
+        return call(dataset, "the curves", trace, arguments, seconds=2 * sum(seconds.values()))
 
     # The forest's own out-of-bag rows give its importances, so its curves need not wait for the folds.
     steps = [Step([*fits["black"], *fits["glass"]], None if out_of_bag else lambda _: [Step([curves()])])]

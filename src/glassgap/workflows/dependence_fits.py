@@ -108,6 +108,7 @@ def trace(
     importance: Importance | None,
     budget: Budget,
     formulas: Mapping[str, Json],
+    whole_numbers: bool,
     scenario: str | None = None,
 ) -> Json:
     """Fit the models on all rows and compare their curves. A random forest needs no `importance`."""
@@ -118,7 +119,7 @@ def trace(
         models["truth"] = Predictor(scenario, lambda frame: _truth(scenario, dataset.classes[1], frame))
     seed = seed_for(setups["black"].settings.seed, "dependence")
     importance = importance or _out_of_bag(fits["black"][0], seed)
-    summary = summarize_dependence(dataset, models, importance, budget, seed)
+    summary = summarize_dependence(dataset, models, importance, budget, seed, whole_numbers)
     summary["converged"] = {}
     for role, (fitted, trouble) in fits.items():
         name, rows = models[role].name, len(fitted.part.rows)

@@ -108,6 +108,7 @@ class _Curves:
             ),
             "budget": _BUDGETS[plan.preset.effort],
             "formulas": formulas,
+            "whole_numbers": not plan.preset.replicates,
         }
         return [call(plan.dataset, "partial dependence", trace, arguments, seconds=self.seconds(self.black))]
 

@@ -171,7 +171,8 @@ def _require_one(usable: list[Any], entries: list[Json]) -> None:
 
 def _case(plan: Plan) -> Call:
     seconds = 5 * MODELS["random_forest"].seconds(plan.shape(min(len(plan.dataset), 10_000)))
-    return call(plan.dataset, "delta", table_case, {"seed": plan.options.seed}, seconds=seconds)
+    arguments = {"seed": plan.options.seed, "whole_numbers": not plan.preset.replicates}
+    return call(plan.dataset, "delta", table_case, arguments, seconds=seconds)
 
 
 def _collect(plans: list[Plan], records: Records) -> tuple[list[Json], pd.DataFrame, dict[str, Json]]:

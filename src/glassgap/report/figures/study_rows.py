@@ -131,7 +131,7 @@ def subgroup_boxes(rows: list[Json], label: str) -> Markup:
 
 
 @styled
-def forest_plot(tables: list[Json], labels: dict[str, str]) -> Markup:
+def forest_plot(tables: list[Json], labels: dict[str, str], provisional: bool) -> Markup:
     """The tables of each task stand under a heading that names its metric."""
     rows: list[Json | None] = []
     names = []
@@ -140,7 +140,7 @@ def forest_plot(tables: list[Json], labels: dict[str, str]) -> Markup:
         rows += [None, *own]
         names += [f"{task.capitalize()}: {labels[metric]}", *(table["name"] for table in own)]
     ticks = [name if row else "" for name, row in zip(names, rows, strict=True)]
-    figure, axes = _rows(ticks, "Gap: positive favours the black box", extra=1.05)
+    figure, axes = _rows(ticks, "Gap: positive favours the black box", extra=1.25 if provisional else 1.05)
     margin: dict[str, Any] = {"color": ACCENT, "linewidth": 0.9, "linestyle": (0, (3, 2))}
     for place, table in enumerate(rows):
         if table is None:
@@ -159,7 +159,11 @@ def forest_plot(tables: list[Json], labels: dict[str, str]) -> Markup:
         Line2D([], [], linestyle="none", label=OUTCOMES[name], **style) for name, style in _VERDICTS.items()
     ]
     keys.append(Line2D([], [], label="margin", **margin))
-    figure.legend(handles=keys, loc="outside upper left", ncols=2, handlelength=1.6)
+    # The figure is also a file of its own, so the label travels in it.
+    title = "Provisional verdicts" if provisional else None
+    figure.legend(
+        handles=keys, loc="outside upper left", ncols=2, handlelength=1.6, title=title, alignment="left"
+    )
     return to_svg(figure, "Forest plot of each table's gap, with its 95% interval")
 
 
