@@ -1,137 +1,15 @@
-"""The metrics, written with NumPy because a search calls them tens of thousands of times.
-
-A prediction is one value a row for regression, the positive class's probability for a binary task, and
-one column of probabilities a class for multiclass.
-"""
-
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
+"""The names by which the other packages reach the tasks' metrics."""
 
 import numpy as np
 
-from glassgap.arrays import Floats, Task
-from glassgap.errors import InputError, did_you_mean
+from glassgap.arrays import Floats
+from glassgap.tasks.metrics import USUAL_MARGIN, Metric, squared_errors
+from glassgap.tasks.registry import TASKS, all_metrics, metric_named
 
-USUAL_MARGIN = 0.02
-_SMALLEST_PROBABILITY = 1e-15
-
-
-@dataclass(frozen=True)
-class Metric:
-    name: str
-    label: str
-    tasks: tuple[Task, ...]
-    formula: Callable[[np.ndarray, Floats, Floats], float]
-    higher_is_better: bool = True
-    # None where the metric is in the target's units, so that only the user can say what matters.
-    margin: float | None = USUAL_MARGIN
-    ranks_only: bool = False
-
-    @property
-    def sign(self) -> int:
-        return 1 if self.higher_is_better else -1
-
-    def within_range(self, value: float) -> float:
-        """No score is above 1, and no loss is below 0."""
-        return min(value, 1.0) if self.higher_is_better else max(value, 0.0)
-
-    def score(self, y: np.ndarray, prediction: Floats, weights: Floats | None = None) -> float:
-        """The metric's value, or NaN where these rows do not define it."""
-        share = np.full(len(y), 1 / len(y)) if weights is None else weights / weights.sum()
-        return float(self.formula(y, prediction, share))
+__all__ = ["USUAL_MARGIN", "Metric", "metric_named", "squared_errors"]
+METRICS = all_metrics()
+DEFAULT_METRIC = {name: task.default_metric().name for name, task in TASKS.items()}
 
 
-def _auc(y: np.ndarray, prediction: Floats, share: Floats) -> float:
-    order = np.argsort(prediction)
-    ranked = prediction[order]
-    starts = np.flatnonzero(np.concatenate(([True], ranked[1:] != ranked[:-1])))
-    positive = np.add.reduceat((share * y)[order], starts)
-    negative = np.add.reduceat((share * (1 - y))[order], starts)
-    pairs = positive.sum() * negative.sum()
-    return float(positive @ (np.cumsum(negative) - negative / 2) / pairs) if pairs else math.nan
-
-
-def _labels(prediction: Floats) -> np.ndarray:
-    return (prediction > 0.5).astype(int) if prediction.ndim == 1 else np.asarray(prediction.argmax(axis=1))
-
-
-def _f1_weighted(y: np.ndarray, prediction: Floats, share: Floats) -> float:
-    labels = _labels(prediction)
-    classes = 2 if prediction.ndim == 1 else prediction.shape[1]
-    actual = np.bincount(y, share, classes)
-    both = actual + np.bincount(labels, share, classes)
-    hits = np.bincount(y, share * (labels == y), classes)
-    return float(actual @ (2 * hits / np.where(both > 0, both, 1)))
-
-
-def _of_true_class(y: np.ndarray, prediction: Floats) -> Floats:
-    if prediction.ndim == 1:
-        return np.where(y == 1, prediction, 1 - prediction)
-    return np.asarray(prediction[np.arange(len(y)), y])
-
-
-def squared_errors(y: np.ndarray, prediction: Floats) -> Floats:
-    """Each row's squared error or Brier score. For multiclass it is summed over the classes."""
-    if prediction.ndim == 1:
-        return np.asarray((prediction - y) ** 2)
-    return np.asarray((prediction**2).sum(axis=1) - 2 * _of_true_class(y, prediction) + 1)
-
-
-def _log_loss(y: np.ndarray, prediction: Floats, share: Floats) -> float:
-    return float(-share @ np.log(np.maximum(_of_true_class(y, prediction), _SMALLEST_PROBABILITY)))
-
-
-def _share_explained(y: np.ndarray, residual: Floats, share: Floats) -> float:
-    if y.min() == y.max():
-        return math.nan
-    return float(1 - share @ residual**2 / (share @ (y - share @ y) ** 2))
-
-
-def _explained_variance(y: np.ndarray, prediction: Floats, share: Floats) -> float:
-    residual = y - prediction
-    return _share_explained(y, residual - share @ residual, share)
-
-
-_BINARY: tuple[Task, ...] = ("binary",)
-_CLASSES: tuple[Task, ...] = ("binary", "multiclass")
-_NUMBERS: tuple[Task, ...] = ("regression",)
-
-METRICS = {
-    metric.name: metric
-    for metric in (
-        Metric(
-            "somers_d", "Somers' D (Gini)", _BINARY, lambda y, p, w: 2 * _auc(y, p, w) - 1, ranks_only=True
-        ),
-        # Half the margin of Somers' D, so that the two give the same verdict.
-        Metric("auc", "AUC", _BINARY, _auc, margin=0.01, ranks_only=True),
-        Metric("f1_weighted", "weighted F1", _CLASSES, _f1_weighted),
-        Metric("accuracy", "accuracy", _CLASSES, lambda y, p, w: float(w @ (_labels(p) == y))),
-        Metric(
-            "brier", "Brier score", _CLASSES, lambda y, p, w: float(w @ squared_errors(y, p)), False, 0.005
-        ),
-        Metric("log_loss", "log loss", _CLASSES, _log_loss, False, 0.01),
-        Metric("explained_variance", "explained variance", _NUMBERS, _explained_variance),
-        Metric("r2", "R²", _NUMBERS, lambda y, p, w: _share_explained(y, y - p, w)),
-        Metric("rmse", "RMSE", _NUMBERS, lambda y, p, w: math.sqrt(w @ (y - p) ** 2), False, None),
-        Metric("mae", "MAE", _NUMBERS, lambda y, p, w: float(w @ np.abs(y - p)), False, None),
-    )
-}
-
-DEFAULT_METRIC: dict[Task, str] = {
-    "binary": "somers_d",
-    "multiclass": "f1_weighted",
-    "regression": "explained_variance",
-}
-
-
-def metric_named(name: str) -> Metric:
-    key = name.strip().lower()
-    key = "somers_d" if key == "gini" else key
-    if key not in METRICS:
-        raise InputError(f"There is no metric {name!r}. {did_you_mean(name, [*METRICS, 'gini'])}")
-    return METRICS[key]
-
-
-def all_scores(task: Task, y: np.ndarray, prediction: Floats, weights: Floats | None) -> dict[str, float]:
-    return {name: m.score(y, prediction, weights) for name, m in METRICS.items() if task in m.tasks}
+def all_scores(task: str, y: np.ndarray, prediction: Floats, weights: Floats | None) -> dict[str, float]:
+    return TASKS[task].all_scores(y, prediction, weights)

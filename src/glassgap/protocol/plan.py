@@ -176,8 +176,8 @@ def _metric(dataset: Dataset, options: Options) -> Metric:
     # Explained variance forgives a constant bias, which is just what new groups or periods bring.
     shifted = dataset.task == "regression" and dataset.by_row.keys() & {"group", "time", "test_column"}
     metric = METRICS[options.metric or ("r2" if shifted else DEFAULT_METRIC[dataset.task])]
-    if dataset.task not in metric.tasks:
-        fitting = ", ".join(name for name, other in METRICS.items() if dataset.task in other.tasks)
+    if metric not in dataset.task.metrics:
+        fitting = ", ".join(other.name for other in dataset.task.metrics)
         raise InputError(
             f"--metric {metric.name} does not apply to {_TASK_WORDS[dataset.task]}. Choose from {fitting}."
         )

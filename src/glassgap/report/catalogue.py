@@ -10,6 +10,7 @@ from glassgap.catalog.metrics import DEFAULT_METRIC, METRICS, Metric
 from glassgap.catalog.registry import MODELS
 from glassgap.protocol.presets import PRESETS
 from glassgap.report.terminal import print_table
+from glassgap.tasks import registry
 
 
 def print_catalogue(console: Console) -> None:
@@ -19,7 +20,13 @@ def print_catalogue(console: Console) -> None:
     title = "Extractors (--extractors): a plain model behind one is on the extracted side"
     print_table(console, title, ["Name", "What it is"], [["none", "No extractor"], *extractors])
     metrics = [
-        [metric.name, _tasks(metric.tasks), _margin(metric), _about(metric)] for metric in METRICS.values()
+        [
+            metric.name,
+            _tasks(task.name for task in registry.TASKS.values() if metric in task.metrics),
+            _margin(metric),
+            _about(metric),
+        ]
+        for metric in METRICS.values()
     ]
     print_table(console, "Metrics (--metric)", ["Name", "Tasks", "Margin", "What it is"], metrics)
     print_table(
@@ -28,8 +35,9 @@ def print_catalogue(console: Console) -> None:
 
 
 def _tasks(tasks: Iterable[str]) -> str:
+    tasks = tuple(tasks)
     names = {TASKS: "all", ("binary", "multiclass"): "classes"}
-    return next((name for group, name in names.items() if group == tuple(tasks)), ", ".join(tasks))
+    return next((name for group, name in names.items() if group == tasks), ", ".join(tasks))
 
 
 def _margin(metric: Metric) -> str:

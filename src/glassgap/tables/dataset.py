@@ -7,7 +7,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Floats, Ints, Json, Task
+from glassgap.arrays import Floats, Ints, Json
+from glassgap.tasks.registry import task_named
+from glassgap.tasks.task import Task
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,10 @@ class Dataset:
     cleaning: dict[str, Json] = field(default_factory=dict)
     reading: Json = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.task, Task):
+            object.__setattr__(self, "task", task_named(self.task))
+
     def __len__(self) -> int:
         return len(self.target)
 
@@ -78,17 +84,17 @@ class Dataset:
             "name": self.name,
             "rows": len(self),
             "features": self.features.shape[1],
-            "task": self.task,
+            "task": self.task.name,
             "target": self.target_name,
             "classes": list(self.classes),
             "class_counts": [] if counts is None else counts.tolist(),
-            "positive": self.classes[1] if self.task == "binary" else None,
+            "positive": self.task.positive(self.classes),
         }
 
     @cached_property
     def fingerprint(self) -> str:
         """A hash of everything that a fit can see. The file's name and format stay out of it."""
-        digest = hashlib.sha256(repr((self.task, self.target_name, self.classes)).encode())
+        digest = hashlib.sha256(repr((self.task.name, self.target_name, self.classes)).encode())
         arrays = {"target": self.target} | {k: v for k, v in self.by_row.items() if k != "incumbent"}
         for name, column in self.features.items():
             if isinstance(column.dtype, pd.CategoricalDtype):

@@ -18,6 +18,7 @@ from glassgap.tables.raw import RawTable, Request, tidy_name, unused_name
 from glassgap.tables.sources import naming, open_source, source_name
 from glassgap.tables.survey import Survey, survey_table
 from glassgap.tables.wording import listed, quoted
+from glassgap.tasks.registry import task_named
 
 _NO_OPTIONS, _NO_ROLES = ReadOptions(), Roles()
 
@@ -43,7 +44,7 @@ def load_dataset(
         features=survey.features,
         target=found.values,
         target_name=found.name,
-        task=found.task,
+        task=task_named(found.task),
         classes=found.classes,
         row_numbers=found.rows + 1,
         roles=Roles(**{role: table.lookup(column) for role, column in vars(roles).items() if column}),

@@ -15,7 +15,7 @@ from glassgap.analysis.comparison import Comparison, compare_models
 from glassgap.analysis.study.scores import SCORE_COLUMNS
 from glassgap.analysis.study.summary import Choices, summarize_scores
 from glassgap.arrays import Json
-from glassgap.catalog.metrics import METRICS, metric_named
+from glassgap.catalog.metrics import metric_named
 from glassgap.catalog.registry import MODELS
 from glassgap.errors import GlassgapError, InputError
 from glassgap.execution.running import Running
@@ -149,7 +149,7 @@ def _plan_tables(
             if any(plan.dataset.name == dataset.name for plan in plans):
                 dataset = replace(dataset, name=f"{dataset.name} ({name})")
             if options.preset != "couronne" or dataset.task == "binary":
-                metric = next((metric for metric in metrics if dataset.task in METRICS[metric].tasks), None)
+                metric = next((metric for metric in metrics if dataset.task.metric(metric)), None)
                 # Only a verdict needs the held-out predictions.
                 nested = PRESETS[options.preset].nested
                 plans.append(plan_table(dataset, replace(options, metric=metric), keeps_predictions=nested))

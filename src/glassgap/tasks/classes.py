@@ -1,0 +1,56 @@
+"""Two classes, or more."""
+
+import numpy as np
+
+from glassgap.arrays import Floats, Ints
+from glassgap.tasks import metrics as measures
+from glassgap.tasks.families import Bernoulli, Multinomial
+from glassgap.tasks.task import Task
+
+_OF_ANY_CLASSES = (measures.F1_WEIGHTED, measures.ACCURACY, measures.BRIER, measures.LOG_LOSS)
+
+
+class _Classes(Task):
+    has_classes = True
+    loss_name = "Brier score"
+    distance_unit = "in probability"
+
+    def strata(self, y: np.ndarray) -> Ints:
+        return y.astype(int)
+
+    def losses(self, y: np.ndarray, prediction: Floats) -> Floats:
+        return measures.squared_errors(y, prediction)
+
+    def prediction_scale(self, y: np.ndarray, weights: Floats | None) -> float:
+        return 1.0
+
+
+class Binary(_Classes):
+    """The target is 1 for the positive class, which is the second."""
+
+    name, description = "binary", "two classes"
+    family = Bernoulli()
+    metrics = (measures.SOMERS_D, measures.AUC, *_OF_ANY_CLASSES)
+    headline_metrics = ("accuracy", "auc", "brier")
+
+    def can_score(self, train: np.ndarray, test: np.ndarray) -> bool:
+        return bool(np.ptp(train) and np.ptp(test))
+
+    def positive(self, classes: tuple[str, ...]) -> str:
+        return classes[1]
+
+
+class Multiclass(_Classes):
+    name, description = "multiclass", "more than two classes"
+    family = Multinomial()
+    metrics = _OF_ANY_CLASSES
+    headline_metrics = ("accuracy", "f1_weighted", "brier")
+
+    def can_score(self, train: np.ndarray, test: np.ndarray) -> bool:
+        return bool(np.ptp(train))
+
+    def errors(self, y: np.ndarray, prediction: Floats) -> Floats:
+        return np.asarray(prediction - np.eye(prediction.shape[-1])[y.astype(int)])
+
+
+BINARY, MULTICLASS = Binary(), Multiclass()

@@ -1,0 +1,27 @@
+"""Every task, and every metric, by name."""
+
+from glassgap.errors import InputError, did_you_mean
+from glassgap.tasks.classes import BINARY, MULTICLASS
+from glassgap.tasks.metrics import Metric
+from glassgap.tasks.regression import REGRESSION
+from glassgap.tasks.task import Task
+
+TASKS: dict[str, Task] = {task.name: task for task in (BINARY, MULTICLASS, REGRESSION)}
+
+
+def task_named(name: str) -> Task:
+    if name not in TASKS:
+        raise InputError(f"There is no task {name!r}. {did_you_mean(name, TASKS)}")
+    return TASKS[name]
+
+
+def all_metrics() -> dict[str, Metric]:
+    return {metric.name: metric for task in TASKS.values() for metric in task.metrics}
+
+
+def metric_named(name: str) -> Metric:
+    key, metrics = name.strip().lower(), all_metrics()
+    key = "somers_d" if key == "gini" else key
+    if key not in metrics:
+        raise InputError(f"There is no metric {name!r}. {did_you_mean(name, [*metrics, 'gini'])}")
+    return metrics[key]

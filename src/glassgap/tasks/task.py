@@ -1,0 +1,78 @@
+"""What the rest of glassgap may ask of a kind of target.
+
+A target `y` has one row for each case, and may have several columns, such as a time and an event. Only its
+task looks inside it. A prediction is one value a row, or one column of probabilities a class.
+"""
+
+from typing import ClassVar, Self
+
+import numpy as np
+
+from glassgap.arrays import Floats, Ints
+from glassgap.tasks.families import Family
+from glassgap.tasks.metrics import Metric, squared_errors
+
+
+class Task(str):
+    """The defaults suit a target that is one number a row."""
+
+    name: ClassVar[str]
+    # Completes "a model for …".
+    description: ClassVar[str]
+    family: ClassVar[Family]
+    # The first is the default.
+    metrics: ClassVar[tuple[Metric, ...]]
+    # The few that a summary shows side by side.
+    headline_metrics: ClassVar[tuple[str, ...]]
+    # Whether targets are positions in a list of classes, and predictions are their probabilities.
+    has_classes: ClassVar[bool] = False
+    loss_name: ClassVar[str] = "squared error"
+    # What a distance between predictions is measured in, once divided by `prediction_scale`.
+    distance_unit: ClassVar[str] = "standard deviations of the target"
+    # Across tables, a fold's score is raised to this, so that one wild fold does not decide a mean.
+    score_floor: ClassVar[float] = -np.inf
+
+    def __new__(cls, *_: object) -> Self:
+        return super().__new__(cls, cls.name)
+
+    def metric(self, name: str) -> Metric | None:
+        return next((metric for metric in self.metrics if metric.name == name), None)
+
+    def default_metric(self, shifted: bool = False) -> Metric:
+        """`shifted` says that test rows come from other groups or periods than training rows."""
+        return self.metrics[0]
+
+    def all_scores(self, y: np.ndarray, prediction: Floats, weights: Floats | None) -> dict[str, float]:
+        return {metric.name: metric.score(y, prediction, weights) for metric in self.metrics}
+
+    def strata(self, y: np.ndarray) -> Ints | None:
+        """A code for each row that splits and samples keep in proportion."""
+        return None
+
+    def can_score(self, train: np.ndarray, test: np.ndarray) -> bool:
+        """Whether a model can be fitted to the first targets and judged on the second."""
+        return len(train) >= 3 and len(test) >= 2
+
+    def outcome(self, y: np.ndarray) -> Floats:
+        """What a perfect prediction would be."""
+        return np.asarray(y, dtype=float)
+
+    def positive(self, classes: tuple[str, ...]) -> str | None:
+        """The class whose probability is the prediction, where it is that of one class."""
+        return None
+
+    def prediction_shape(self, rows: int, classes: tuple[str, ...]) -> tuple[int, ...]:
+        return (rows, len(classes)) if self.family.per_class else (rows,)
+
+    def errors(self, y: np.ndarray, prediction: Floats) -> Floats:
+        """Signed misses in the prediction's shape. Their squares sum to each row's loss."""
+        return prediction - self.outcome(y)
+
+    def losses(self, y: np.ndarray, prediction: Floats) -> Floats:
+        """Each row's `loss_name`."""
+        return squared_errors(self.outcome(y), prediction)
+
+    def prediction_scale(self, y: np.ndarray, weights: Floats | None) -> float:
+        outcome = self.outcome(y)
+        centred = outcome - np.average(outcome, weights=weights)
+        return float(np.sqrt(np.average(centred**2, weights=weights))) or 1.0
