@@ -2,7 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from glassgap.tables.loading import load_dataset
+from glassgap import InputError
+from glassgap.tables.dataset import Roles
+from glassgap.tables.loading import load_dataset, read_features
 from glassgap.tables.options import ReadOptions
 
 ROWS = 400
@@ -125,6 +127,37 @@ def test_infinite_values_become_missing(frame):
     frame.loc[3, "x"] = -np.inf
     assert checks(frame) == {("infinite", "x")}
     assert np.isnan(load_dataset(frame, "y").features["x"][3])
+
+
+@pytest.mark.parametrize("column", ["x", "amount"])
+def test_huge_values_get_a_check_and_are_missing_in_scoring_too(column, frame, random):
+    frame["amount"] = random.normal(size=ROWS)
+    frame.loc[3, column] = -1e300
+    dataset = load_dataset(frame, "amount")
+    assert checks(frame, "amount") == {("huge", column)}
+    assert max(dataset.features["x"].abs().max(), np.abs(dataset.target).max()) < 10
+    assert read_features(frame, dataset.cleaning)["x"].isna().sum() == (column == "x")
+
+
+@pytest.mark.parametrize("role", ["weight", "incumbent", "time", "target"])
+def test_a_huge_value_that_cannot_be_done_without_is_refused_by_name(role, frame):
+    frame["big"] = 1e300
+    with pytest.raises(InputError, match="'big' is too large to model"):
+        load_dataset(frame, "big") if role == "target" else load_dataset(
+            frame, "y", roles=Roles(**{role: "big"})
+        )
+
+
+def test_the_target_is_not_offered_for_a_missing_column(frame):
+    frame = frame.rename(columns={"x": "defaults", "y": "default"})
+    cleaning = load_dataset(frame, "default").cleaning
+    for attempt in (
+        lambda: read_features(frame[["default"]], cleaning, target="default"),
+        lambda: load_dataset(frame, "default", roles=Roles(weight="defaul")),
+    ):
+        with pytest.raises(InputError) as refusal:
+            attempt()
+        assert "'default'" not in str(refusal.value)
 
 
 def test_too_few_rows_events_and_members_of_a_class_are_reported(frame):

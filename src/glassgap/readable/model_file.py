@@ -75,7 +75,9 @@ class ReadableModel:
         write_json(Path(path), _document(self))
 
     def _features(self, X: Any) -> pd.DataFrame:
-        features = read_features(X, {name: rule.to_json() for name, rule in self.cleaning.items()})
+        features = read_features(
+            X, {name: rule.to_json() for name, rule in self.cleaning.items()}, target=self.target
+        )
         for note in features.attrs["notes"]:
             warnings.warn(note, stacklevel=3)
         return features

@@ -44,7 +44,9 @@ def score_table(model: ReadableModel, source: Any, options: ReadOptions, copy: S
     # A copied column may be a feature too, so it is read under a name that no feature can have.
     prefix = "+" * max(map(len, formula.rules), default=1)
     rules = model.cleaning | {prefix + name: Cleaning(name, "categorical") for name in copy}
-    features = read_features(source, {name: rule.to_json() for name, rule in rules.items()}, options)
+    features = read_features(
+        source, {name: rule.to_json() for name, rule in rules.items()}, options, model.target
+    )
     values = formula.predict(features)
     columns = [values]
     if formula.task == "multiclass":

@@ -2,15 +2,18 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from glassgap.arrays import Floats
+from glassgap.errors import InputError
 from glassgap.tables.cells import number_text
 from glassgap.tables.column import Check, Column
+from glassgap.tables.limits import LARGEST
 from glassgap.tables.targets import Target
-from glassgap.tables.wording import counted, flag, listed, quoted
+from glassgap.tables.wording import counted, flag, listed, quoted, rows_where
 
 _FEW_ROWS, _FEW_EVENTS, _RARE_CLASS = 200, 50, 10
 _NINES = re.compile(r"-?(9{2,}[678]?(\.9+)?|9[78]|7{3,}|8{3,})|-9")
@@ -51,16 +54,31 @@ def check_size(target: Target, features: int) -> list[Check]:
     return checks
 
 
-def remove_infinite(column: Column) -> None:
-    """Make infinite values missing, and say so."""
-    infinite = np.isinf(column.values.to_numpy()) if column.kind == "numeric" else np.zeros(0, dtype=bool)
-    if infinite.any():
-        column.values = column.values.mask(infinite)
+def remove_unusable(column: Column, is_vital: bool) -> None:
+    """Make infinite and huge values missing, and say so."""
+    if column.kind != "numeric":
+        return
+    numbers = column.values.to_numpy()
+    unusable = np.abs(numbers) >= LARGEST
+    if not unusable.any():
+        return
+    column.values = column.values.mask(unusable)
+    if (infinite := np.isinf(numbers)).any():
         message = (
-            f"Column {column.name!r} is infinite in {counted(int(infinite.sum()), 'row')}, first in data row "
-            f"{infinite.argmax() + 1:,}. Those values are treated as missing. Look for a division by zero."
+            f"Column {column.name!r} is infinite in {rows_where(infinite)}. "
+            "Those values are treated as missing. Look for a division by zero."
         )
         column.checks.append(Check("infinite", column.name, message))
+    if (huge := unusable & ~infinite).any():
+        codes = np.unique(numbers[huge]).tolist()
+        column.rule = replace(column.rule, missing_numbers=(*column.rule.missing_numbers, *codes))
+        message = (
+            f"Column {column.name!r} is too large to model in {rows_where(huge)} ({numbers[huge][0]:g}). "
+            f"Values of {LARGEST:g} or more are treated as missing. If they are real, use a larger unit."
+        )
+        column.checks.append(Check("huge", column.name, message))
+        if is_vital and unusable.all():
+            raise InputError(message)
 
 
 def check_missing_codes(numbers: dict[str, pd.Series], target: str | None) -> list[Check]:

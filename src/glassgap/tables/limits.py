@@ -5,6 +5,8 @@ from glassgap.errors import InputError
 MAX_CELLS = 2_000_000_000
 MAX_COLUMNS = 100_000
 MAX_BYTES = 32 * 2**30
+# Tree libraries compute in float32, which ends near 3e38. Codes for missing start at 1e30.
+LARGEST = 1e30
 
 
 def check_shape(rows: int, columns: int) -> None:

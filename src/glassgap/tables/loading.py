@@ -98,7 +98,9 @@ def _add_target(table: RawTable, target: Any, source: Any) -> str:
     return name
 
 
-def read_features(source: Any, cleaning: dict[str, Json], options: ReadOptions = _NO_OPTIONS) -> pd.DataFrame:
+def read_features(
+    source: Any, cleaning: dict[str, Json], options: ReadOptions = _NO_OPTIONS, target: str | None = None
+) -> pd.DataFrame:
     """The features that `cleaning` describes, with one row for each row of the source.
 
     `attrs["notes"]` tells of any rows that were not cases, such as titles and totals.
@@ -108,10 +110,12 @@ def read_features(source: Any, cleaning: dict[str, Json], options: ReadOptions =
     table = open_source(source, Request(options, needed, for_scoring=True))
     with naming(source_name(source)):
         if absent := [column for column in needed if table.lookup(column) is None]:
-            raise InputError(
-                f"The model needs columns that the table lacks: {quoted(absent)}. "
-                f"{did_you_mean(absent[0], set(table.columns).difference(needed) or table.columns)}"
-            )
+            taken = {table.lookup(column) for column in (*needed, target) if column}
+            advice = did_you_mean(absent[0], [column for column in table.columns if column not in taken])
+            advice = advice if advice.endswith("?") else "Add them, under those names."
+            if len(table.columns) == 1:
+                advice += " The file was read as one column: give its separator with --sep."
+            raise InputError(f"The model needs columns that the table lacks: {quoted(absent)}. {advice}")
         codes = missing_codes(table, options.missing)
         names = {feature: table.find(rule.column, "Column") for feature, rule in rules.items()}
         rules = {feature: with_codes(rule, codes[names[feature]]) for feature, rule in rules.items()}

@@ -86,7 +86,7 @@ class RawTable:
     def find(self, name: str, subject: str) -> str:
         found = self.lookup(name)
         if found is None:
-            advice = did_you_mean(name, self.columns)
+            advice = did_you_mean(name, [c for c in self.columns if c != self.target or subject == "Target"])
             if len(self.columns) == 1:
                 advice += " The file was read as one column: give its separator with --sep."
             raise InputError(f"{subject} {name!r} is not a column of {self.name}. {advice}")

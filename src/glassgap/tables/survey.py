@@ -81,6 +81,7 @@ class Survey:
 
 
 def survey_table(table: RawTable, target_name: str | None, options: ReadOptions, roles: Roles) -> Survey:
+    table.target = target_name
     by_role = {
         role: table.find(name, "--" + role.replace("_", "-")) for role, name in vars(roles).items() if name
     }
@@ -96,7 +97,7 @@ def survey_table(table: RawTable, target_name: str | None, options: ReadOptions,
         c for c in columns.values() if c.name not in unused or c.name in (target_name, *by_role.values())
     ]
     for column in needed:
-        checks.remove_infinite(column)
+        checks.remove_unusable(column, is_vital=column.name == target_name)
     weight = columns[by_role["weight"]].require() if "weight" in by_role else None
     target = (
         make_target(columns[target_name].require(), options, table.positive, weight) if target_name else None

@@ -3,9 +3,15 @@
 import shlex
 from collections.abc import Iterable
 
+from glassgap.arrays import Bools
+
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def rows_where(chosen: Bools) -> str:
+    return f"{counted(int(chosen.sum()), 'row')}, first in data row {chosen.argmax() + 1:,}"
 
 
 def shortened(text: str) -> str:
