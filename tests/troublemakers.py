@@ -23,6 +23,8 @@ class Troublemaker(ClassifierMixin, BaseEstimator):
             time.sleep(0.3)
         if self.trouble == "crashes":
             os.kill(os.getpid(), signal.SIGSEGV)
+        if self.trouble == "dies once" and len(list(Path(self.folder).iterdir())) == 1:
+            os.kill(os.getpid(), signal.SIGKILL)
         if self.trouble == "raises":
             raise ValueError("no such luck")
         print("noise on standard output")

@@ -30,9 +30,8 @@ def _xgboost(params: Params, context: Context) -> Estimator:
             "n_estimators": _MOST_ROUNDS,
             "early_stopping_rounds": round(2 / params["learning_rate"]),
         }
-    # Both encodings put the numeric columns first, and XGBoost leaves the remaining columns free.
-    if context.monotone:
-        settings["monotone_constraints"] = tuple(context.monotone.get(name, 0) for name in context.numeric)
+    if context.signs is not None:
+        settings["monotone_constraints"] = tuple(context.signs.tolist())
     if context.native_categoricals:
         kinds = ["q"] * len(context.numeric) + ["c"] * context.native_categoricals
         settings |= {"feature_types": kinds, "enable_categorical": True}
@@ -55,7 +54,8 @@ def _forest(
     classifier: Estimator, regressor: Estimator, **fixed: float
 ) -> Callable[[Params, Context], Estimator]:
     def build(params: Params, context: Context) -> Estimator:
-        return (regressor if context.regression else classifier)(**params | fixed, random_state=context.seed)
+        kind = regressor if context.regression else classifier
+        return kind(**params | fixed, monotonic_cst=context.signs, random_state=context.seed)
 
     return build
 
@@ -117,6 +117,7 @@ BLACK = (
         seconds=_forest_seconds(7e-6),
         memory=_forest_memory,
         target_step=_FOREST_STEP,
+        holds_directions=True,
     ),
     Model(
         "extra_trees",
@@ -128,6 +129,7 @@ BLACK = (
         seconds=_forest_seconds(8e-6),
         memory=_forest_memory,
         target_step=_FOREST_STEP,
+        holds_directions=True,
     ),
     Model(
         "bagged_trees",
@@ -139,6 +141,7 @@ BLACK = (
         seconds=_forest_seconds(8e-6),
         memory=_forest_memory,
         target_step=_FOREST_STEP,
+        holds_directions=True,
     ),
     Model(
         "kernel_svm",

@@ -1,6 +1,7 @@
 """The linear models that scikit-learn does not offer in the form that the catalogue needs."""
 
 import warnings
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -12,8 +13,19 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC, LinearSVR
 
 from glassgap.arrays import Floats
-from glassgap.catalog.calibration import calibrate, two_columns
-from glassgap.catalog.newton import logistic_loss, minimise, one_against_rest, shares, with_intercept
+from glassgap.catalog.calibration import Calibration, calibrate, two_columns
+from glassgap.catalog.model import Context
+from glassgap.catalog.newton import (
+    Loss,
+    logistic_loss,
+    minimise,
+    one_against_rest,
+    shares,
+    squared_hinge_loss,
+    squared_loss,
+    squared_tube_loss,
+    with_intercept,
+)
 
 # Beyond this many coefficients, a Newton step costs more than all the quasi-Newton steps that it saves.
 NEWTON_COEFFICIENTS = 600
@@ -134,6 +146,38 @@ class TubeRegression(RegressorMixin, BaseEstimator):
 
     def predict(self, X: Floats) -> Floats:
         return np.asarray(self.svm_.predict(X))
+
+
+class DirectedLinear(BaseEstimator):
+    """Any of the linear models, with slopes that keep to the context's signs. `tube` makes it an SVM."""
+
+    def __init__(
+        self, context: Context, alpha: float, l1_ratio: float = 0.0, tube: float | None = None
+    ) -> None:
+        self.context = context
+        self.alpha = alpha
+        self.l1_ratio = l1_ratio
+        self.tube = tube
+
+    def fit(self, X: Floats, y: np.ndarray, sample_weight: Floats | None = None) -> Self:
+        assert self.context.signs is not None
+        regression, design = self.context.regression, with_intercept(X)
+        l1, l2 = slope_penalties(X.shape[1], self.alpha, self.l1_ratio)
+        loss: Loss = squared_loss if regression else logistic_loss
+        if self.tube is not None:
+            loss = partial(squared_tube_loss, epsilon=self.tube) if regression else squared_hinge_loss
+            l2[0] = self.alpha
+        share, signs = shares(len(X), sample_weight), np.pad(self.context.signs, (1, 0))
+        self.coef_ = minimise(design, y, share, loss, l1, l2, np.zeros(len(signs)), signs)
+        calibrated = self.tube is not None and not regression
+        self.calibration_ = calibrate(self.predict(X), y, sample_weight) if calibrated else Calibration()
+        return self
+
+    def predict(self, X: Floats) -> Floats:
+        return np.asarray(self.coef_[0] + X @ self.coef_[1:])
+
+    def predict_proba(self, X: Floats) -> Floats:
+        return self.calibration_.probabilities(self.predict(X))
 
 
 class TowardsIdentity(BaseEstimator):

@@ -52,6 +52,8 @@ class Context:
     effort: Effort = "full"
     # Whether an outer fold will ask for the model's details.
     final: bool = False
+    # The direction that each column of the model's input must hold, or 0. None where all are free.
+    signs: Ints | None = None
 
     @property
     def regression(self) -> bool:

@@ -10,10 +10,11 @@ from collections.abc import Callable
 import numba
 import numpy as np
 from scipy.linalg import lapack
+from scipy.optimize import lsq_linear
 from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 
-from glassgap.arrays import Floats
+from glassgap.arrays import Floats, Ints
 
 # Given scores and targets: each row's loss, and its first and second derivatives in the score.
 Loss = Callable[[Floats, Floats], tuple[Floats, Floats, Floats]]
@@ -21,6 +22,10 @@ Loss = Callable[[Floats, Floats], tuple[Floats, Floats, Floats]]
 _MAX_STEPS = 100
 _MAX_SWEEPS = 20_000
 _GRADIENT_TOLERANCE = 1e-8
+
+
+def squared_loss(score: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
+    return (score - y) ** 2 / 2, score - y, np.ones(len(y))
 
 
 def logistic_loss(score: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
@@ -42,15 +47,16 @@ def squared_tube_loss(score: Floats, y: Floats, epsilon: float) -> tuple[Floats,
 
 
 @numba.njit(cache=True)
-def _descend(hessian: Floats, slope: Floats, coef: Floats, l1: Floats, tolerance: float, sweeps: int) -> None:
-    for _ in range(sweeps):
+def _descend(hessian: Floats, slope: Floats, coef: Floats, l1: Floats, signs: Ints, tolerance: float) -> None:
+    for _ in range(_MAX_SWEEPS):
         largest = 0.0
         for j in range(len(coef)):
             curvature = hessian[j, j]
             if curvature <= 0:
                 continue
             pull = curvature * coef[j] - slope[j]
-            change = np.sign(pull) * max(abs(pull) - l1[j], 0.0) / curvature - coef[j]
+            size = max(abs(pull) - l1[j], 0.0) if signs[j] * pull >= 0 else 0.0
+            change = np.sign(pull) * size / curvature - coef[j]
             if change != 0:
                 coef[j] += change
                 for k in range(len(coef)):
@@ -61,22 +67,36 @@ def _descend(hessian: Floats, slope: Floats, coef: Floats, l1: Floats, tolerance
 
 
 def minimise_quadratic(
-    hessian: Floats, gradient: Floats, start: Floats, l1: Floats, tolerance: float
+    hessian: Floats, gradient: Floats, start: Floats, l1: Floats, tolerance: float, signs: Ints | None = None
 ) -> Floats:
     """The minimum of a quadratic, given by its gradient and Hessian at `start`, plus an L1 penalty."""
+    signs = np.zeros(len(start), dtype=int) if signs is None else signs
     if not l1.any():
-        _, step, singular = lapack.dposv(hessian, gradient)
-        if not singular:
+        root, step, singular = lapack.dposv(hessian, gradient)
+        if not singular and (signs * (start - step) >= 0).all():
             return np.asarray(start - step)
+        if not singular:
+            # Descent crawls on correlated columns, where this is exact.
+            bounds = np.where(signs > 0, 0, -np.inf), np.where(signs < 0, 0, np.inf)
+            found = lsq_linear(np.triu(root), np.triu(root) @ (start - step), bounds, "bvls", tol=1e-14)
+            return np.where(found.active_mask, 0.0, found.x)
     coef = start.copy()
-    _descend(np.ascontiguousarray(hessian), gradient.copy(), coef, l1, tolerance, _MAX_SWEEPS)
+    _descend(np.ascontiguousarray(hessian), gradient.copy(), coef, l1, signs, tolerance)
     return coef
 
 
 def minimise(
-    design: Floats, y: Floats, share: Floats, loss: Loss, l1: Floats, l2: Floats, start: Floats
+    design: Floats,
+    y: Floats,
+    share: Floats,
+    loss: Loss,
+    l1: Floats,
+    l2: Floats,
+    start: Floats,
+    signs: Ints | None = None,
 ) -> Floats:
-    """Minimise `share @ loss(design @ coef, y) + l1 @ |coef| + l2 @ coef² / 2`."""
+    """Minimise `share @ loss(design @ coef, y) + l1 @ |coef| + l2 @ coef² / 2`, with `signs * coef` ≥ 0."""
+    signs = np.zeros(len(start), dtype=int) if signs is None else signs
 
     def evaluate(coef: Floats) -> tuple[float, Floats, Floats]:
         value, slope, curvature = loss(design @ coef, y)
@@ -86,7 +106,8 @@ def minimise(
     value, slope, curvature = evaluate(coef)
     for _ in range(_MAX_STEPS):
         gradient = (share * slope) @ design + l2 * coef
-        violation = np.where(coef == 0, np.abs(gradient) - l1, np.abs(gradient + l1 * np.sign(coef)))
+        pull = np.where(signs == 0, np.abs(gradient), -signs * gradient)
+        violation = np.where(coef == 0, pull - l1, np.abs(gradient + l1 * np.sign(coef)))
         if violation.max() < _GRADIENT_TOLERANCE:
             return coef
         free = _working_set(coef, violation, l1)
@@ -95,7 +116,9 @@ def minimise(
         hessian = weighted.T @ weighted
         hessian.flat[:: len(free) + 1] += l2[free]
         step = np.zeros_like(coef)
-        target = minimise_quadratic(hessian, gradient[free], coef[free], l1[free], violation.max() * 1e-3)
+        target = minimise_quadratic(
+            hessian, gradient[free], coef[free], l1[free], violation.max() * 1e-3, signs[free]
+        )
         step[free] = target - coef[free]
         for _ in range(30):
             trial = evaluate(coef + step)

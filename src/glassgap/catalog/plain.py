@@ -8,6 +8,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from glassgap.arrays import Task
 from glassgap.catalog.linear_estimators import (
     CalibratedLinearSVC,
+    DirectedLinear,
     RidgeLogistic,
     SparseLogistic,
     TowardsIdentity,
@@ -19,29 +20,39 @@ from glassgap.catalog.spaces import Choice, LogUniform, Params
 
 _CLASSES: tuple[Task, ...] = ("binary", "multiclass")
 _WIDEST_COVARIANCE = 1000
+# Just enough to choose between the equal fits that collinear columns allow.
+_ALL_BUT_UNPENALISED = 1e-8
 
 
 def _linear(params: Params, context: Context) -> Estimator:
+    if context.signs is not None:
+        return DirectedLinear(context, _ALL_BUT_UNPENALISED)
     return LinearRegression(tol=SMALLEST_SINGULAR_VALUE) if context.regression else UnpenalisedLogistic()
 
 
 def _ridge(params: Params, context: Context) -> Estimator:
+    if context.signs is not None:
+        return DirectedLinear(context, **params)
     return Ridge(params["alpha"] * context.rows) if context.regression else RidgeLogistic(params["alpha"])
 
 
 def _sparse(params: Params, context: Context) -> Estimator:
+    if context.signs is not None:
+        return DirectedLinear(context, **{"l1_ratio": 1.0} | params)
     if context.regression:
         return ElasticNet(**{"l1_ratio": 1.0} | params, precompute=True, tol=1e-8, max_iter=20_000)
     return SparseLogistic(**params)
 
 
 def _linear_svm(params: Params, context: Context) -> Estimator:
+    if context.signs is not None:
+        return DirectedLinear(context, **params, tube=SVR_TUBE)
     return TubeRegression(**params, epsilon=SVR_TUBE) if context.regression else CalibratedLinearSVC(**params)
 
 
 def _tree(params: Params, context: Context) -> Estimator:
     kind = DecisionTreeRegressor if context.regression else DecisionTreeClassifier
-    return kind(**params, random_state=context.seed)
+    return kind(**params, monotonic_cst=context.signs, random_state=context.seed)
 
 
 def _too_wide(shape: Shape) -> str | None:
@@ -71,7 +82,7 @@ _L1 = {"alpha": LogUniform(1e-4, 0.2)}
 _L1_ALPHAS = (3e-3, 1e-2, 1e-3, 0.03, 3e-4, 0.06)
 
 PLAIN = (
-    Model("linear", "plain", "Unpenalised linear or logistic regression", _linear),
+    Model("linear", "plain", "Unpenalised linear or logistic regression", _linear, holds_directions=True),
     Model(
         "ridge",
         "plain",
@@ -79,6 +90,7 @@ PLAIN = (
         _ridge,
         _L2,
         _L2_STARTS,
+        holds_directions=True,
         anchors_side=True,
     ),
     Model(
@@ -88,6 +100,7 @@ PLAIN = (
         _sparse,
         _L1,
         _starts("alpha", *_L1_ALPHAS),
+        holds_directions=True,
     ),
     Model(
         "elastic_net",
@@ -96,8 +109,17 @@ PLAIN = (
         _sparse,
         _L1 | {"l1_ratio": Choice(0.1, 0.3, 0.5, 0.7, 0.9)},
         _starts("alpha", *(2 * alpha for alpha in _L1_ALPHAS), l1_ratio=0.5),
+        holds_directions=True,
     ),
-    Model("linear_svm", "plain", "Linear support vector machine", _linear_svm, _L2, _L2_STARTS),
+    Model(
+        "linear_svm",
+        "plain",
+        "Linear support vector machine",
+        _linear_svm,
+        _L2,
+        _L2_STARTS,
+        holds_directions=True,
+    ),
     Model(
         "lda",
         "plain",
@@ -138,5 +160,6 @@ PLAIN = (
         _tree,
         {"max_leaf_nodes": Choice(4, 6, 8, 12, 16, 24, 32, 48, 64), "min_samples_leaf": Choice(2, 8, 30)},
         _starts("max_leaf_nodes", 16, 8, 32, 4, 64, min_samples_leaf=8),
+        holds_directions=True,
     ),
 )

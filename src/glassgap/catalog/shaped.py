@@ -76,7 +76,8 @@ def _ebm(params: Params, context: Context) -> Estimator:
 
     kind = ExplainableBoostingRegressor if context.regression else ExplainableBoostingClassifier
     interactions = 0 if context.task == "multiclass" else 10
-    return kind(interactions=interactions, outer_bags=2, n_jobs=1, random_state=context.seed)
+    settings = {"outer_bags": 2, "n_jobs": 1, "random_state": context.seed}
+    return kind(interactions=interactions, monotone_constraints=context.signs, **settings)
 
 
 def _ebm_absent(shape: Shape) -> str | None:
@@ -115,6 +116,7 @@ SHAPED = (
         inputs="frame",
         scales_target=False,
         declines=_ebm_absent,
+        holds_directions=True,
         seconds=lambda shape: 2 + 5e-5 * shape.cells,
     ),
 )

@@ -93,7 +93,15 @@ class Part:
         seed = seed_for(self.settings.seed, self.name, pair.extractor.name)
         return pair.extractor.build(params, seed, self.settings.landmarks)
 
-    def context(self, model: Model) -> Context:
+    def signs(self, matrix: Any) -> Ints | None:
+        """Every encoding puts the numeric columns first. Flags for missing values, and levels, stay free."""
+        if matrix is None or not self.settings.monotone:
+            return None
+        names = matrix.columns if isinstance(matrix, pd.DataFrame) else self._columns[0]
+        signs = [self.settings.monotone.get(name, 0) for name in names]
+        return np.pad(signs, (0, matrix.shape[1] - len(signs)))
+
+    def context(self, model: Model, matrix: Any = None) -> Context:
         settings, (numeric, categorical) = self.settings, self._columns
         return Context(
             "binary" if len(self.present) == 2 else self.dataset.task,
@@ -107,10 +115,11 @@ class Part:
             settings.max_terms,
             settings.effort,
             self.final,
+            self.signs(matrix),
         )
 
     def fit(self, model: Model, params: Params, matrix: Any, **validation: Any) -> Estimator:
-        estimator = model.build(params, self.context(model))
+        estimator = model.build(params, self.context(model, matrix))
         weights = weighted(self.weights if model.takes_weights else None)
         estimator.fit(matrix, self.target(model, self.rows), **weights, **validation)
         return estimator

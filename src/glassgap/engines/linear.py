@@ -25,6 +25,8 @@ from glassgap.engines.reference import Outcome
 class _Path(Fits):
     """Candidates arrive by rising width and falling penalty, so each starts near its solution."""
 
+    holds_directions = False
+
     @cached_property
     def targets(self) -> list[Floats]:
         return [self.y] if self.regression else one_against_rest(self.y)

@@ -50,6 +50,8 @@ class Matrices:
 class Fits:
     """Fits one model's candidates on shared matrices, each from scratch. Shortcuts do better."""
 
+    holds_directions = True
+
     def __init__(self, data: Matrices, model: Model, wanted: list[tuple[int, Params]]) -> None:
         self.data = data
         self.model = model

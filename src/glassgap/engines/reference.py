@@ -1,7 +1,7 @@
 """The reference engine: one scikit-learn pipeline for each candidate."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import pandas as pd
@@ -30,7 +30,7 @@ class ReferenceEngine:
         self.job = job
         self.dataset = dataset
         self.beat = beat
-        self._parts: dict[int | None, Part] = {}
+        self._parts: dict[tuple[int | None, bool], Part] = {}
 
     @cached_property
     def test_frame(self) -> pd.DataFrame:
@@ -38,10 +38,12 @@ class ReferenceEngine:
 
     def part(self, pair: Pair) -> Part:
         job, limit = self.job, self.job.settings.row_limit(pair)
-        if limit not in self._parts:
-            whole = Part(self.dataset, job.split.train, job.split.name, job.settings, job.final)
-            self._parts[limit] = whole.limited(limit)
-        return self._parts[limit]
+        free = bool(job.settings.monotone) and not pair.holds_directions
+        if (limit, free) not in self._parts:
+            settings = replace(job.settings, monotone={}) if free else job.settings
+            whole = Part(self.dataset, job.split.train, job.split.name, settings, job.final)
+            self._parts[limit, free] = whole.limited(limit)
+        return self._parts[limit, free]
 
     def fits(self, entry: Entry) -> list[tuple[int, Callable[[], Outcome]]]:
         """Each candidate's position and how to fit it, in the order in which to do so."""

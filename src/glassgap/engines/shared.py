@@ -50,7 +50,9 @@ class SharedEngine(ReferenceEngine):
             if setting not in fitters:
                 alike = [other for other, same in zip(candidates, settings, strict=True) if same == setting]
                 wanted = [(_width(data, other), other.model) for other in alike]
-                fitters[setting] = SHORTCUTS.get(pair.model.name, Fits)(data, pair.model, wanted)
+                shortcut = SHORTCUTS.get(pair.model.name, Fits)
+                kind = shortcut if shortcut.holds_directions or not data.part.settings.monotone else Fits
+                fitters[setting] = kind(data, pair.model, wanted)
             # The catalogue's settings are valid and its matrices finite. A user's estimator keeps its checks.
             trusted = not pair.model.custom
             with config_context(assume_finite=trusted, skip_parameter_validation=trusted):

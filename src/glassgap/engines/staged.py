@@ -75,7 +75,7 @@ class StagedForest(_Staged):
 
     def grow(self, width: int, params: Params, sizes: list[int]) -> dict[int, Floats]:
         part, (train, test) = self.data.part, self.columns(width)
-        if part.weights is not None:
+        if part.weights is not None or part.settings.monotone:
             return super().grow(width, params, sizes)
         forest = self.model.build(params | {self.size: sizes[-1]}, part.context(self.model))
         sums = running_sums(forest, train, self.y, test)

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO, Any
@@ -23,6 +24,8 @@ _ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
 _START_SECONDS = 600
 # A call is several fits, and reports none of them.
 _CALL_FITS = 10
+# A process may be killed for what others did, such as filling the memory. A fit that crashes does so again.
+_ATTEMPTS = 2
 
 
 class Worker:
@@ -36,6 +39,7 @@ class Worker:
         """One record for each of the work's keys. A hang or a crash costs only those that depended on it."""
         remaining: Work | None = work
         limit = timeout * (_CALL_FITS if isinstance(work, Call) else 1)
+        deaths: Counter[str] = Counter()
         while remaining is not None:
             self._send(remaining, dataset, engine)
             owners, clock = tuple(remaining.owners), max(limit, _START_SECONDS)
@@ -51,6 +55,9 @@ class Worker:
                     owners = tuple(remaining.owners)[:1] if remaining else ()
                     yield content[0]
                 else:
+                    if kind == "died":
+                        deaths.update(owners)
+                        owners = tuple(key for key in owners if deaths[key] >= _ATTEMPTS)
                     yield from self._lost(kind, owners, timeout)
                     remaining = remaining.without(owners)
                     break
@@ -72,7 +79,7 @@ class Worker:
         with suppress(OSError, ValueError):
             send(self._process.stdin, table, cloudpickle.dumps(work), tuple(work.owners), engine)
 
-    def _start(self) -> None:
+    def _start(self, attempts: int = _ATTEMPTS) -> None:
         environment = os.environ | {f"{library}_NUM_THREADS": "1" for library in _ONE_THREAD}
         environment |= {"VECLIB_MAXIMUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
         self._messages: queue.SimpleQueue[tuple[Any, ...]] = queue.SimpleQueue()
@@ -93,10 +100,13 @@ class Worker:
             )
         threading.Thread(target=_read, args=(self._process.stdout, self._messages), daemon=True).start()
         if self._receive(_START_SECONDS)[0] != "ready":
-            _, printed = self._kill()
-            raise GlassgapError(
-                f"A worker process could not start. Check the installation. It printed:\n{printed}"
-            )
+            code, printed = self._kill()
+            if attempts == 1:
+                raise GlassgapError(
+                    f"A worker process could not start: it {_ending(code)}. Check the installation. "
+                    f"It printed:\n{printed}"
+                )
+            self._start(attempts - 1)
 
     def _receive(self, seconds: float) -> tuple[Any, ...]:
         try:
@@ -113,7 +123,12 @@ class Worker:
                 )
                 yield Record(key, "timed_out", reason, {"timeout": timeout})
             else:
-                yield Record(key, "failed", f"its process {_ending(code)}", {"traceback": printed})
+                yield Record(
+                    key,
+                    "failed",
+                    f"it was tried again, and again its process {_ending(code)}",
+                    {"traceback": printed},
+                )
 
     def _kill(self) -> tuple[int, str]:
         """The exit status, and the last that the process printed."""

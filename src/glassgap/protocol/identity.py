@@ -26,7 +26,9 @@ def _content(value: Any) -> Any:
     if isinstance(value, Mapping):
         return dict(value)
     if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        content = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        # Version 0.1 stored unconstrained fits under directions, and they must not pass for constrained ones.
+        return content | {"directions": "held"} if content.get("monotone") else content
     raise TypeError(f"{type(value).__name__} has no stable content")
 
 
