@@ -11,8 +11,8 @@ from glassgap.analysis.evidence import Evidence, Series
 from glassgap.analysis.verdict import judge
 
 
-def judged(gap, low, high, weakness=None):
-    return judge({"gap": gap, "low": low, "high": high}, 0.02, 1000, "the glass box", "R²", weakness)
+def judged(gap, low, high):
+    return judge({"gap": gap, "low": low, "high": high}, 0.02, 1000, "the glass box", "R²", {})
 
 
 @pytest.mark.parametrize(
@@ -34,11 +34,6 @@ def test_an_inconclusive_verdict_says_how_many_rows_would_settle_it():
     assert verdict["rows_needed"] == pytest.approx(1000 * (0.06 / 0.03) ** 2, abs=100)
     assert f"About {verdict['rows_needed']:,} rows" in verdict["sentence"]
     assert "would take more than" in judged(0.02, -0.04, 0.08)["sentence"]
-
-
-def test_a_weak_challenger_withholds_only_glass_box_enough():
-    assert judged(0.0, -0.01, 0.01, "it failed")["outcome"] == "inconclusive"
-    assert judged(0.1, 0.05, 0.15, "it failed")["outcome"] == "black_box_better"
 
 
 def test_fiellers_interval_holds_the_ratios_that_the_t_test_accepts():
@@ -148,6 +143,60 @@ def test_failed_boosting_never_gives_glass_box_enough(forest):
     verdict = made_up(plan, {"ridge": [(0.7, 0.7)] * 2, "xgboost": None, "extra_trees": forest})["verdict"]
     assert verdict["outcome"] == "inconclusive"
     assert verdict["withheld"] in verdict["sentence"]
+
+
+LOW, HIGH = [(0.5, 0.5)] * 2, [(0.7, 0.7)] * 2
+
+
+def contest(**scores):
+    return made_up(plan_of(small_dataset(), models=list(scores), extractors="none", folds=2), scores)
+
+
+def test_a_side_that_lost_its_strong_member_cannot_lose():
+    sections = contest(ridge=LOW, readable=None, xgboost=HIGH)
+    verdict, gaps = sections["verdict"], sections["gaps"]
+    assert verdict["outcome"] == "inconclusive"
+    assert verdict["sentence"].startswith("No verdict. The glass side may be too weak")
+    assert "readable did not finish (it broke)" in sections["warnings"][0]
+    assert gaps["plain"]["outcome"] == "black_box_better"
+    assert contest(ridge=None, tree=LOW, xgboost=HIGH)["gaps"]["plain"]["withheld"]
+    assert contest(tree=HIGH, kernel_svm=None, extra_trees=LOW)["verdict"]["withheld"]
+
+
+def test_a_side_that_lost_its_strong_member_can_still_win_and_a_minor_loss_changes_nothing():
+    sections = contest(ridge=HIGH, readable=None, xgboost=LOW)
+    assert sections["verdict"]["outcome"] == "glass_box_enough"
+    assert "readable did not finish" in sections["warnings"][0]
+    assert contest(ridge=LOW, qda=None, xgboost=HIGH)["verdict"]["outcome"] == "black_box_better"
+
+
+def test_the_default_margin_is_at_most_a_tenth_of_the_skill_on_the_inner_rows():
+    assert contest(ridge=LOW, xgboost=HIGH)["verdict"]["margin"] == 0.02
+    scores = {"ridge": [(0.01, 0.14)] * 2, "tree": [(0.0, 0.0)] * 2, "xgboost": [(0.05, 0.15)] * 2}
+    plan = plan_of(small_dataset("regression", 4000), models=list(scores), extractors="none", folds=2)
+    verdict = made_up(plan, scores)["verdict"]
+    assert (verdict["margin"], verdict["outcome"]) == (0.005, "black_box_better")
+    plan = plan_of(plan.dataset, models=list(scores), extractors="none", folds=2, margin=0.02)
+    assert made_up(plan, scores)["verdict"]["outcome"] == "glass_box_enough"
+
+
+def test_a_large_fold_counts_for_more_than_a_small_one():
+    groups = np.maximum(np.arange(300) - 99, 0)
+    plan = plan_of(small_dataset(rows=300, group=groups), models="ridge", extractors="none", folds=2)
+    sizes = [len(split.test) for split in plan.outer.splits]
+    score = made_up(plan, {"ridge": [(0.5, 0.2), (0.5, 0.8)]})["sides"]["glass"]["score"]
+    assert score == pytest.approx(np.average([0.2, 0.8], weights=sizes))
+    assert abs(score - 0.5) > 0.05
+
+
+def test_only_quick_gives_a_provisional_outcome():
+    for preset in ("quick", "standard"):
+        plan = plan_of(
+            small_dataset(), models="ridge,xgboost", extractors="none", folds=2, repeats=1, preset=preset
+        )
+        sections = made_up(plan, {"ridge": LOW, "xgboost": HIGH})
+        for gap in (sections["verdict"], sections["gaps"]["plain"]):
+            assert gap["provisional"] == ("provisional" in gap["sentence"]) == (preset == "quick")
 
 
 def test_there_is_no_verdict_where_only_one_side_was_asked_for():

@@ -27,3 +27,13 @@ def test_bad_input_is_one_plain_message_and_status_2(tmp_path):
     assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
     assert "Did you mean 'default'?" in done.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_run_in_which_no_model_finished_says_so_first_and_ends_with_status_1(tmp_path):
+    options = ["--models=xgboost,readable", "--folds=2", "--fit-timeout=0.001", "--jobs=1", "--quiet"]
+    command = [sys.executable, "-m", "glassgap", "compare", "builtin:loans", "--preset=quick", *options]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+    assert done.returncode == 1
+    assert "No verdict" in done.stdout
+    assert "Warning: No glass box finished" in done.stderr
+    assert "Error: No model finished" in done.stderr

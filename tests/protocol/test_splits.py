@@ -53,6 +53,24 @@ def test_groups_stay_whole_and_time_runs_forward_in_every_split(roles):
         assert "time" not in roles or TIMES[train].max() < TIMES[test].min()
 
 
+@pytest.mark.parametrize(
+    "by_row",
+    [{"group": np.arange(ROWS) // 2}, {"time": TIMES}, {"test_column": TIMES >= 30}],
+    ids=["group", "time", "test column"],
+)
+def test_copies_of_a_row_stay_on_one_side_under_every_design(by_row):
+    # Each group of two rows is chained to the next, in runs of ten rows.
+    copies = np.arange(ROWS) // 10 * 10 + (np.arange(ROWS) % 10 + 1) // 2
+    plan = plan_of(small_dataset(rows=ROWS, repeats=copies, **by_row))
+    groups = by_row.get("group", copies)
+    for train, test in every_division(plan):
+        assert not set(copies[train]) & set(copies[test])
+        assert not set(groups[train]) & set(groups[test])
+    if "test_column" in by_row:
+        assert len(plan.outer.splits[0].test) == by_row["test_column"].sum()
+        assert "left out of training" in plan.outer.warnings[0]
+
+
 def test_the_replication_presets_split_repeated_rows_at_random():
     plan = plan_of(small_dataset(rows=ROWS, repeats=GROUPS), preset="couronne")
     assert (plan.outer.folds, plan.outer.repeats) == (5, 10)

@@ -48,6 +48,14 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
+def test_the_outcome_of_quick_is_provisional_wherever_it_appears(finished):
+    result, out = finished
+    assert result.verdict.provisional
+    page = (out / "report.html").read_text(encoding="utf-8")
+    for text in (repr(result), str(result), str(result.verdict), result._repr_html_(), page):
+        assert "(provisional)" in text
+
+
 def test_the_folder_has_the_promised_files_and_keys(finished):
     result, out = finished
     assert set(contents(out)) == {
@@ -61,7 +69,8 @@ def test_the_folder_has_the_promised_files_and_keys(finished):
     data = json.loads((out / "result.json").read_text(), parse_constant=pytest.fail)
     assert data["table"].items() >= {"rows": 298, "features": 6, "task": "binary", "target": "y"}.items()
     assert set(data["sides"]) == {"plain", "extracted", "shaped", "glass", "black"}
-    assert set(data["gaps"]) == {"plain", "extracted", "shaped", "readable"}
+    # No extractor can hold the direction of a.
+    assert set(data["gaps"]) == {"plain", "shaped", "readable"}
     assert data["verdict"]["gap"] == pytest.approx(
         data["sides"]["black"]["score"] - data["sides"]["glass"]["score"]
     )

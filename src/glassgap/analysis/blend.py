@@ -16,9 +16,10 @@ _DOUBT_ROWS = 3
 
 
 def blend(plan: Plan, pair: Pair, entrants: list[Entrant]) -> Entrant:
-    members = [other for other in entrants if other.pair.side == "black" and other.status == "done"]
+    members = [e for e in entrants if e.pair.side == "black" and e.folds and plan.may_lead(e.pair)]
     if len(members) < 2:
-        return Entrant(pair, "skipped", "it needs at least two other black boxes that finished")
+        held = " and hold the stated directions" if plan.options.monotone else ""
+        return Entrant(pair, "skipped", f"it needs at least two other black boxes that finished{held}")
     if not all(member.folds[0].inner_predictions for member in members):
         return Entrant(
             pair, "skipped", "its members were not tuned, so there are no inner scores to weigh them by"

@@ -16,11 +16,13 @@ from glassgap.arrays import Floats, Ints, Json
 from glassgap.catalog.metrics import USUAL_MARGIN, Metric
 from glassgap.protocol.identity import rng_for
 from glassgap.protocol.plan import Plan
-from glassgap.protocol.splits import Split
+from glassgap.protocol.splits import Split, effective_count
 
 _CONFIDENCE = 0.95
 _BLOCKS_IN_ALL = 100
 _FEWEST_BLOCKS = 10
+# Fewer effective folds or groups than this have no spread to measure.
+_FEWEST_PARTS = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,12 +75,37 @@ class Evidence:
     ) -> Series:
         """From each outer split's score, and the first repeat's predictions."""
         folds = np.array(scores, dtype=float)
-        value = math.nan if np.isnan(folds).all() else float(np.nanmean(folds))
+        first = self.holdings[: len(self._blocks)]
         deviations = [
-            self._jackknife(split, blocks, prediction, metric or self.plan.metric)
-            for (split, blocks), prediction in zip(self._blocks, predictions, strict=False)
+            self._jackknife(split, blocks, prediction, metric or self.plan.metric) * held / first.sum()
+            for (split, blocks), prediction, held in zip(self._blocks, predictions, first, strict=False)
         ]
-        return Series(value, folds, np.concatenate([[], *deviations]) / math.sqrt(len(deviations) or 1))
+        return Series(self.mean(folds), folds, np.concatenate([[], *deviations]) * math.sqrt(len(first)))
+
+    def mean(self, scores: Sequence[float | None] | Floats) -> float:
+        """Over the outer splits that define a score, each weighted by what it holds. NaN if none does."""
+        folds = np.array(scores, dtype=float)
+        known = ~np.isnan(folds)
+        return float(np.average(folds[known], weights=self.holdings[known])) if known.any() else math.nan
+
+    @cached_property
+    def holdings(self) -> Floats:
+        """The weight of each outer split's test rows. Folds that are as even as can be count equally."""
+        held = np.array([self._weights[split.test].sum() for split in self.plan.outer.splits])
+        even = "weight" not in self.plan.dataset.by_row and np.ptp(held) <= 1
+        return np.ones(len(held)) if even else held
+
+    @cached_property
+    def effective_rows(self) -> float:
+        """Of the rows that score, or of those that train if they amount to fewer."""
+        trained = np.concatenate([split.train for split in self.plan.outer.splits[: self.plan.outer.folds]])
+        return min(effective_count(self._weights[rows]) for rows in (self._tested, np.unique(trained)))
+
+    @cached_property
+    def effective_units(self) -> float:
+        """Of the groups, or sets of copies, among the rows that score."""
+        rows = self._tested
+        return effective_count(np.bincount(self.plan.design.unit_codes[rows], self._weights[rows]))
 
     def interval(self, series: Series) -> tuple[float, float]:
         """The 95% interval, or NaN where the rows are too few to measure it."""
@@ -110,16 +137,20 @@ class Evidence:
         row_freedom = len(series.deviations) - len(self._blocks)
         if self.single:
             return _critical(row_freedom) ** 2 * of_rows
-        folds = series.folds[~np.isnan(series.folds)]
-        if len(folds) < 2:
+        known = ~np.isnan(series.folds)
+        folds, shares = series.folds[known], self.holdings[known] / (self.holdings[known].sum() or 1)
+        if len(folds) < 2 or min(effective_count(shares), self.effective_units) < _FEWEST_PARTS:
             return math.nan
+        # With equal shares, the folds' variance. A large fold pulls the mean to itself, hence 1 − share.
+        of_folds = len(folds) * float(shares**2 / (1 - shares) @ (folds - shares @ folds) ** 2)
         # Repeats of a few groups' folds bring no more evidence than there are groups.
-        count, of_folds = min(len(folds), self.plan.design.unit_count), float(folds.var(ddof=1))
+        count = min(len(folds), self.plan.design.unit_count)
+        of_spread = _critical(min(count, effective_count(shares), self.effective_units) - 1) ** 2
         if math.isnan(of_rows):
-            return _critical(count - 1) ** 2 * (1 / count + self._overlap) * of_folds
+            return of_spread * (1 / count + self._overlap) * of_folds
         # Repeats test the same rows again, so they average away only what training adds to the spread.
         testing = _critical(row_freedom) ** 2 * (1 / len(self._blocks) + self._overlap / 2) * of_rows
-        training = _critical(count - 1) ** 2 * (1 / count + self._overlap / 2) * max(of_folds - of_rows, 0)
+        training = of_spread * (1 / count + self._overlap / 2) * max(of_folds - of_rows, 0)
         return testing + training
 
     def _jackknife(self, split: Split, blocks: Ints, prediction: Floats | None, metric: Metric) -> Floats:
@@ -138,9 +169,17 @@ class Evidence:
         metric, dataset = self.plan.metric, self.plan.dataset
         if metric.margin is None:
             return 0.0
-        rows = np.concatenate([split.test for split in self.plan.outer.splits if split.repeat == 0])
-        cases = np.bincount(dataset.target[rows].astype(int)).min() if metric.ranks_only else len(rows)
-        return float(3 / cases * metric.margin / USUAL_MARGIN)
+        y, weights = dataset.target[self._tested], self._weights[self._tested]
+        parts = [weights[y == 0], weights[y == 1]] if metric.ranks_only else [weights]
+        return 3 / min(map(effective_count, parts)) * metric.margin / USUAL_MARGIN
+
+    @cached_property
+    def _tested(self) -> Ints:
+        return np.concatenate([split.test for split in self.plan.outer.splits if split.repeat == 0])
+
+    @cached_property
+    def _weights(self) -> Floats:
+        return self.plan.dataset.by_row.get("weight", np.ones(len(self.plan.dataset)))
 
     @cached_property
     def _overlap(self) -> float:
@@ -166,7 +205,7 @@ class Evidence:
     def _blocks_of(self, split: Split, count: int) -> Ints:
         """Groups stay whole, and rows that are close in time stay together."""
         design = self.plan.design.take(split.test)
-        if design.times is not None and design.units is None:
+        if design.times is not None and "group" not in self.plan.dataset.by_row:
             order = np.argsort(np.argsort(design.times, kind="stable"))
             return np.asarray(order * min(_FEWEST_BLOCKS, design.rows) // design.rows)
         shuffled = rng_for(self.plan.options.seed, "jackknife").permutation(design.unit_count)
@@ -179,5 +218,5 @@ class Evidence:
         return all(len(np.unique(part)) >= _FEWEST_BLOCKS / 2 for part in parts)
 
 
-def _critical(freedom: int) -> float:
+def _critical(freedom: float) -> float:
     return float(stats.t.ppf((1 + _CONFIDENCE) / 2, freedom))

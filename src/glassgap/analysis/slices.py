@@ -15,6 +15,7 @@ from glassgap.analysis.slices_search import FEWEST_ROWS, Rule, covered, propose_
 from glassgap.arrays import Bools, Floats, Ints, Json, Task
 from glassgap.catalog.metrics import squared_errors
 from glassgap.files import jsonable
+from glassgap.protocol.splits import tied_rows
 
 ALPHA = 0.05
 _FEWEST_GROUPS = 10
@@ -85,7 +86,7 @@ def find_slices(
 def independent_units(by_row: Mapping[str, np.ndarray], scored: Bools) -> tuple[Ints | None, str | None]:
     """Codes for the rows that must stay in one half, and what a reader should be told about them."""
     if "group" in by_row:
-        return by_row["group"], "Each group stayed in one half, and counted as one observation."
+        return tied_rows(by_row), "Each group stayed in one half, and counted as one observation."
     if "time" not in by_row:
         return by_row.get("repeats"), None
     times = by_row["time"]

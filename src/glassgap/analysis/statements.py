@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from glassgap.analysis.entrants import Entrant
+from glassgap.analysis.evidence import Evidence
 from glassgap.arrays import Json
 from glassgap.catalog.black import BLEND, BOOSTED_TREES
 from glassgap.catalog.preprocessing import split_columns
@@ -10,8 +11,14 @@ from glassgap.catalog.shaped import READABLE
 from glassgap.protocol.plan import Plan
 
 
-def protocol_section(plan: Plan, method: str) -> Json:
+def protocol_section(plan: Plan, evidence: Evidence, margin: float | None) -> Json:
     sentences = [sentence for topic in account(plan) for sentence in topic]
+    if evidence.holdings.min() < evidence.holdings.max():
+        sentences.append("In every mean, a fold counts by the rows, or the weight, that it tests.")
+    if margin != plan.margin:
+        sentences.append(
+            f"The margin is a tenth of the better side's lead over guessing, not the usual {plan.margin:g}."
+        )
     return {
         "preset": plan.preset.name,
         "nested": plan.preset.nested,
@@ -19,7 +26,7 @@ def protocol_section(plan: Plan, method: str) -> Json:
         "design": plan.outer.kind,
         "folds": plan.outer.folds,
         "repeats": plan.outer.repeats,
-        "statements": [*sentences, f"Intervals: {method}."],
+        "statements": [*sentences, f"Intervals: {evidence.method}."],
     }
 
 
@@ -57,8 +64,15 @@ def _splits(plan: Plan) -> Iterator[str]:
         yield f"No group of {roles.group!r} is on both sides of any split, inner or outer."
     if roles.group and roles.time:
         yield "A group with rows before and after a cut in time gave up the rows on one side of that split."
-    if not roles.group and plan.design.units is not None:
-        yield "Rows that repeat in full were kept on one side of each split that the run made."
+    if "repeats" in plan.dataset.by_row and plan.design.ties_copies:
+        how = (
+            ", by joining their groups"
+            if roles.group
+            else ", leaving some out at a cut in time"
+            if roles.time
+            else ""
+        )
+        yield f"Rows that repeat in full were kept on one side of each split that the run made{how}."
 
 
 def _tuning(plan: Plan) -> Iterator[str]:
@@ -107,7 +121,7 @@ def _preparation(plan: Plan) -> Iterator[str]:
             yield f"Only the {recipe.most_levels} commonest levels were kept apart in {names}."
     if monotone := plan.options.monotone:
         held = ", ".join(f"{name!r} {'rising' if sign > 0 else 'falling'}" for name, sign in monotone.items())
-        yield f"The readable model and XGBoost were held to these directions: {held}. Other models were free."
+        yield f"Only models that were held to these directions could be champions, or join the blend: {held}."
 
 
 def _limits(plan: Plan) -> Iterator[str]:
@@ -138,6 +152,10 @@ def model_notes(plan: Plan, entrant: Entrant) -> list[str]:
     notes: list[str] = []
     if entrant.status != "done" or pair.name == BLEND:
         return notes
+    if not plan.may_lead(pair):
+        notes.append(
+            "It cannot be held to the stated directions, so it is neither a champion nor in the blend."
+        )
     if plan.dataset.roles.weight and not pair.model.takes_weights:
         notes.append("It cannot take weights, so it was fitted without them. Its scores are weighted.")
     if plan.dataset.roles.weight and pair.extractor:

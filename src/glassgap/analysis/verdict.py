@@ -14,28 +14,30 @@ def outcome_of(low: float, high: float, margin: float) -> Outcome:
     return "glass_box_enough" if high < margin else "inconclusive"
 
 
-def judge(gap: Json, margin: float, rows: int, rival: str, metric: str, weakness: str | None) -> Json:
-    """`gap` has gap, low and high. `weakness` says why the black side is no fair challenger, if it is not."""
+def judge(
+    gap: Json, margin: float, rows: int, rival: str, metric: str, objections: Json, provisional: bool = False
+) -> Json:
+    """`gap` has gap, low and high. `objections` says, for an outcome that cannot be given, why."""
     value, low, high = gap["gap"], gap["low"], gap["high"]
-    outcome, withheld, needed = outcome_of(low, high, margin), None, None
-    measured = _measured(gap, margin, rival, metric)
-    if math.isnan(low):
+    outcome, needed = outcome_of(low, high, margin), None
+    measured, mark = _measured(gap, margin, rival, metric), " (provisional)" if provisional else ""
+    withheld = objections.get(outcome)
+    if math.isnan(low) and not withheld:
         withheld = "The test rows are too few, or too alike, to measure the gap's uncertainty."
-        sentence = f"No verdict: {measured}. {withheld}"
-    elif outcome == "glass_box_enough" and weakness:
-        outcome, withheld = "inconclusive", f"The challenger may be too weak: {weakness}."
-        sentence = f"No verdict: {measured}. {withheld}"
+    if withheld:
+        outcome, sentence = "inconclusive", f"No verdict. {withheld} As measured, {measured}."
     elif outcome == "black_box_better":
-        sentence = f"The black box is better: {measured}, more than the margin of {margin:g}."
+        sentence = f"The black box is better{mark}: {measured}, more than the margin of {margin:g}."
     elif outcome == "glass_box_enough":
         sentence = (
-            f"{rival.capitalize()} is enough: {measured}, so any lead is below the margin of {margin:g}."
+            f"{rival.capitalize()} is enough{mark}: {measured}, "
+            f"so any lead is below the margin of {margin:g}."
         )
     else:
         needed, advice = _rows_needed(abs(value - margin), (high - low) / 2, margin, rows)
-        sentence = f"The data cannot tell: {measured}, which spans the margin of {margin:g}. {advice}"
+        sentence = f"The data cannot tell{mark}: {measured}, which spans the margin of {margin:g}. {advice}"
     judged = {"outcome": outcome, "margin": margin, "sentence": sentence}
-    return judged | gap | {"rows_needed": needed, "withheld": withheld}
+    return judged | gap | {"rows_needed": needed, "withheld": withheld, "provisional": provisional}
 
 
 def _rows_needed(distance: float, reach: float, margin: float, rows: int) -> tuple[int | None, str]:

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from glassgap.cli import protocol_options as shared
 from glassgap.cli import read_options as reading
+from glassgap.errors import GlassgapError
 
 _DESIGN = "Your design and your model"
 
@@ -43,7 +44,7 @@ def compare(
         list[str] | None,
         Option(
             metavar="COL:+,COL:-",
-            help="Hold a column's direction in the readable model and XGBoost.",
+            help="A column's direction. Only models that hold it can be champions.",
             rich_help_panel=_DESIGN,
         ),
     ] = None,
@@ -87,6 +88,8 @@ def _run(table: str, target: str | None, out: Path, keywords: dict[str, Any]) ->
     result = run_comparison(table, target, out, keywords, shlex.join(["glassgap", *sys.argv[1:]]))
     print_comparison(result.data, Console())
     print(f"\nReport: {out / 'report.html'}")
+    if all(model["status"] != "done" for model in result.data["models"]):
+        raise GlassgapError("No model finished. The reasons are above, under “Models with no score”.")
 
 
 def report(folder: Annotated[Path, Argument(metavar="DIR", help="The folder of a finished run.")]) -> None:

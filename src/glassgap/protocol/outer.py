@@ -73,8 +73,11 @@ def counts(dataset: Dataset, design: Design) -> str:
     """The numbers that limit how these rows can be split."""
     parts = [f"{design.rows:,} rows"]
     unit = f"groups of {dataset.roles.group!r}" if "group" in dataset.by_row else "distinct rows"
+    joined = design.ties_copies and {"group", "repeats"} <= dataset.by_row.keys()
     if design.units is not None:
-        parts.append(f"{design.unit_count:,} {unit}")
+        parts.append(
+            f"{design.unit_count:,} {unit}" + ", once those that share a duplicate row are joined" * joined
+        )
     if design.times is not None:
         parts.append(f"{len(np.unique(design.times)):,} distinct times in {dataset.roles.time!r}")
     if design.labels is not None:
@@ -94,21 +97,25 @@ def _given_split(dataset: Dataset, design: Design, options: Options) -> Outer:
     column, tested = dataset.roles.test_column, dataset.by_row["test_column"]
     if options.folds or options.repeats:
         raise InputError("--test-column gives the one split. Leave out --folds and --repeats.")
-    train, test = division = np.flatnonzero(~tested), np.flatnonzero(tested)
-    if min(len(train), len(test)) < _FEWEST_ROWS / 2 or not design.usable(division):
+    train, test = np.flatnonzero(~tested), np.flatnonzero(tested)
+    _refuse_crossings(dataset, (train, test))
+    train, warnings = _without_copies(dataset, design, (train, test))
+    if min(len(train), len(test)) < _FEWEST_ROWS / 2 or not design.usable((train, test)):
         raise InputError(
             f"{column!r} marks {len(train):,} development rows{_by_class(dataset, train)} and {len(test):,} "
             f"test rows{_by_class(dataset, test)}. Each sample needs at least {_FEWEST_ROWS // 2} rows"
             f"{', of more than one class' if dataset.classes else ''}. "
-            "Mark more rows, or leave out --test-column."
+            + " ".join([*warnings, "Mark more rows, or leave out --test-column."])
         )
     splits = [Split("test column", _compact(train), _compact(test))]
-    return Outer(splits, "test_column", 1, 1, _crossings(dataset, division) + _rare_classes(dataset, splits))
+    return Outer(splits, "test_column", 1, 1, warnings + _rare_classes(dataset, splits))
 
 
-def _crossings(dataset: Dataset, division: Division) -> list[str]:
-    """Refuse a user's split that breaks their own groups or time order. Repeated rows only draw a warning."""
+def _refuse_crossings(dataset: Dataset, division: Division) -> None:
+    """A user's split must keep to their own groups and time order."""
     (train, test), by_row, roles = division, dataset.by_row, dataset.roles
+    if not len(train) or not len(test):
+        return
     if "group" in by_row and len(both := np.intersect1d(by_row["group"][train], by_row["group"][test])):
         raise InputError(
             f"{len(both):,} groups of {roles.group!r} have rows in both samples of {roles.test_column!r}. "
@@ -124,11 +131,18 @@ def _crossings(dataset: Dataset, division: Division) -> list[str]:
             f"{early:,} test rows of {roles.test_column!r} are earlier, by {roles.time!r}, than the last "
             "development row. Move them, or leave out --time."
         )
-    if "repeats" in by_row and (
-        seen := int(np.isin(by_row["repeats"][test], by_row["repeats"][train]).sum())
-    ):
-        return [f"{seen:,} test rows repeat a development row in full, which flatters flexible models."]
-    return []
+
+
+def _without_copies(dataset: Dataset, design: Design, division: Division) -> tuple[Ints, list[str]]:
+    """The development rows that no test row repeats, so that the user's test sample is scored whole."""
+    (train, test), copies = division, dataset.by_row.get("repeats")
+    if copies is None or not (seen := int(np.isin(copies[test], copies[train]).sum())):
+        return train, []
+    text = f"{seen:,} test rows repeat a development row in full, which flatters flexible models."
+    if not design.ties_copies:
+        return train, [text]
+    kept = train[~np.isin(copies[train], copies[test])]
+    return kept, [f"{text} So {len(train) - len(kept):,} development rows were left out of training."]
 
 
 def _by_class(dataset: Dataset, rows: Ints) -> str:

@@ -105,6 +105,10 @@ class Plan:
             )
         return splits
 
+    def may_lead(self, pair: Pair) -> bool:
+        """Whether it can stand for its side, which a model that may break a stated direction cannot."""
+        return pair.holds_directions or not self.options.monotone
+
     def needs_tuning(self, pair: Pair) -> bool:
         """Whether anything will be chosen by this pair's inner score."""
         if len(self.candidates[pair]) > 1:

@@ -31,6 +31,8 @@ class Preset:
     inner_folds: Callable[[int], int]
     # False where tuning sees the whole table and draws only at random, which makes the scores optimistic.
     nested: bool = True
+    # True where the challenger is weaker than the default's, so that an outcome may not last.
+    provisional: bool = False
     recipe: Recipe = USUAL
     # Settings that take the place of a model's own starting ones.
     starts: Mapping[str, tuple[Params, ...]] = field(default_factory=dict)
@@ -80,6 +82,7 @@ PRESETS = {
             fit_rows=dict.fromkeys(_SIDES, 100_000)
             | {"extracted": 5_000, "mars": 10_000, "extra_trees": 5_000, "kernel_svm": 1_500},
             effort="quick",
+            provisional=True,
         ),
         Preset(
             "standard",

@@ -1,11 +1,14 @@
 """Ways to divide rows that respect their groups and their order in time."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
-from glassgap.arrays import Ints
+from glassgap.arrays import Floats, Ints
 from glassgap.protocol.identity import content_key
 from glassgap.protocol.presets import HOLDOUT
 from glassgap.tables.dataset import Dataset
@@ -38,17 +41,19 @@ class Design:
     # Rows with the same code stay on one side.
     units: Ints | None
     times: np.ndarray | None
+    # Whether copies of a row are tied to each other under every design.
+    ties_copies: bool = False
 
     @classmethod
     def of(cls, dataset: Dataset, keeps_repeats: bool) -> "Design":
         by_row = dataset.by_row
-        repeats = by_row.get("repeats") if keeps_repeats and "time" not in by_row else None
+        units = tied_rows(by_row) if keeps_repeats else by_row.get("group")
         labels = dataset.target.astype(int) if dataset.classes else None
-        return cls(len(dataset), labels, by_row.get("group", repeats), by_row.get("time"))
+        return cls(len(dataset), labels, units, by_row.get("time"), keeps_repeats)
 
     def take(self, rows: Ints) -> "Design":
         labels, units, times = (None if v is None else v[rows] for v in (self.labels, self.units, self.times))
-        return Design(len(rows), labels, units, times)
+        return Design(len(rows), labels, units, times, self.ties_copies)
 
     @cached_property
     def unit_codes(self) -> Ints:
@@ -133,6 +138,23 @@ class Design:
                 past, future = past & ~(both & tests), future & ~(both & ~tests)
             divisions.append((np.flatnonzero(past), np.flatnonzero(future)))
         return _nonempty(divisions)
+
+
+def tied_rows(by_row: Mapping[str, np.ndarray]) -> Ints | None:
+    """One code for the rows of a group, their copies, the groups of those copies, and so on."""
+    groups, copies = by_row.get("group"), by_row.get("repeats")
+    if groups is None or copies is None:
+        return copies if groups is None else groups
+    # Each row is an edge, from its group to its set of copies.
+    copies = copies + groups.max() + 1
+    edges = coo_array((np.ones(len(groups)), (groups, copies)), shape=(copies.max() + 1,) * 2)
+    return np.asarray(connected_components(edges, directed=False)[1][groups])
+
+
+def effective_count(sizes: Floats | Ints) -> float:
+    """Kish's: how many things of equal size would give as steady a mean."""
+    shares = sizes / sizes.sum()
+    return float(1 / (shares @ shares))
 
 
 def _rarest_first(strata: Ints, rng: np.random.Generator) -> Ints:

@@ -23,6 +23,7 @@ LABELS = {
     "black": "Black box",
     "incumbent": "Incumbent",
 }
+_MOST_WARNINGS = 5
 _LADDER = ("plain", "extracted", "shaped", "glass", "black")
 _OUTCOMES = {
     "black_box_better": "black box better",
@@ -103,7 +104,9 @@ class Summary:
     @property
     def headline(self) -> str:
         verdict = self.section("verdict")
-        return "No verdict" if not verdict or verdict.get("withheld") else HEADLINES[verdict["outcome"]]
+        if not verdict or verdict.get("withheld"):
+            return "No verdict"
+        return HEADLINES[verdict["outcome"]] + (" (provisional)" if verdict.get("provisional") else "")
 
     @property
     def explanation(self) -> str:
@@ -126,6 +129,9 @@ class Summary:
         verdict, cautions = self.section("verdict"), []
         if verdict.get("withheld") and verdict["withheld"] not in verdict["sentence"]:
             cautions.append(("Verdict withheld.", verdict["withheld"]))
+        if verdict.get("provisional") and not verdict.get("withheld"):
+            text = "This preset's black boxes are weaker. Run the standard preset for a verdict to rely on."
+            cautions.append(("Provisional.", text))
         if self.section("protocol").get("optimistic") or verdict.get("optimistic"):
             cautions.append(
                 (
@@ -139,7 +145,16 @@ class Summary:
             cautions.append(
                 ("Possible leak.", f"The target is nearly given away by {some_names(leaks)}. {text}")
             )
-        return cautions
+        return cautions + [("Warning.", warning) for warning in self.warnings[:_MOST_WARNINGS]]
+
+    @property
+    def warnings(self) -> list[str]:
+        """The gravest first, less the one that the verdict's sentence gives."""
+        return [w for w in self.result.get("warnings") or [] if w != self.section("verdict").get("withheld")]
+
+    @property
+    def more_warnings(self) -> list[str]:
+        return self.warnings[_MOST_WARNINGS:]
 
     @property
     def checks(self) -> list[Json]:
@@ -183,7 +198,7 @@ class Summary:
         rungs = [
             Estimate(key, LABELS[key], side["score"], side.get("low"), side.get("high"), _champions(side))
             for key in _LADDER
-            if (side := sides.get(key))
+            if (side := sides.get(key)) and not side.get("breaks_directions")
         ]
         if incumbent and incumbent["metric"] == self.result["metric"]:
             score = incumbent["score"]
@@ -212,7 +227,7 @@ class Summary:
     @property
     def models(self) -> list[Json]:
         return [
-            {**model, "name": model_name(model["model"], model["extractor"])}
+            {**model, "name": model_name(model["model"], model["extractor"]), "champion": _champion(model)}
             for model in self.result.get("models") or []
         ]
 
@@ -234,6 +249,12 @@ def metric_label(name: str) -> str:
     return METRICS[name].label if name in METRICS else name
 
 
+def _champion(model: Json) -> str:
+    if model.get("breaks_directions"):
+        return "barred: not monotone"
+    return plural(model["champion_folds"], "fold") if model["champion_folds"] else ""
+
+
 def _champions(side: Json) -> str:
     folds = side.get("champions") or {}
     names = sorted(folds, key=lambda name: -folds[name])
@@ -243,7 +264,9 @@ def _champions(side: Json) -> str:
 
 
 def _outcome(gap: Json) -> str:
-    return "withheld" if gap.get("withheld") else _OUTCOMES[gap["outcome"]]
+    if gap.get("withheld"):
+        return "withheld"
+    return _OUTCOMES[gap["outcome"]] + (" (provisional)" if gap.get("provisional") else "")
 
 
 def _against_incumbent(gap: Json) -> str:

@@ -34,6 +34,7 @@ def print_comparison(result: Json, console: Console) -> None:
     _list(console, "Where the models differ", dependence_lines(result))
     unfinished = [f"{some_names(names)} ({status}): {reason}" for status, reason, names in summary.unfinished]
     _list(console, "Models with no score", unfinished)
+    _list(console, "More warnings", summary.more_warnings)
     if summary.checks:
         # They were printed in full before the fitting began.
         points = plural(len(summary.checks), "point")
@@ -83,7 +84,7 @@ def _print_leaderboard(summary: Summary, console: Console) -> None:
             model["side"],
             number(model["score"], digits),
             "" if model["sd"] is None else number(model["sd"], digits),
-            plural(model["champion_folds"], "fold") if model["champion_folds"] else "",
+            model["champion"],
         ]
         for model in finished[:_TOP_MODELS]
     ]

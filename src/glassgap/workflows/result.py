@@ -28,7 +28,10 @@ _LEADERBOARD = ["model", "extractor", "side", "status", "score", "sd", "champion
 
 @dataclass(frozen=True)
 class Verdict:
-    """`outcome` is black_box_better, glass_box_enough or inconclusive. A positive gap favours black."""
+    """`outcome` is black_box_better, glass_box_enough or inconclusive. A positive gap favours black.
+
+    A `provisional` outcome comes from the quick preset, and the default may not bear it out.
+    """
 
     outcome: str
     gap: float | None
@@ -36,6 +39,7 @@ class Verdict:
     high: float | None
     margin: float
     sentence: str
+    provisional: bool = False
 
     def __str__(self) -> str:
         return self.sentence
@@ -70,7 +74,11 @@ class Result:
     @property
     def verdict(self) -> Verdict | None:
         found = self.data["verdict"]
-        return Verdict(**{name: found[name] for name in Verdict.__annotations__}) if found else None
+        return (
+            Verdict(**{name: found[name] for name in Verdict.__annotations__ if name in found})
+            if found
+            else None
+        )
 
     @property
     def leaderboard(self) -> pd.DataFrame:
@@ -121,6 +129,7 @@ class Result:
 
     def __repr__(self) -> str:
         outcome = self.verdict.outcome if self.verdict else "no verdict"
+        outcome += " (provisional)" if self.verdict and self.verdict.provisional else ""
         return f"<glassgap result for {self.data['table']['name']!r}: {outcome}>"
 
     def _repr_html_(self) -> str:
