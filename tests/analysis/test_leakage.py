@@ -11,28 +11,37 @@ from glassgap.protocol.splits import Design
 MODELS = ["ridge", "tree", "mars", "readable", "xgboost", "kernel_svm", "blend"]
 
 
-def first_fold_only(plan, target):
-    dataset = replace(plan.dataset, target=target)
+def first_fold_only(plan, **changes):
+    dataset = replace(plan.dataset, **changes)
     outer = replace(plan.outer, splits=plan.outer.splits[:1])
     return run_plan(replace(plan, dataset=dataset, design=Design.of(dataset, True), outer=outer))
 
 
 @pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
-def test_an_outer_folds_test_targets_change_nothing_but_its_scores(task):
-    plan = plan_of(small_dataset(task, 240), models=MODELS, extractors=["kpca_rbf"], folds=3)
-    target, test = plan.dataset.target.copy(), plan.outer.splits[0].test
+def test_an_outer_folds_test_rows_change_nothing_but_their_own_scores(task):
+    dataset = small_dataset(task, 240, weight=np.linspace(1, 2, 240))
+    plan = plan_of(dataset, models=MODELS, extractors=["kpca_rbf"], folds=3)
+    target, test = dataset.target.copy(), plan.outer.splits[0].test
     target[test] = -5 * target[test] if task == "regression" else (target[test] + 1) % (target.max() + 1)
-    before, after = first_fold_only(plan, plan.dataset.target), first_fold_only(plan, target)
+    weights = dataset.by_row["weight"].copy()
+    weights[test] *= np.linspace(5, 50, len(test))
+    # Half of the test rows keep their features, and so must keep their predictions.
+    features, moved = dataset.features.copy(), test[1::2]
+    features.loc[moved, ["a", "b", "sum", "gappy"]] = 30 * features.loc[moved, ["a", "b", "sum", "gappy"]] + 9
+    features.loc[moved, "c"], features.loc[moved, "colour"] = np.nan, "z"
+    before = first_fold_only(plan)
+    after = first_fold_only(plan, target=target, features=features, by_row={"weight": weights})
 
     for one, other in zip(before.entrants, after.entrants, strict=True):
         (old,), (new,) = one.folds, other.folds
         assert (old.params, old.inner_score) == (new.params, new.inner_score)
         assert old.details.get("formula") == new.details.get("formula")
-        np.testing.assert_array_equal(old.prediction, new.prediction)
+        np.testing.assert_array_equal(old.prediction[::2], new.prediction[::2])
         assert old.metrics != new.metrics
     assert len(before.contenders) == 6
     for side, (champion,) in before.contenders.items():
         assert after.contenders[side][0].pair == champion.pair
+    assert (before.contenders["black"][0].prediction != after.contenders["black"][0].prediction).any()
 
 
 def shuffled_scores(seed, **options):

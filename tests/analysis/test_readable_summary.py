@@ -49,6 +49,18 @@ def test_advice_is_ranked_counted_and_leaves_out_what_is_negligible(features):
     ]
 
 
+def test_no_advice_rests_on_a_term_that_no_fold_found(features):
+    advice = summarize_readable(FINAL, FOLDS[1:], features)["advice"]
+    assert advice == [{"text": "Add a bend in age at 25.", "folds": 1, "of": 2}]
+
+
+def test_one_split_gives_advice_but_no_stability(features):
+    summary = summarize_readable(FINAL, [FINAL], features)
+    assert [item["of"] for item in summary["advice"]] == [0] * 4
+    assert summary["recurrence"] == []
+    assert {column["recurrence"] for column in summary["columns"]} == {None}
+
+
 def test_recurrence_counts_columns_and_pairs(features):
     summary = summarize_readable(FINAL, FOLDS, features)
     counts = {tuple(entry["columns"]): entry["folds"] for entry in summary["recurrence"]}

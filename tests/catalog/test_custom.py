@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import PolynomialFeatures
+from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures
 from sklearn.svm import LinearSVC
 from small_runs import plan_of, run_plan, small_dataset
 
@@ -52,6 +53,39 @@ def test_changed_settings_give_a_new_revision_so_stored_fits_are_not_reused():
         return as_model(CustomModel("own", make_pipeline(Ridge(alpha)), "plain")).revision
 
     assert revision(1.0) == revision(1.0) != revision(2.0)
+
+
+OWN_CODE = {
+    "closure": "f = (lambda k: lambda X: X * k)(N)",
+    "tuple constant": "def f(X): return X[:, (0, N)]",
+    "set constant": "def f(X): return X if len(X) in {0, N} else -X",
+    "default": "def f(X, k=N): return X * k",
+    "keyword default": "def f(X, *, k=N): return X * k",
+    "global": "K = [N]\ndef f(X): return X * K[0]",
+    "helper": "def g(X): return g(X) if X is ... else X * N\ndef f(X): return g(X)",
+    "nested code": "def f(X): return (lambda: X * N)()",
+    "global of nested code": "K = N\ndef f(X): return (lambda: X * K)()",
+    "partial": "from functools import partial\nf = partial(lambda X, k: X * k, k=N)",
+    "decorated": "@(lambda g: lambda X: g(X))\ndef f(X): return X * N",
+    "base class": "class A:\n k = N\nclass B(A):\n @classmethod\n def f(cls, X): return X * cls.k\nf = B.f",
+    "property": "class A:\n @property\n def k(self): return N\ndef f(X): return X * A().k",
+}
+
+
+@pytest.mark.parametrize("source", OWN_CODE.values(), ids=OWN_CODE)
+def test_any_change_to_the_users_code_gives_a_new_revision(source):
+    def revision(number):
+        scope = {"__name__": "notebook"}
+        exec(source.replace("N", str(number)), scope)
+        pipeline = make_pipeline(FunctionTransformer(scope["f"]), Ridge())
+        return as_model(CustomModel("own", pipeline, "plain")).revision
+
+    assert revision(1) == revision(1) != revision(2)
+
+
+def test_frozen_estimators_that_learnt_differently_have_different_revisions():
+    frozen = [FrozenEstimator(Ridge().fit([[0], [1]], [0, top])) for top in (1, 2)]
+    assert len({as_model(CustomModel("own", model, "plain")).revision for model in frozen}) == 2
 
 
 @pytest.mark.parametrize(

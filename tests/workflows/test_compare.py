@@ -6,11 +6,15 @@ from contextlib import closing
 import numpy as np
 import pandas as pd
 import pytest
+import xgboost
 from sklearn.metrics import roc_auc_score
-from small_runs import small_table
+from small_runs import plan_of, small_dataset, small_table
 
 import glassgap
 from glassgap import InputError
+from glassgap.protocol.jobs import steps_of
+from glassgap.store.folder import open_store
+from glassgap.workflows.runs import redraw
 
 OPTIONS = {
     "preset": "quick",
@@ -149,6 +153,82 @@ def test_newer_formats_are_refused(folder):
     (folder / "result.json").write_text('{"format": 2}')
     with pytest.raises(InputError, match=r"format 2.*Upgrade"):
         glassgap.open_run(folder)
+
+
+def test_a_model_of_an_earlier_run_is_set_aside(folder):
+    model = (folder / "model.json").read_bytes()
+    glassgap.compare(table(), "y", out=folder, **OPTIONS | {"models": ["ridge"]})
+    assert not (folder / "model.json").exists()
+    assert contents(folder / "earlier" / "1") == {"model.json": model}
+    (folder / "model.json").write_bytes(model)
+    assert glassgap.open_run(folder).model is None
+
+
+def test_results_beside_an_empty_store_are_set_aside_before_another_run_starts(folder):
+    (folder / "run.sqlite").write_bytes(b"")
+    before = contents(folder)
+    with open_store(folder, "compare", {}):
+        assert {path.name for path in folder.glob("*.*")} - {"run.sqlite-journal"} == {"run.sqlite"}
+    assert contents(folder / "earlier" / "1") | {"run.sqlite": b""} == before
+
+
+def test_fits_of_other_library_versions_are_named_each_time_they_are_reused(finished, folder, monkeypatch):
+    assert not any("reused" in warning for warning in finished[0].data["warnings"])
+    old = xgboost.__version__
+    monkeypatch.setattr(xgboost, "__version__", "99.0")
+    for _ in range(2):
+        warnings = glassgap.compare(table(), "y", out=folder, **OPTIONS).data["warnings"]
+        assert any(f"made with xgboost {old} (now 99.0)." in warning for warning in warnings)
+
+
+def test_a_new_revision_of_the_preprocessing_gives_new_keys(monkeypatch):
+    def keys():
+        return {
+            key for step in steps_of(plan_of(small_dataset())) for work in step.works for key in work.owners
+        }
+
+    before = keys()
+    monkeypatch.setattr("glassgap.catalog.preprocessing.REVISION", 99)
+    assert before
+    assert not before & keys()
+
+
+def test_the_data_hash_covers_the_incumbent(finished, folder):
+    again = glassgap.compare(table().assign(score=lambda f: f["score"] + 1), "y", out=folder, **OPTIONS)
+    assert again.data["jobs"]["computed"] == 0
+    assert again.data["manifest"]["data_hash"] != finished[0].data["manifest"]["data_hash"]
+
+
+@pytest.mark.parametrize("key", ["table", "verdict", "models", "metric"])
+def test_a_result_that_lacks_a_key_gets_a_plain_error(finished, folder, key):
+    data = {name: value for name, value in finished[0].data.items() if name != key}
+    (folder / "result.json").write_text(json.dumps(data))
+    for opening in (glassgap.open_run, redraw):
+        with pytest.raises(InputError, match=f"lacks '{key}'"):
+            opening(folder)
+
+
+def test_with_a_test_column_the_saved_model_is_the_one_that_was_scored(tmp_path):
+    frame = small_table(rows=300).assign(sample=["dev"] * 200 + ["test"] * 100)
+    options = {"test_column": "sample", "metric": "brier", "extractors": "none", "out": tmp_path}
+    options |= {name: OPTIONS[name] for name in ("preset", "models", "jobs", "quiet")}
+
+    def error(result):
+        chances = glassgap.load_model(tmp_path).predict_proba(frame[200:])[:, 1]
+        scored = result.leaderboard.set_index("model")["score"]["readable"]
+        return abs(np.mean((chances - (frame["y"][200:] == "yes")) ** 2) - scored)
+
+    scored = glassgap.compare(frame, "y", **options)
+    assert error(scored) < 1e-12
+    assert scored.model.fitted_on == scored.data["readable"]["fitted_on"] == "development_rows"
+    assert "1 of 1" not in (tmp_path / "report.html").read_text(encoding="utf-8")
+    refitted = glassgap.compare(frame, "y", refit=True, **options)
+    assert error(refitted) > 1e-4
+    assert refitted.model.fitted_on == "development_and_test_rows"
+    assert "refitted on the development and test rows" in (tmp_path / "report.html").read_text(
+        encoding="utf-8"
+    )
+    assert refitted.data["dependence"]["delta"] != scored.data["dependence"]["delta"]
 
 
 def test_a_bad_option_writes_nothing(tmp_path):

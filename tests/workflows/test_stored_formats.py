@@ -5,9 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from small_runs import plan_of
 
 import glassgap
+from glassgap.engines.inline import run_inline
+from glassgap.protocol.jobs import steps_of
 from glassgap.store.store import Store
+from glassgap.tables.loading import load_dataset
 from glassgap.workflows.runs import redraw
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -38,6 +42,37 @@ def test_a_store_of_format_1_is_read_and_its_run_resumes(folder):
     resumed = glassgap.compare(SAMPLES / "table.csv", "y", out=folder, jobs=1, quiet=True, **OPTIONS)
     assert resumed.data["jobs"]["reused"] > 0
     pd.testing.assert_frame_equal(resumed.scores.query("model == 'ridge'"), before.query("model == 'ridge'"))
+    assert not any("earlier release" in warning for warning in resumed.data["warnings"])
+
+
+def test_a_stored_fit_that_would_be_reused_equals_a_fresh_one(folder):
+    """If this fails, a model or the preprocessing changed and its revision was not raised."""
+    plan = plan_of(load_dataset(SAMPLES / "table.csv", "y"), **OPTIONS)
+    fresh = run_inline(plan.dataset, steps_of(plan))
+    with Store(folder) as store:
+        reused = {key: store[key] for key in fresh.keys() & store.keys()}
+    assert len(reused) >= len(fresh) / 2
+    for key, stored in reused.items():
+        assert fresh[key].values["scores"] == pytest.approx(stored.values["scores"], abs=1e-6)
+        assert fresh[key].values.get("metrics", {}) == pytest.approx(
+            stored.values.get("metrics", {}), abs=1e-4
+        )
+
+
+def test_a_run_of_the_first_release_keeps_its_positive_class_splits_and_margin_and_says_so(tmp_path):
+    folder = shutil.copytree(SAMPLES / "grouped_format_1", tmp_path / "run")
+    options = OPTIONS | {"models": "ridge,xgboost", "group": "customer", "metric": "accuracy"}
+    options |= {"jobs": 1, "quiet": True}
+    before = pd.read_csv(folder / "scores.csv")
+    for _ in range(2):
+        resumed = glassgap.compare(folder / "table.csv", "y", out=folder, **options)
+        pd.testing.assert_series_equal(resumed.scores["score"], before["score"])
+        assert (resumed.data["table"]["positive"], resumed.verdict.margin) == ("0", 0.02)
+        warnings = " ".join(resumed.data["warnings"])
+        for kept in ("'0' as its positive class", "copies of a row", "the margin 0.02", "not recorded"):
+            assert kept in warnings
+    with pytest.raises(glassgap.InputError, match="different table"):
+        glassgap.compare(folder / "table.csv", "y", out=folder, positive="1", **options)
 
 
 def test_a_dependence_result_of_format_1_is_drawn(tmp_path):

@@ -25,18 +25,23 @@ class _Change(NamedTuple):
 
 
 def advise(final: Formula, fold_formulas: Sequence[Formula], features: pd.DataFrame) -> list[Json]:
-    """The most useful changes first, each with the number of folds that found it too."""
+    """The most useful changes first, each with the number of folds that found it too.
+
+    A change that no fold found is left out. One fold measures no stability, so it is not counted.
+    """
     changes = _changes(final)
     effects = {change: _beyond_plain(final, terms, features) for change, terms in changes.items()}
     least = _LEAST_EFFECT * float(np.sqrt(final.scores(features).var(axis=0).sum()))
     useful = sorted((change for change in changes if effects[change] > least), key=lambda c: -effects[c])
     by_fold = [_changes(formula) for formula in fold_formulas]
     advice = []
-    for change in useful[:_MOST_ADVICE]:
+    for change in useful:
         terms = sorted(changes[change], key=lambda term: -term.importance)
         folds = sum(_agrees(change, terms[0], fold.get(change, []), features) for fold in by_fold)
-        advice.append({"text": _sentence(change, terms), "folds": folds, "of": len(by_fold)})
-    return advice
+        if folds or not by_fold:
+            count = {"folds": folds, "of": len(by_fold)} if len(by_fold) > 1 else {"folds": 0, "of": 0}
+            advice.append({"text": _sentence(change, terms)} | count)
+    return advice[:_MOST_ADVICE]
 
 
 def _changes(formula: Formula) -> dict[_Change, list[Term]]:

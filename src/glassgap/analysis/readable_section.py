@@ -7,14 +7,25 @@ from glassgap.analysis.entrants import Fold
 from glassgap.analysis.readable_summary import summarize_readable
 from glassgap.arrays import Json
 from glassgap.catalog.shaped import READABLE
+from glassgap.protocol.plan import Plan
 from glassgap.readable.formula import Formula
 
 
-def readable_section(comparison: Comparison, final: Formula, teacher: str) -> Json:
+def readable_section(comparison: Comparison, final: Formula, teacher: str | None) -> Json:
     folds = comparison.contenders[READABLE]
     formulas = [Formula.from_json(fold.details["formula"]) for fold in folds]
-    summary = summarize_readable(final, formulas, comparison.plan.dataset.features)
+    plan, features = comparison.plan, comparison.plan.dataset.features
+    summary = summarize_readable(
+        final, formulas, features.iloc[plan.kept_split.train] if plan.kept_split else features
+    )
+    summary["fitted_on"] = fitted_on(plan)
     return summary | {"teacher": teacher, "size_curve": _size_curve(folds)} | closed_share(comparison)
+
+
+def fitted_on(plan: Plan) -> str:
+    if plan.outer.kind != "test_column":
+        return "all_rows"
+    return "development_rows" if plan.kept_split else "development_and_test_rows"
 
 
 def _size_curve(folds: list[Fold]) -> list[Json]:

@@ -20,7 +20,8 @@ def summarize_readable(final: Formula, fold_formulas: Sequence[Formula], feature
     """Describe `final`, which was fitted to `features`, beside the formulas that the outer folds found."""
     if len(features) > _MOST_ROWS:
         features = features.sample(_MOST_ROWS, random_state=0)
-    folds = len(fold_formulas)
+    # One split says nothing of stability.
+    folds = len(fold_formulas) if len(fold_formulas) > 1 else 0
     found = Counter(group for formula in fold_formulas for group in _column_groups(formula))
     return {
         "formula": str(final),

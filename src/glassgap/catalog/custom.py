@@ -1,11 +1,8 @@
 """A user's own scikit-learn estimator as an entry of the catalogue."""
 
 import hashlib
-import inspect
 import math
 import pickle
-import sys
-import sysconfig
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
@@ -13,7 +10,6 @@ from types import ModuleType
 from typing import Any, Self
 
 import cloudpickle
-import joblib
 import numpy as np
 from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.model_selection import ParameterSampler
@@ -23,6 +19,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from glassgap.arrays import TASKS, Floats, Ints, Task
 from glassgap.catalog.black_estimators import calibrate_on_holdout, weighted
+from glassgap.catalog.fingerprint import Describer
 from glassgap.catalog.model import SIDES, Context, Estimator, Model, Side
 from glassgap.catalog.registry import MODELS
 from glassgap.catalog.spaces import Choice, Params
@@ -79,20 +76,25 @@ class CustomModel:
 
 
 def as_model(custom: CustomModel) -> Model:
-    modules: set[ModuleType] = set()
-    estimator = clone(custom.estimator)
-    # Stored settings are JSON, so any other value goes by its description.
-    values = {
-        name: {_describe(value, modules): value for value in options}
-        for name, options in (custom.space or {}).items()
-    }
-    description = _describe([estimator, custom.preprocess], modules)
+    estimator, describe = clone(custom.estimator), Describer()
+    try:
+        # Stored settings are JSON, so any other value goes by its description.
+        values = {
+            name: {describe(value): value for value in options}
+            for name, options in (custom.space or {}).items()
+        }
+        description = describe([estimator, custom.preprocess])
+        pickled = _by_value((estimator, values), describe.modules)
+    except (TypeError, pickle.PicklingError) as error:
+        raise InputError(
+            f"{custom.name!r} cannot be sent to a worker: {error}. Remove what cannot be pickled from it."
+        ) from error
     last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
     return Model(
         custom.name,
         custom.side,
         f"Your own {type(estimator).__name__}",
-        partial(_build, _by_value((estimator, values), modules, custom.name)),
+        partial(_build, pickled),
         {name: Choice(*options) for name, options in values.items()},
         _starts(values),
         tasks=_tasks(estimator),
@@ -119,51 +121,13 @@ def _tasks(estimator: Estimator) -> tuple[Task, ...]:
     return ("regression",) if hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator) else TASKS
 
 
-def _describe(value: Any, modules: set[ModuleType]) -> Any:
-    """A scalar that changes when the value or the user's code behind it does. Gathers that code's modules."""
-    if isinstance(value, np.generic):
-        return value.item()
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if isinstance(value, list | tuple):
-        return str([_describe(item, modules) for item in value])
-    if isinstance(value, Mapping):
-        return str({str(key): _describe(item, modules) for key, item in value.items()})
-    if inspect.isclass(value) or inspect.isfunction(value):
-        return value.__qualname__ + _code_digest(value, modules)
-    if hasattr(value, "get_params"):
-        return f"{_describe(type(value), modules)}({_describe(value.get_params(deep=False), modules)})"
-    return f"{type(value).__name__} {joblib.hash(cloudpickle.dumps(value))}"
-
-
-def _code_digest(defined: Any, modules: set[ModuleType]) -> str:
-    module = sys.modules.get(defined.__module__)
-    file = getattr(module, "__file__", None) or ""
-    installed = "-packages" in file or file.startswith(sysconfig.get_path("stdlib"))
-    if installed or defined.__module__.partition(".")[0] in ("glassgap", "builtins"):
-        return ""
-    if module is not None:
-        modules.add(module)
-    members = vars(defined).values() if inspect.isclass(defined) else [defined]
-    codes = [member.__code__ for member in members if inspect.isfunction(member)]
-    plain = [
-        (code.co_code, code.co_names, [c for c in code.co_consts if isinstance(c, str | int | float)])
-        for code in codes
-    ]
-    return "@" + hashlib.sha256(repr(plain).encode()).hexdigest()[:8]
-
-
-def _by_value(value: object, modules: set[ModuleType], name: str) -> bytes:
+def _by_value(value: object, modules: set[ModuleType]) -> bytes:
     """Pickle the user's own classes with their code, since a worker may be unable to import them."""
     added = [m for m in modules if m.__name__ not in cloudpickle.list_registry_pickle_by_value()]
     for module in added:
         cloudpickle.register_pickle_by_value(module)
     try:
         return bytes(cloudpickle.dumps(value))
-    except (TypeError, pickle.PicklingError) as error:
-        raise InputError(
-            f"{name!r} cannot be sent to a worker: {error}. Remove what cannot be pickled from it."
-        ) from error
     finally:
         for module in added:
             cloudpickle.unregister_pickle_by_value(module)

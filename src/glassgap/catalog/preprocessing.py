@@ -14,6 +14,9 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from glassgap.arrays import Floats, Ints
 from glassgap.catalog.model import Estimator
 
+# Raise it whenever a change alters an encoded matrix, so that stored fits are not reused.
+REVISION = 1
+
 
 @dataclass(frozen=True)
 class Recipe:

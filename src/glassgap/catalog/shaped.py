@@ -68,7 +68,7 @@ def _readable_details(model: _Readable, test: pd.DataFrame, score: Callable[[Flo
         {"terms": len(formula.terms), "score": score(formula.predict(test))}
         for formula in model.distilled_.path
     ]
-    return {"formula": model.formula_.to_json(), "sizes": sizes}
+    return {"formula": model.formula_.to_json(), "teacher": model.distilled_.teacher, "sizes": sizes}
 
 
 def _ebm(params: Params, context: Context) -> Estimator:

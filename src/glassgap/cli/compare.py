@@ -39,6 +39,14 @@ def compare(
     group: Annotated[str | None, _column("Keep rows with the same value on one side of each split.")] = None,
     time: Annotated[str | None, _column("Train on earlier rows and test on later ones.")] = None,
     test_column: Annotated[str | None, _column("Marks your own development and test samples.")] = None,
+    refit: Annotated[
+        bool,
+        Option(
+            "--refit",
+            help="With --test-column, save the formula refitted on all rows, not the one that was scored.",
+            rich_help_panel=_DESIGN,
+        ),
+    ] = False,
     weight: Annotated[str | None, _column("How much each row counts, in fits and in scores.")] = None,
     monotone: Annotated[
         list[str] | None,

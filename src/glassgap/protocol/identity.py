@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from glassgap.catalog import preprocessing
 from glassgap.catalog.extractors import Extractor
 from glassgap.catalog.model import Model
 
@@ -25,6 +26,9 @@ def _content(value: Any) -> Any:
         return value.item()
     if isinstance(value, Mapping):
         return dict(value)
+    # The first revision adds nothing, so that the keys of stored runs stay.
+    if isinstance(value, preprocessing.Recipe) and preprocessing.REVISION > 1:
+        return [dataclasses.asdict(value), preprocessing.REVISION]
     if dataclasses.is_dataclass(value):
         content = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
         # Version 0.1 stored unconstrained fits under directions, and they must not pass for constrained ones.

@@ -33,6 +33,7 @@ class Options:
     margin: float | None = None
     seed: int = 0
     monotone: Mapping[str, int] = field(default_factory=dict)
+    refit: bool = False
     custom: tuple[CustomModel, ...] = ()
 
     def __post_init__(self) -> None:

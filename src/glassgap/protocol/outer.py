@@ -11,6 +11,7 @@ from glassgap.protocol.options import Options
 from glassgap.protocol.presets import HOLDOUT, PRESETS
 from glassgap.protocol.splits import Design, Division, Split
 from glassgap.tables.dataset import Dataset
+from glassgap.tables.wording import listed
 
 _FEWEST_ROWS = 20
 # One to test on, one to tune on and one to train on.
@@ -157,20 +158,18 @@ def _rare_classes(dataset: Dataset, splits: list[Split]) -> list[str]:
     labels, classes = dataset.target.astype(int), len(dataset.classes)
     untrained = sum(np.bincount(labels[split.train], minlength=classes) == 0 for split in splits)
     untested = sum(np.bincount(labels[split.test], minlength=classes) == 0 for split in splits)
-    warnings = []
-    for name, size, train, test in zip(
-        dataset.classes,
-        np.bincount(labels, minlength=classes),
-        np.ravel(untrained),
-        np.ravel(untested),
-        strict=True,
-    ):
-        if train or test:
-            text = f"Class {name!r} ({size:,} in all) has no test rows in {test} of {len(splits)} splits"
-            warnings.append(
-                text + (f", and no training rows in {train}, which never predict it." if train else ".")
-            )
-    return warnings
+    sizes, rare = np.bincount(labels, minlength=classes), np.flatnonzero(untrained + untested)
+    if not len(rare):
+        return []
+    named = listed([f"{dataset.classes[k]!r} ({sizes[k]:,} in all)" for k in rare], 3)
+    subject = f"Class {named} has" if len(rare) == 1 else f"{len(rare):,} classes, {named}, have"
+    most = "" if len(rare) == 1 else "up to "
+    text = f"{subject} no test rows in {most}{np.max(untested)} of {len(splits)} splits"
+    never = np.max(untrained)
+    return [
+        text
+        + (f", and no training rows in {most}{never}, which cannot predict what they lack." if never else ".")
+    ]
 
 
 def _compact(rows: Ints) -> Ints:

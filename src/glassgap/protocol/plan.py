@@ -51,6 +51,11 @@ class Plan:
     def preset(self) -> Preset:
         return PRESETS[self.options.preset]
 
+    @property
+    def kept_split(self) -> Split | None:
+        """The user's own split, where the models that it scored are those to save and to describe."""
+        return self.outer.splits[0] if self.outer.kind == "test_column" and not self.options.refit else None
+
     @cached_property
     def pairs(self) -> list[Pair]:
         return pairs_of(self.options)

@@ -47,9 +47,11 @@ class Design:
     @classmethod
     def of(cls, dataset: Dataset, keeps_repeats: bool) -> "Design":
         by_row = dataset.by_row
-        units = tied_rows(by_row) if keeps_repeats else by_row.get("group")
+        ties = keeps_repeats and dataset.ties_copies
+        untimed_repeats = by_row.get("repeats") if keeps_repeats and "time" not in by_row else None
+        units = tied_rows(by_row) if ties else by_row.get("group", untimed_repeats)
         labels = dataset.target.astype(int) if dataset.classes else None
-        return cls(len(dataset), labels, units, by_row.get("time"), keeps_repeats)
+        return cls(len(dataset), labels, units, by_row.get("time"), ties)
 
     def take(self, rows: Ints) -> "Design":
         labels, units, times = (None if v is None else v[rows] for v in (self.labels, self.units, self.times))

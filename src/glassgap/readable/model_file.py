@@ -36,12 +36,15 @@ class ReadableModel:
         The terms in printing order, each with `factors` and `coefficients`.
     classes_ : ndarray
         The classes in the order of `predict_proba`. Of two, the second is the positive one.
+    fitted_on : str or None
+        From `compare`: all_rows or, under `test_column`, development_rows or development_and_test_rows.
     """
 
     formula: Formula
     cleaning: dict[str, Cleaning]
     headings: dict[str, str]
     target: str | None
+    fitted_on: str | None = None
 
     @property
     def terms_(self) -> list[Term]:
@@ -88,12 +91,12 @@ class ReadableModel:
     __repr__ = __str__
 
 
-def model_document(formula: Formula, dataset: Dataset) -> Json:
+def model_document(formula: Formula, dataset: Dataset, fitted_on: str | None = None) -> Json:
     """model.json for a formula that was fitted on the features of `dataset`."""
     cleaning = {name: Cleaning.from_json(dataset.cleaning[name]) for name in formula.rules}
     found = {column["name"]: column.get("heading") for column in dataset.reading.get("columns", [])}
     headings = {name: found.get(rule.column) or rule.column for name, rule in cleaning.items()}
-    return _document(ReadableModel(formula, cleaning, headings, dataset.target_name))
+    return _document(ReadableModel(formula, cleaning, headings, dataset.target_name, fitted_on))
 
 
 def estimator_document(formula: Formula) -> Json:
@@ -119,6 +122,7 @@ def load_model(source: str | os.PathLike[str] | Json) -> ReadableModel:
         {name: Cleaning.from_json(column["cleaning"]) for name, column in columns.items()},
         {name: column["heading"] for name, column in columns.items()},
         document["target"],
+        document.get("fitted_on"),
     )
 
 
@@ -143,7 +147,8 @@ def _document(model: ReadableModel) -> Json:
     for column in stored["columns"]:
         column["heading"] = model.headings[column["name"]]
         column["cleaning"] = model.cleaning[column["name"]].to_json()
-    return {"format": FORMAT, "kind": "model", "glassgap": __version__, "target": model.target} | stored
+    about = {"format": FORMAT, "kind": "model", "glassgap": __version__, "target": model.target}
+    return about | ({"fitted_on": model.fitted_on} if model.fitted_on else {}) | stored
 
 
 def _least_cleaning(rule: ColumnRule) -> Cleaning:

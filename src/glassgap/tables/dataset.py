@@ -57,6 +57,8 @@ class Dataset:
     by_row: dict[str, np.ndarray] = field(default_factory=dict)
     cleaning: dict[str, Json] = field(default_factory=dict)
     reading: Json = field(default_factory=dict)
+    # False in a run of the first release, where groups, times and a given split each overrode `repeats`.
+    ties_copies: bool = True
 
     def __post_init__(self) -> None:
         if not isinstance(self.task, Task):

@@ -1,6 +1,7 @@
 """From one table to a verdict: plan, run what is not yet stored, analyse and write."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,33 +10,35 @@ import pandas as pd
 from rich.console import Console
 from rich.text import Text
 
+from glassgap.analysis.cautions import find_cautions
 from glassgap.analysis.comparison import Comparison, compare_models
 from glassgap.analysis.diagnostics import diagnose
 from glassgap.analysis.incumbent import Incumbent, incumbent_section
-from glassgap.analysis.readable_section import readable_section
+from glassgap.analysis.readable_section import fitted_on, readable_section
 from glassgap.analysis.study.scores import SCORE_COLUMNS
 from glassgap.arrays import Floats, Json
-from glassgap.catalog.registry import MODELS
 from glassgap.catalog.shaped import READABLE
-from glassgap.engines.fitting import fit_model
+from glassgap.engines.final_formula import refit_calls
 from glassgap.execution.running import Running
 from glassgap.files import jsonable
 from glassgap.protocol.jobs import steps_of
 from glassgap.protocol.options import Options, split_keywords
 from glassgap.protocol.plan import Plan, plan_table
-from glassgap.protocol.settings import Settings
-from glassgap.protocol.work import Call, Record, Step, call
+from glassgap.protocol.work import Record, Step
 from glassgap.readable.formula import Formula
 from glassgap.readable.model_file import model_document
+from glassgap.report.cautions import caution_text
 from glassgap.report.terminal import print_checks
 from glassgap.report.wording import printable
-from glassgap.store.folder import open_store
-from glassgap.tables.dataset import Dataset, Roles
+from glassgap.store.folder import first_release_tables, open_store
+from glassgap.store.versions import mixed_versions
+from glassgap.tables.dataset import Roles
 from glassgap.tables.loading import load_dataset
 from glassgap.tables.options import ReadOptions
 from glassgap.workflows.explain import explain
 from glassgap.workflows.manifest import given, manifest
 from glassgap.workflows.result import FORMAT, Result
+from glassgap.workflows.resume import margin_notice, plan_as_stored
 from glassgap.workflows.runner import Runner
 
 _SHOWN = ("glass", "black", "plain", READABLE)
@@ -77,21 +80,28 @@ def run_comparison(table: Any, target: Any, out: Path | None, keywords: Json, co
     reading, named, protocol, how = split_keywords(keywords, ReadOptions, Roles, Options, Running)
     read_options, roles = ReadOptions.from_keywords(**reading), Roles(**named)
     options, running = Options.from_keywords(**protocol), Running(**how)
-    plan = plan_table(load_dataset(table, target, read_options, roles), options)
+    load, make_plan = partial(load_dataset, table, target, roles=roles), partial(plan_table, options=options)
+    plan = plan_as_stored(load(read_options), make_plan, first_release_tables(out), read_options, load)
     dataset = plan.dataset
     incumbent = Incumbent(dataset) if roles.incumbent else None
     with open_store(out, "compare", {"compared": plan.identity}) as store, Runner(store, running) as runner:
         print_checks(dataset.reading, Console(stderr=True))
-        final = _final_readable(plan)
+        final = refit_calls(plan)
         runner.run([dataset], [*steps_of(plan), Step(list(final))])
         comparison = compare_models(plan, store)
         data = _header(plan) | comparison.sections()
-        formula = _add_readable(data, comparison, store[final[0].key]) if final else None
+        formula = _add_readable(data, comparison, store[final[0].key] if final else None)
         held_out = {name: comparison.held_out(folds) for name, folds in comparison.contenders.items()}
         data["incumbent"] = incumbent_section(comparison, incumbent) if incumbent else None
         data["diagnostics"] = _diagnostics(plan, held_out, incumbent)
         data |= explain(comparison, formula, runner)
         data["jobs"] = runner.jobs
+        cautions = find_cautions(comparison, _incumbent_held_out(plan, incumbent) if incumbent else None)
+        data["warnings"] += [
+            *map(caution_text, cautions),
+            *mixed_versions(store),
+            *margin_notice(comparison, options),
+        ]
         for warning in data["warnings"]:
             Console(stderr=True).print(Text(printable(f"Warning: {warning}")))
         chosen = {"target": dataset.target_name} | given(read_options, roles, options)
@@ -100,7 +110,7 @@ def run_comparison(table: Any, target: Any, out: Path | None, keywords: Json, co
             jsonable(data),
             pd.DataFrame(comparison.score_rows(), columns=SCORE_COLUMNS),
             _predictions(plan, held_out),
-            jsonable(model_document(formula, dataset)) if formula else None,
+            jsonable(model_document(formula, dataset, fitted_on(plan))) if formula else None,
             store.path,
         )
         return result.finish(out)
@@ -121,35 +131,27 @@ def _header(plan: Plan) -> Json:
     }
 
 
-def _final_readable(plan: Plan) -> list[Call]:
-    """The formula that the user takes away. It is fitted on all rows, and no score comes from it."""
-    model, dataset = MODELS[READABLE], plan.dataset
-    if not any(pair.model is model for pair in plan.candidates):
-        return []
-    seconds = model.seconds(plan.shape(len(dataset)))
-    arguments = {"settings": plan.settings}
-    return [
-        call(dataset, "the final formula", fit_readable, arguments, seconds=seconds, revision=model.revision)
-    ]
-
-
-def fit_readable(dataset: Dataset, settings: Settings) -> Json:
-    distilled = fit_model(
-        dataset, np.arange(len(dataset)), MODELS[READABLE], {}, settings
-    ).estimator.distilled_
-    return {"formula": distilled.formula.to_json(), "teacher": distilled.teacher}
-
-
-def _add_readable(data: Json, comparison: Comparison, final: Record) -> Formula | None:
-    if final.status != "done":
+def _add_readable(data: Json, comparison: Comparison, refit: Record | None) -> Formula | None:
+    """The formula to take away: the refit if there is one, or else the one that the test rows scored."""
+    scored = comparison.contenders.get(READABLE)
+    if refit and refit.status != "done":
         data["warnings"].append(
-            f"There is no model.json, since the fit on all rows did not finish: {final.reason}."
+            f"There is no model.json, since the fit on all rows did not finish: {refit.reason}."
         )
         return None
-    formula = Formula.from_json(final.values["formula"])
-    if READABLE in comparison.contenders:
-        data["readable"] = readable_section(comparison, formula, final.values["teacher"])
+    if not (values := refit.values if refit else scored and scored[0].details):
+        return None
+    formula = Formula.from_json(values["formula"])
+    if scored:
+        data["readable"] = readable_section(comparison, formula, values.get("teacher"))
     return formula
+
+
+def _incumbent_held_out(plan: Plan, incumbent: Incumbent) -> Floats:
+    values = np.full(len(plan.dataset), np.nan)
+    for split in plan.outer.splits[: plan.outer.folds]:
+        values[split.test] = incumbent.prediction(split.train, split.test)
+    return values
 
 
 def _diagnostics(plan: Plan, held_out: dict[str, Floats], incumbent: Incumbent | None) -> Json | None:
@@ -157,9 +159,7 @@ def _diagnostics(plan: Plan, held_out: dict[str, Floats], incumbent: Incumbent |
     if not shown:
         return None
     if incumbent:
-        shown["incumbent"] = np.full(len(dataset), np.nan)
-        for split in plan.outer.splits[: plan.outer.folds]:
-            shown["incumbent"][split.test] = incumbent.prediction(split.train, split.test)
+        shown["incumbent"] = _incumbent_held_out(plan, incumbent)
     ranks = ["incumbent"] if incumbent and dataset.classes and not incumbent.is_probability else []
     return diagnose(dataset.task, dataset.classes, dataset.target, shown, dataset.by_row.get("weight"), ranks)
 

@@ -1,6 +1,7 @@
 """`glassgap dependence`: two untuned models on one table, their curves and their cross-validated scores."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +25,8 @@ from glassgap.protocol.settings import Settings
 from glassgap.protocol.splits import Design
 from glassgap.protocol.work import Call, Step, call
 from glassgap.report.dependence import dependence_html
-from glassgap.store.folder import open_store
+from glassgap.store.folder import first_release_tables, open_store
+from glassgap.store.versions import mixed_versions, versions
 from glassgap.tables.builtin import SCENARIOS
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.loading import load_dataset
@@ -36,8 +38,9 @@ from glassgap.workflows.dependence_fits import (
     held_out_importance,
     trace,
 )
-from glassgap.workflows.manifest import given, versions
+from glassgap.workflows.manifest import given
 from glassgap.workflows.result import FORMAT
+from glassgap.workflows.resume import plan_as_stored
 from glassgap.workflows.runner import Runner
 
 _FOREST = "random_forest"
@@ -80,7 +83,8 @@ def run_dependence(table: str, target: str | None, out: Path, keywords: Json, co
     reading, chosen, how = split_keywords(keywords, ReadOptions, Choices, Running)
     read_options, choices, running = ReadOptions.from_keywords(**reading), Choices(**chosen), Running(**how)
     setups = choices.setups()
-    plan = _plan(load_dataset(table, target, read_options), choices, setups)
+    load, make_plan = partial(load_dataset, table, target), partial(_plan, choices=choices, setups=setups)
+    plan = plan_as_stored(load(read_options), make_plan, first_release_tables(out), read_options, load)
     dataset = plan.dataset
     identity = {name: plan.identity[name] for name in ("folds", "seed", "rows", "table")}
     with open_store(out, "dependence", {"examined": identity}) as store, Runner(store, running) as runner:
@@ -95,7 +99,7 @@ def run_dependence(table: str, target: str | None, out: Path, keywords: Json, co
             "dependence": dependence | {"disagreement": _disagreement(plan, folds)},
             "models": [_model(role, setups[role], folds[role], scores[role], dependence) for role in setups],
             "statements": _statements(plan, setups),
-            "warnings": plan.outer.warnings + _warnings(setups, folds),
+            "warnings": plan.outer.warnings + _warnings(setups, folds) + mixed_versions(store),
             "jobs": runner.jobs,
             "manifest": {
                 "data_hash": dataset.fingerprint,

@@ -110,9 +110,15 @@ def trace(
     formulas: Mapping[str, Json],
     whole_numbers: bool,
     scenario: str | None = None,
+    split: Split | None = None,
 ) -> Json:
-    """Fit the models on all rows and compare their curves. A random forest needs no `importance`."""
-    fits = {role: setup.fit(dataset, np.arange(len(dataset)), "all rows") for role, setup in setups.items()}
+    """Fit the models on all rows, or a split's training rows, and compare their curves there.
+
+    A random forest needs no `importance`.
+    """
+    dataset = dataset.take(split.train) if split else dataset
+    part = split.name if split else "all rows"
+    fits = {role: setup.fit(dataset, np.arange(len(dataset)), part) for role, setup in setups.items()}
     models = {role: _predictor(fitted) for role, (fitted, _) in fits.items()}
     models |= {role: Predictor(READABLE, Formula.from_json(f).predict) for role, f in formulas.items()}
     if scenario:

@@ -109,7 +109,7 @@ class _Curves:
             "budget": _BUDGETS[plan.preset.effort],
             "formulas": formulas,
             "whole_numbers": not plan.preset.replicates,
-        }
+        } | ({"split": plan.kept_split} if plan.kept_split else {})
         return [call(plan.dataset, "partial dependence", trace, arguments, seconds=self.seconds(self.black))]
 
 
@@ -124,10 +124,11 @@ def _with_disagreement(dependence: Json, comparison: Comparison, side: str) -> J
     dataset = comparison.plan.dataset
     black, glass = (comparison.held_out(comparison.contenders[name]) for name in ("black", side))
     rows = np.flatnonzero(np.isfinite(black.reshape(len(black), -1)[:, 0]))
+    alone = " on the development rows alone" if comparison.plan.kept_split else ""
     notes = [
         f"The curves are those of the single black box and the {side} model that tuning preferred, refitted "
-        f"with their most often chosen settings. Disagreement is between the champions of each fold on those "
-        "two sides."
+        f"with their most often chosen settings{alone}. Disagreement is between the champions of each fold "
+        "on those two sides."
     ]
     return dependence | {
         "disagreement": disagreement(

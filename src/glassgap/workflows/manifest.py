@@ -1,23 +1,15 @@
 """What someone who was not there needs in order to repeat a run."""
 
-import platform
+import hashlib
 from dataclasses import fields
 from datetime import UTC, datetime
-from importlib.metadata import version
 from typing import Any
 
-import xgboost
-
-from glassgap._version import __version__
 from glassgap.arrays import Json
 from glassgap.protocol.plan import Plan
-
-_LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "numba")
-
-
-def versions() -> dict[str, str]:
-    own = {"glassgap": __version__, "python": platform.python_version()}
-    return own | {name: version(name) for name in _LIBRARIES} | {"xgboost": xgboost.__version__}
+from glassgap.store.versions import versions
+from glassgap.tables.dataset import Dataset
+from glassgap.tables.periods import period_of
 
 
 def given(*option_sets: Any) -> Json:
@@ -31,13 +23,22 @@ def given(*option_sets: Any) -> Json:
     return {name: value for name, value in values.items() if value or type(value) in (int, float)}
 
 
+def _data_hash(dataset: Dataset) -> str:
+    """No fit sees the incumbent, so the fingerprint leaves it out. The result does depend on it."""
+    if "incumbent" not in dataset.by_row:
+        return dataset.fingerprint
+    scores = dataset.by_row["incumbent"].astype("<f8").tobytes()
+    return hashlib.sha256(dataset.fingerprint.encode() + scores).hexdigest()
+
+
 def manifest(plan: Plan, options: Json, engine: str, command: str | None) -> Json:
     entries = [part for pair in plan.candidates for part in (pair.model, pair.extractor) if part]
     return {
-        "data_hash": plan.dataset.fingerprint,
+        "data_hash": _data_hash(plan.dataset),
         "seed": plan.options.seed,
         "splits": [
             {"fold": fold, "train_rows": len(split.train), "test_rows": len(split.test), "hash": split.hash}
+            | {"period": period_of(plan.dataset, split.test)}
             for fold, split in enumerate(plan.outer.splits)
         ],
         "search_spaces": {entry.name: {name: str(s) for name, s in entry.space.items()} for entry in entries},

@@ -19,7 +19,7 @@ from glassgap.files import replacing, write_csv, write_json, write_text
 from glassgap.readable.model_file import ReadableModel, load_model
 from glassgap.report.comparison import comparison_fragment, comparison_html
 from glassgap.report.terminal import print_comparison
-from glassgap.store.folder import OUTPUTS, make_folder
+from glassgap.store.folder import OUTPUTS, make_folder, set_aside
 from glassgap.store.store import FILE_NAME
 
 FORMAT = 1
@@ -55,7 +55,7 @@ class Result:
     leaderboard : DataFrame
         Every model with its status, best first.
     model : ReadableModel or None
-        The readable formula, fitted on all rows.
+        The readable formula: the one that was scored under `test_column`, and otherwise fitted on all rows.
     scores, predictions : DataFrame
         The contents of `scores.csv` and `predictions.csv`.
     data : dict
@@ -115,6 +115,8 @@ class Result:
         return self
 
     def _write(self, folder: Path) -> None:
+        if not self._model:
+            set_aside(folder, ["model.json"])
         write_csv(folder / "scores.csv", self.scores)
         write_csv(folder / "predictions.csv", self.predictions)
         if self._model:

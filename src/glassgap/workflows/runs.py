@@ -5,8 +5,10 @@ import os
 from pathlib import Path
 
 import pandas as pd
+from jinja2 import UndefinedError
 
 from glassgap.arrays import Json
+from glassgap.catalog.shaped import READABLE
 from glassgap.errors import InputError, check_format
 from glassgap.files import from_text_cell, write_text
 from glassgap.report.comparison import comparison_html
@@ -17,6 +19,11 @@ from glassgap.workflows.result import FORMAT, Result
 from glassgap.workflows.study_result import StudyResult, open_study
 
 _TEXT = ("dataset", "task", "model", "extractor", "side", "metric")
+_NEEDED = {
+    "compare": ("table", "metric", "metric_label", "higher_is_better", "verdict", "models"),
+    "dependence": ("table", "dependence", "models"),
+    "study": ("name", "tables", "medals", "normalized", "pairs"),
+}
 
 
 def open_run(folder: str | os.PathLike[str]) -> Result | StudyResult:
@@ -30,6 +37,9 @@ def open_run(folder: str | os.PathLike[str]) -> Result | StudyResult:
             f"{folder} holds the output of `glassgap {data['kind']}`. Read its result.json directly."
         )
     model = _json(folder / "model.json") if (folder / "model.json").exists() else None
+    # The first release could leave the model of an earlier run beside a result.
+    if not any(row["model"] == READABLE and row["status"] != "skipped" for row in data["models"]):
+        model = None
     scores = _csv(folder / "scores.csv", _TEXT)
     predictions = _csv(folder / "predictions.csv", ("actual",) if data["table"]["classes"] else ())
     return Result(data, scores, predictions, model, folder / FILE_NAME)
@@ -38,7 +48,11 @@ def open_run(folder: str | os.PathLike[str]) -> Result | StudyResult:
 def redraw(folder: Path) -> Path:
     data = _result_json(folder)
     pages = {"compare": comparison_html, "dependence": dependence_html, "study": study_html}
-    write_text(folder / "report.html", pages[data["kind"]](data))
+    try:
+        page = pages[data["kind"]](data)
+    except (KeyError, UndefinedError) as error:
+        raise _incomplete(folder / "result.json", str(error)) from error
+    write_text(folder / "report.html", page)
     return folder / "report.html"
 
 
@@ -50,9 +64,17 @@ def _result_json(folder: Path) -> Json:
         raise InputError(f"There is no result.json in {folder}. Give the folder that --out named.")
     data = _json(path)
     check_format(data.get("format"), FORMAT, str(path))
-    if data.get("kind") not in ("compare", "study", "dependence"):
+    if data.get("kind") not in _NEEDED:
         raise InputError(f"glassgap did not write {path}. Give the folder that --out named.")
+    if lacking := [key for key in _NEEDED[data["kind"]] if key not in data]:
+        raise _incomplete(path, repr(lacking[0]))
     return data
+
+
+def _incomplete(path: Path, part: str) -> InputError:
+    return InputError(
+        f"{path} is incomplete or was edited (it lacks {part}). Repeat the run's command to write it again."
+    )
 
 
 def _json(path: Path) -> Json:

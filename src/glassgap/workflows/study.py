@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -26,17 +27,18 @@ from glassgap.protocol.plan import Plan, plan_table
 from glassgap.protocol.presets import PRESETS
 from glassgap.protocol.work import Call, Records, Step, call
 from glassgap.report.study_terminal import print_left_out
-from glassgap.store.folder import open_store
+from glassgap.store.folder import first_release_tables, open_store, stored_result
+from glassgap.store.versions import mixed_versions
 from glassgap.tables.wording import listed
 from glassgap.workflows.dependence import table_case
 from glassgap.workflows.manifest import given, manifest
+from glassgap.workflows.resume import plan_as_stored
 from glassgap.workflows.runner import Runner
 from glassgap.workflows.study_index import Listing, read_index
 from glassgap.workflows.study_result import (
     StudyResult,
     new_result,
     scores_hash,
-    stored_result,
     traits_of,
     write_study,
 )
@@ -77,9 +79,9 @@ def study(
 
 def run_study(index: str, out: Path | None, keywords: Json, command: str | None) -> StudyResult:
     options, running, choices = _settle(keywords)
-    console = Console(stderr=True)
+    console, stored = Console(stderr=True), first_release_tables(out)
     with console.status("Reading the tables") if console.is_terminal and not running.quiet else nullcontext():
-        plans, absent = _plan_tables(read_index(index), options, choices.metrics, console)
+        plans, absent = _plan_tables(read_index(index), options, choices.metrics, console, stored)
     _require_one(plans, absent)
     identity = {name: getattr(options, name) for name in _PROTOCOL} | {
         "metric": ",".join(choices.metrics) or None
@@ -104,7 +106,11 @@ def run_study(index: str, out: Path | None, keywords: Json, command: str | None)
             protocol=_protocol(options, done),
             tables=entries + absent,
             case_views=_case_views(summary["focus"], plans, store),
-            warnings=_repeated(done) + _changed(done, out) + _unused(choices, recorded) + summary["warnings"],
+            warnings=_repeated(done)
+            + _changed(done, out)
+            + _unused(choices, recorded)
+            + summary["warnings"]
+            + mixed_versions(store),
             jobs=runner.jobs,
             manifest=_manifest(plans, chosen, running, command) | {"scores_hash": scores_hash(scores)},
         )
@@ -136,7 +142,11 @@ def _as_text(names: Any) -> str | None:
 
 
 def _plan_tables(
-    listings: list[Listing], options: Options, metrics: tuple[str, ...], console: Console
+    listings: list[Listing],
+    options: Options,
+    metrics: tuple[str, ...],
+    console: Console,
+    stored: set[str] | None,
 ) -> tuple[list[Plan], list[Json]]:
     """The plans, and an entry for each table that has none."""
     plans: list[Plan] = []
@@ -152,7 +162,10 @@ def _plan_tables(
                 metric = next((metric for metric in metrics if dataset.task.metric(metric)), None)
                 # Only a verdict needs the held-out predictions.
                 nested = PRESETS[options.preset].nested
-                plans.append(plan_table(dataset, replace(options, metric=metric), keeps_predictions=nested))
+                make_plan = partial(
+                    plan_table, options=replace(options, metric=metric), keeps_predictions=nested
+                )
+                plans.append(plan_as_stored(dataset, make_plan, stored, listing.reading, listing.load))
                 continue
             reason = f"Preset couronne takes binary tables only, and this one is {dataset.task}."
             absent.append(left_out(dataset.name, "skipped", reason, dataset.task))

@@ -26,12 +26,14 @@ class Listing:
     target: str | None = None
     options: dict[str, str | list[str] | None] = field(default_factory=dict)
 
-    def load(self) -> Dataset:
+    def load(self, reading: ReadOptions | None = None) -> Dataset:
         if self.target is None and isinstance(self.source, Path):
             raise InputError("The index gives it no target. Name the column to predict there.")
-        return load_dataset(
-            self.source, self.target, ReadOptions.from_keywords(**self.options), name=self.name
-        )
+        return load_dataset(self.source, self.target, reading or self.reading, name=self.name)
+
+    @property
+    def reading(self) -> ReadOptions:
+        return ReadOptions.from_keywords(**self.options)
 
 
 def read_index(index: str | Path) -> list[Listing]:

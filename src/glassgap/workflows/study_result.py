@@ -2,7 +2,6 @@
 
 import hashlib
 import html
-import json
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -19,7 +18,7 @@ from glassgap.files import jsonable, write_csv, write_json, write_text
 from glassgap.report.study import study_charts, study_html, study_page
 from glassgap.report.study_exports import csv_tables, latex_tables, standalone_svg
 from glassgap.report.study_findings import cautions, findings
-from glassgap.store.folder import OUTPUTS, make_folder
+from glassgap.store.folder import OUTPUTS, make_folder, stored_result
 from glassgap.workflows.study_files import read_scores
 
 FORMAT = 1
@@ -118,15 +117,6 @@ def open_study(folder: Path, data: Json) -> StudyResult:
     """The study in `folder`, whose `result.json` holds `data`."""
     check_format(data.get("format"), FORMAT, str(folder / "result.json"))
     return StudyResult(data, read_scores(folder / "scores.csv"))
-
-
-def stored_result(folder: Path) -> Json:
-    """The folder's `result.json`, or nothing if it has none that can be read."""
-    try:
-        found = json.loads((folder / "result.json").read_text(encoding="utf-8"))
-    except (OSError, ValueError):
-        return {}
-    return found if isinstance(found, dict) else {}
 
 
 def scores_hash(scores: pd.DataFrame) -> str:

@@ -8,7 +8,7 @@ from glassgap._version import __version__
 from glassgap.analysis.study.summary import Choices, summarize_scores
 from glassgap.arrays import Json
 from glassgap.errors import InputError, did_you_mean
-from glassgap.store.folder import make_folder
+from glassgap.store.folder import make_folder, stored_result
 from glassgap.store.store import FILE_NAME
 from glassgap.tables.wording import listed
 from glassgap.workflows.study_files import read_scores, read_tables
@@ -16,7 +16,6 @@ from glassgap.workflows.study_result import (
     StudyResult,
     new_result,
     scores_hash,
-    stored_result,
     table_entries,
     write_study,
 )

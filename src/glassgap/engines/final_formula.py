@@ -1,0 +1,30 @@
+"""The fit of the formula that the user takes away, where it is not the one that was scored."""
+
+import numpy as np
+
+from glassgap.arrays import Json
+from glassgap.catalog.registry import MODELS
+from glassgap.catalog.shaped import READABLE
+from glassgap.engines.fitting import fit_model
+from glassgap.protocol.plan import Plan
+from glassgap.protocol.settings import Settings
+from glassgap.protocol.work import Call, call
+from glassgap.tables.dataset import Dataset
+
+
+def refit_calls(plan: Plan) -> list[Call]:
+    """None where the readable model does not run, or is saved as it was scored."""
+    model, dataset = MODELS[READABLE], plan.dataset
+    if plan.kept_split or not any(pair.model is model for pair in plan.candidates):
+        return []
+    seconds = model.seconds(plan.shape(len(dataset)))
+    arguments = {"settings": plan.settings}
+    return [
+        call(dataset, "the final formula", fit_readable, arguments, seconds=seconds, revision=model.revision)
+    ]
+
+
+def fit_readable(dataset: Dataset, settings: Settings) -> Json:
+    fitted = fit_model(dataset, np.arange(len(dataset)), MODELS[READABLE], {}, settings)
+    distilled = fitted.estimator.distilled_
+    return {"formula": distilled.formula.to_json(), "teacher": distilled.teacher}

@@ -1,0 +1,68 @@
+"""A run that the first release stored keeps that release's defaults, and is told where today's differ."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from glassgap.analysis.comparison import Comparison
+from glassgap.errors import InputError
+from glassgap.protocol.options import Options
+from glassgap.protocol.plan import Plan, plan_table
+from glassgap.tables.dataset import Dataset
+from glassgap.tables.options import ReadOptions
+
+
+def plan_as_stored(
+    dataset: Dataset,
+    make_plan: Callable[[Dataset], Plan],
+    stored: set[str] | None,
+    reading: ReadOptions,
+    load: Callable[[ReadOptions], Dataset],
+) -> Plan:
+    """Today's plan, unless `stored` holds the hashes of the tables in a run of the first release."""
+    if stored is None:
+        return make_plan(dataset)
+    plan, kept = make_plan(replace(dataset, ties_copies=False)), []
+    usual = dataset.task.positive(dataset.classes)
+    if plan.dataset.fingerprint not in stored and usual and reading.positive is None:
+        flipped = load(replace(reading, positive=dataset.classes[0]))
+        other = make_plan(replace(flipped, name=dataset.name, ties_copies=False))
+        if other.dataset.fingerprint in stored:
+            plan = other
+            kept.append(f"{dataset.classes[0]!r} as its positive class, where today it would be {usual!r}")
+    if _splits_differ(plan):
+        kept.append("splits that may put copies of a row on both sides, which flatters flexible models")
+    options = plan.options
+    if plan.kept_split:
+        options = replace(options, refit=True)
+        kept.append("a saved formula that is refitted on the test rows too")
+    options = replace(options, margin=plan.margin)
+    outer = replace(plan.outer, warnings=[*map(_notice, kept), *plan.outer.warnings])
+    return replace(plan, options=options, outer=outer)
+
+
+def _splits_differ(plan: Plan) -> bool:
+    def hashes(plan: Plan) -> list[str]:
+        return [split.hash for round_ in plan.rounds for split in (*round_.tuning, *round_.scoring)]
+
+    try:
+        return hashes(plan_table(replace(plan.dataset, ties_copies=True), plan.options)) != hashes(plan)
+    except InputError:
+        return True
+
+
+def margin_notice(comparison: Comparison, asked: Options) -> list[str]:
+    """Where a stored run keeps a margin that today's rule would lower."""
+    if comparison.plan.options.margin == asked.margin:
+        return []
+    options = replace(comparison.plan.options, margin=asked.margin)
+    today = Comparison(replace(comparison.plan, options=options), comparison.entrants).margin
+    if today == comparison.margin:
+        return []
+    return [_notice(f"the margin {comparison.margin:g}, where today it would be {today:g}")]
+
+
+def _notice(kept: str) -> str:
+    return (
+        f"This run was stored by an earlier release, and keeps {kept}. "
+        "For today's settings, give a new --out."
+    )
