@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint examples benchmarks
+.PHONY: demo test golden lint examples benchmarks
 
 demo: $(VENV)/.runtime
 	$(BIN)/glassgap demo
 
 test: $(VENV)/.development
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+golden: $(VENV)/.development
+	GLASSGAP_RENEW_GOLDEN=1 $(BIN)/pytest tests/golden
 
 lint: $(VENV)/.development
 	$(BIN)/ruff check .

@@ -14,3 +14,12 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the public tables are not in ../shared/data")
     return folder
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """Do a run's work in this process, which saves starting a worker. Use it with `jobs=1`."""
+    from glassgap.engines.evaluate import evaluate
+    from glassgap.execution.worker import Worker
+
+    monkeypatch.setattr(Worker, "run", lambda _, work, dataset, engine, *__: evaluate(work, dataset, engine))
