@@ -9,9 +9,9 @@ from glassgap.errors import GlassgapError, InputError
 if TYPE_CHECKING:
     from glassgap.analysis.dependence import dependence_gap
     from glassgap.catalog.custom import CustomModel
+    from glassgap.deploy.model_file import load_model
     from glassgap.readable.estimators import ReadableClassifier, ReadableRegressor
     from glassgap.readable.mars import MarsClassifier, MarsRegressor
-    from glassgap.readable.model_file import load_model
     from glassgap.tables.reader import read_table
     from glassgap.workflows.compare import compare
     from glassgap.workflows.runs import open_run
@@ -26,7 +26,7 @@ _HOMES = {
     "ReadableRegressor": "readable.estimators",
     "compare": "workflows.compare",
     "dependence_gap": "analysis.dependence",
-    "load_model": "readable.model_file",
+    "load_model": "deploy.model_file",
     "open_run": "workflows.runs",
     "read_table": "tables.reader",
     "study": "workflows.study",

@@ -4,14 +4,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from readable.export_engines import echo_model, query_sqlite
+from deploy.export_engines import echo_model, query_sqlite
 from scipy.special import expit
 
 from glassgap import MarsClassifier
 from glassgap.cli import main
 from glassgap.tables.cleaning import Cleaning
 
-SAMPLE = str(Path(__file__).parents[1] / "readable" / "samples" / "model_format_1.json")
+SAMPLE = str(Path(__file__).parents[1] / "deploy" / "samples" / "model_format_1.json")
 HEADER = "rate,owner,opened,branch\n"
 
 

@@ -40,9 +40,9 @@ def predict(
     date_order: reading.DateOrder = None,
 ) -> None:
     """Score a table with a saved formula: one row of output for each row of input."""
+    from glassgap.deploy.model_file import load_model
+    from glassgap.deploy.scoring import score_table
     from glassgap.files import write_csv
-    from glassgap.readable.model_file import load_model
-    from glassgap.readable.scoring import score_table
     from glassgap.tables.options import ReadOptions
     from glassgap.tables.wording import counted
 
@@ -81,9 +81,9 @@ def export(
     ] = None,
 ) -> None:
     """Print a saved formula as one SQL query, or as Python that needs no packages."""
-    from glassgap.readable.export_python import to_python
-    from glassgap.readable.export_sql import to_sql
-    from glassgap.readable.model_file import load_model
+    from glassgap.deploy.model_file import load_model
+    from glassgap.deploy.python.module import to_python
+    from glassgap.deploy.sql.query import to_sql
 
     if to is Language.python and (table is not None or copy or clean_input):
         raise InputError(

@@ -19,10 +19,10 @@ from sklearn.utils.validation import (
 )
 
 from glassgap.arrays import Floats, Ints, Task
+from glassgap.deploy.model_file import estimator_document
 from glassgap.errors import InputError
 from glassgap.files import write_json
 from glassgap.readable.formula import Formula
-from glassgap.readable.model_file import estimator_document
 
 
 class FormulaEstimator(BaseEstimator):

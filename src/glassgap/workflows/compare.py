@@ -18,6 +18,7 @@ from glassgap.analysis.readable_section import fitted_on, readable_section
 from glassgap.analysis.study.scores import SCORE_COLUMNS
 from glassgap.arrays import Floats, Json
 from glassgap.catalog.shaped import READABLE
+from glassgap.deploy.model_file import model_document
 from glassgap.engines.final_formula import refit_calls
 from glassgap.execution.running import Running
 from glassgap.files import jsonable
@@ -26,7 +27,6 @@ from glassgap.protocol.options import Options, split_keywords
 from glassgap.protocol.plan import Plan, plan_table
 from glassgap.protocol.work import Record, Step
 from glassgap.readable.formula import Formula
-from glassgap.readable.model_file import model_document
 from glassgap.report.cautions import caution_text
 from glassgap.report.terminal import print_checks
 from glassgap.report.wording import printable

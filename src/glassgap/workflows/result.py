@@ -14,9 +14,9 @@ import pandas as pd
 from rich.console import Console
 
 from glassgap.arrays import Json
+from glassgap.deploy.model_file import ReadableModel, load_model
 from glassgap.errors import InputError
 from glassgap.files import replacing, write_csv, write_json, write_text
-from glassgap.readable.model_file import ReadableModel, load_model
 from glassgap.report.comparison import comparison_fragment, comparison_html
 from glassgap.report.terminal import print_comparison
 from glassgap.store.folder import OUTPUTS, make_folder, set_aside

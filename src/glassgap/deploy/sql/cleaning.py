@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from glassgap.readable import export_sql_text as sql
-from glassgap.readable.export_levels import level_spellings
-from glassgap.readable.export_sql_dates import date_part
-from glassgap.readable.export_sql_text import DIGITS, Steps
+from glassgap.deploy.spellings import level_spellings
+from glassgap.deploy.sql import text as sql
+from glassgap.deploy.sql.dates import date_part
+from glassgap.deploy.sql.text import DIGITS, Steps
 from glassgap.tables.cells import number_text
 from glassgap.tables.cleaning import Cleaning
 

@@ -7,10 +7,10 @@ import duckdb
 import numpy as np
 import pandas as pd
 
-from glassgap.readable.export_python import to_python
-from glassgap.readable.export_sql import to_sql
+from glassgap.deploy.model_file import ReadableModel
+from glassgap.deploy.python.module import to_python
+from glassgap.deploy.sql.query import to_sql
 from glassgap.readable.formula import ColumnRule, Factor, Formula, Term
-from glassgap.readable.model_file import ReadableModel
 
 
 def _quoted(name):

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 
+from glassgap.deploy.header import comment, header, raw_inputs
+from glassgap.deploy.model_file import ReadableModel
+from glassgap.deploy.scoring import check_copied, output_names
+from glassgap.deploy.sql import text as sql
+from glassgap.deploy.sql.cleaning import Cleaned, RawColumn
+from glassgap.deploy.sql.dates import unsupported_layouts
 from glassgap.errors import InputError
-from glassgap.readable import export_sql_text as sql
-from glassgap.readable.export_header import comment, header, raw_inputs
-from glassgap.readable.export_sql_cleaning import Cleaned, RawColumn
-from glassgap.readable.export_sql_dates import unsupported_layouts
 from glassgap.readable.formula import Formula
-from glassgap.readable.model_file import ReadableModel
-from glassgap.readable.scoring import check_copied, output_names
 from glassgap.readable.terms import ColumnRule, Factor
 
 _RAW_USAGE = [

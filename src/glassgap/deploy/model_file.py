@@ -13,10 +13,10 @@ import pandas as pd
 
 from glassgap._version import __version__
 from glassgap.arrays import Floats, Json
+from glassgap.deploy.model_file_checks import check_document
 from glassgap.errors import InputError, check_format
 from glassgap.files import write_json
 from glassgap.readable.formula import Formula
-from glassgap.readable.model_file_checks import check_document
 from glassgap.readable.terms import ColumnRule, Term
 from glassgap.tables import markers
 from glassgap.tables.cleaning import Cleaning

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from readable.export_engines import ENGINES, echo_model, in_duckdb, in_python, in_sqlite
+from deploy.export_engines import ENGINES, echo_model, in_duckdb, in_python, in_sqlite
 
+from glassgap.deploy.sql.query import to_sql
 from glassgap.errors import InputError
-from glassgap.readable.export_sql import to_sql
 from glassgap.tables.cleaning import DATE_PARTS, Cleaning
 
 MISSING, UNSEEN = -1, 0

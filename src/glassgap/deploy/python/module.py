@@ -4,11 +4,11 @@ import inspect
 from pprint import pformat
 
 from glassgap.arrays import Json
-from glassgap.readable import export_python_runtime
-from glassgap.readable.export_header import header, raw_inputs
-from glassgap.readable.export_levels import level_spellings
+from glassgap.deploy.header import header, raw_inputs
+from glassgap.deploy.model_file import ReadableModel
+from glassgap.deploy.python import runtime
+from glassgap.deploy.spellings import level_spellings
 from glassgap.readable.formula import Formula
-from glassgap.readable.model_file import ReadableModel
 from glassgap.readable.terms import ColumnRule, Factor
 from glassgap.tables.cleaning import Cleaning, number_pattern
 
@@ -54,9 +54,9 @@ def predict_proba(row):
 def to_python(model: ReadableModel) -> str:
     formula = model.formula
     columns = {name: _rule(rule, model.cleaning[name]) for name, rule in formula.rules.items()}
-    _, _, runtime = inspect.getsource(export_python_runtime).partition("\n")
+    _, _, source = inspect.getsource(runtime).partition("\n")
     blocks = [
-        "\n".join([*header(model, "#", _USAGE, raw_inputs(model)), runtime]),
+        "\n".join([*header(model, "#", _USAGE, raw_inputs(model)), source]),
         f"CLASSES = {formula.classes!r}\nCOLUMNS = {pformat(columns, compact=True, sort_dicts=False)}",
         _scores(formula),
         _PREDICTORS[formula.task],

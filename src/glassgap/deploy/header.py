@@ -1,7 +1,7 @@
 """The comment at the top of an export: the formula, and the input that it reads."""
 
 from glassgap._version import __version__
-from glassgap.readable.model_file import ReadableModel
+from glassgap.deploy.model_file import ReadableModel
 from glassgap.tables.cleaning import Cleaning
 
 

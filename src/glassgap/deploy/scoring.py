@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from glassgap.deploy.model_file import ReadableModel
 from glassgap.errors import InputError
 from glassgap.readable.formula import Formula
-from glassgap.readable.model_file import ReadableModel
 from glassgap.readable.terms import ColumnRule, number_text
 from glassgap.tables.cleaning import Cleaning
 from glassgap.tables.loading import read_features

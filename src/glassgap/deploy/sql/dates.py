@@ -2,8 +2,8 @@
 
 import re
 
-from glassgap.readable import export_sql_text as sql
-from glassgap.readable.export_sql_text import DIGITS, Steps
+from glassgap.deploy.sql import text as sql
+from glassgap.deploy.sql.text import DIGITS, Steps
 from glassgap.tables.cleaning import Cleaning
 
 # Each layout goes with the characters that may come next, after any spaces.

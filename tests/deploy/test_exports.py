@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from readable.export_engines import (
+from deploy.export_engines import (
     ENGINES,
     assert_agrees,
     echo_model,
@@ -21,10 +21,10 @@ from readable.export_engines import (
 
 from glassgap import InputError, ReadableClassifier, ReadableRegressor
 from glassgap.arrays import TASKS
-from glassgap.readable.export_python import to_python
-from glassgap.readable.export_sql import to_sql
+from glassgap.deploy.model_file import estimator_document, load_model
+from glassgap.deploy.python.module import to_python
+from glassgap.deploy.sql.query import to_sql
 from glassgap.readable.formula import ColumnRule, Factor, Formula, Term
-from glassgap.readable.model_file import estimator_document, load_model
 from glassgap.readable.terms import KNOTTED
 from glassgap.tables.cleaning import Cleaning
 

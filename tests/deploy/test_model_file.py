@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from readable.export_engines import ENGINES, assert_agrees
+from deploy.export_engines import ENGINES, assert_agrees
 from scipy.special import expit
 
 from glassgap import InputError, MarsClassifier, MarsRegressor
+from glassgap.deploy.model_file import load_model, model_document
 from glassgap.files import json_text
 from glassgap.readable.mars import fit_mars
-from glassgap.readable.model_file import load_model, model_document
 from glassgap.tables.loading import load_dataset
 from glassgap.tables.options import ReadOptions
 

@@ -1,0 +1,1 @@
+"""The model file, scoring with it, and its exports."""

@@ -1,0 +1,1 @@
+"""A saved formula as Python."""
