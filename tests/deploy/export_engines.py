@@ -7,7 +7,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 
-from glassgap.deploy.model_file import ReadableModel
+from glassgap.deploy.model_file import document, load_model
 from glassgap.deploy.python.module import to_python
 from glassgap.deploy.sql.query import to_sql
 from glassgap.readable.formula import ColumnRule, Factor, Formula, Term
@@ -36,22 +36,22 @@ def query_duckdb(query, frame, table="data"):
 
 def exported_module(model):
     names = {}
-    exec(compile(to_python(model).encode(), "model.py", "exec"), names)
+    exec(compile(to_python(model.file).encode(), "model.py", "exec"), names)
     return names
 
 
 def in_sqlite(model, frame):
-    return query_sqlite(to_sql(model), frame)
+    return query_sqlite(to_sql(model.file), frame)
 
 
 def in_duckdb(model, frame):
-    return query_duckdb(to_sql(model), frame)
+    return query_duckdb(to_sql(model.file), frame)
 
 
 def in_python(model, frame):
     module, rows = exported_module(model), frame.to_dict("records")
     result = pd.DataFrame({"prediction": [module["predict"](row) for row in rows]})
-    if model.formula.task != "multiclass":
+    if len(model.classes_) < 3:
         return result
     return result.join(pd.DataFrame(map(module["predict_proba"], rows)).add_prefix("probability_"))
 
@@ -76,7 +76,7 @@ def assert_agrees(result, estimator, frame):
 
 def model_of(formula, *rules):
     cleaning = dict(zip(formula.rules, rules, strict=True))
-    return ReadableModel(formula, cleaning, {name: rule.column for name, rule in cleaning.items()}, "y")
+    return load_model(document(formula, cleaning, {}, {"target": "y"}))
 
 
 def echo_model(rule, levels=()):

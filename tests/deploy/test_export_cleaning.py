@@ -137,6 +137,6 @@ def test_duckdb_may_have_loaded_yes_and_no_as_booleans():
 
 def test_a_date_form_that_sql_cannot_read_is_named_in_the_header():
     rule = replace(date("year"), date_formats=("%Y/%j",))
-    assert "This SQL cannot read the form %Y/%j" in to_sql(echo_model(rule))
+    assert "This SQL cannot read the form %Y/%j" in to_sql(echo_model(rule).file)
     result = in_sqlite(echo_model(rule), pd.DataFrame({"x": ["2020/045", "2020-02-14"]}))
     assert result["prediction"].fillna(0).tolist() == [0, 2020]

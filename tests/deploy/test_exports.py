@@ -20,7 +20,6 @@ from deploy.export_engines import (
 )
 
 from glassgap import InputError, ReadableClassifier, ReadableRegressor
-from glassgap.arrays import TASKS
 from glassgap.deploy.model_file import estimator_document, load_model
 from glassgap.deploy.python.module import to_python
 from glassgap.deploy.sql.query import to_sql
@@ -40,6 +39,7 @@ LEVELS = (
     "'); DROP TABLE data; --",
 )
 CLASSES = {"regression": (), "binary": ("it's\n", 'a "b"'), "multiclass": ("it's", 'a "b"', "c\n-- d")}
+TASKS = list(CLASSES)
 # SQLite reads the literal of the second one bit too low or too high.
 KNOTS = (0.1 + 0.2, 0.005754, -2.5, 0.0)
 
@@ -106,7 +106,7 @@ def test_exports_equal_the_model_on_every_kind_of_factor(task, engine):
 @pytest.mark.parametrize("task", TASKS)
 def test_sql_for_clean_input_gives_the_same_predictions(task, run):
     model, rows = awkward_model(task), awkward_rows()
-    assert_agrees(run(to_sql(model, clean_input=True), rows), model, rows)
+    assert_agrees(run(to_sql(model.file, clean_input=True), rows), model, rows)
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -130,7 +130,7 @@ def test_extreme_scores_do_not_overflow(task, engine):
 @pytest.mark.parametrize("run", [query_sqlite, query_duckdb])
 def test_sql_reads_the_named_table_and_keeps_columns(run):
     rows = pd.DataFrame({'an "id"': ["b", "a"], "x": [2.0, 1.0]})
-    query = to_sql(echo_model(Cleaning("x", "numeric")), 'main."my ""t.1"""', ['an "id"', "x"])
+    query = to_sql(echo_model(Cleaning("x", "numeric")).file, 'main."my ""t.1"""', ['an "id"', "x"])
     result = run(query, rows, 'my "t.1"')
     assert result.to_dict("list") == {'an "id"': ["b", "a"], "x": [2, 1], "prediction": [2, 1]}
 
@@ -145,7 +145,7 @@ def test_sql_refuses_columns_that_differ_only_in_case():
     rules = {name: ColumnRule(name, "numeric") for name in ("age", "Age")}
     model = load_model(estimator_document(Formula("regression", (), (0.0,), (), rules)))
     with pytest.raises(InputError, match="cannot tell the column 'Age' from 'age'"):
-        to_sql(model)
+        to_sql(model.file)
 
 
 def test_python_gives_the_probability_of_each_class():
@@ -156,7 +156,7 @@ def test_python_gives_the_probability_of_each_class():
 
 def test_python_runs_without_any_package(tmp_path):
     model, row = awkward_model("regression"), {AGE: 1.0, INCOME: None, JOB: LEVELS[2]}
-    (tmp_path / "model.py").write_text(to_python(model), encoding="utf-8")
+    (tmp_path / "model.py").write_text(to_python(model.file), encoding="utf-8")
     command = [sys.executable, "-S", "-E", "-c", f"import model; print(model.predict({row!r}))"]
     printed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
     assert float(printed) == pytest.approx(model.predict(pd.DataFrame([row]))[0], abs=1e-9)

@@ -56,13 +56,13 @@ def predict(
         no_header=no_header,
         date_order=date_order,
     )
-    loaded = load_model(model)
+    loaded = load_model(model).file
     scored = score_table(loaded, table, options, copy or ())
     for note in scored.notes:
         print(note, file=sys.stderr)
     write_csv(out, scored.predictions)
-    formula = loaded.formula
-    meaning = f" (the probability of {formula.classes[1]!r})" if formula.task == "binary" else ""
+    positive = loaded.task.positive(loaded.classes)
+    meaning = "" if positive is None else f" (the probability of {positive!r})"
     print(f"Wrote {counted(len(scored.predictions), 'prediction')}{meaning} to {out}.")
 
 
@@ -90,7 +90,7 @@ def export(
             "--table, --copy and --clean-input apply only to SQL. Leave them out, or use --to sql."
         )
     _check_output(out, model, model / "model.json")
-    loaded = load_model(model)
+    loaded = load_model(model).file
     if to is Language.python:
         _write(to_python(loaded), out)
     else:

@@ -1,7 +1,7 @@
 """The comment at the top of an export: the formula, and the input that it reads."""
 
 from glassgap._version import __version__
-from glassgap.deploy.model_file import ReadableModel
+from glassgap.deploy.schema import ModelFile
 from glassgap.tables.cleaning import Cleaning
 
 
@@ -10,7 +10,7 @@ def comment(mark: str, text: str) -> str:
     return f"{mark} {''.join(c if c.isprintable() else repr(c)[1:-1] for c in text)}".rstrip()
 
 
-def header(model: ReadableModel, mark: str, usage: list[str], inputs: list[str]) -> list[str]:
+def header(model: ModelFile, mark: str, usage: list[str], inputs: list[str]) -> list[str]:
     # Python takes an encoding from the first two lines, so no name may stand there.
     lines = [f"A formula exported by glassgap {__version__}.", "", *usage, ""]
     if model.target is not None:
@@ -21,7 +21,7 @@ def header(model: ReadableModel, mark: str, usage: list[str], inputs: list[str])
     return [comment(mark, line) for line in lines]
 
 
-def raw_inputs(model: ReadableModel) -> list[str]:
+def raw_inputs(model: ModelFile) -> list[str]:
     lines = (f"{model.headings[name]!r}: {_form(rule)}" for name, rule in model.cleaning.items())
     return list(dict.fromkeys(lines))
 

@@ -1,4 +1,4 @@
-"""model.json: a formula together with the rules that make its columns from a raw table."""
+"""Making a model.json, opening one, and predicting with it from Python."""
 
 import json
 import os
@@ -9,21 +9,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from glassgap._version import __version__
 from glassgap.arrays import Floats, Json
-from glassgap.deploy.model_file_checks import check_document
-from glassgap.errors import InputError, check_format
-from glassgap.files import write_json
+from glassgap.deploy.schema import FORMAT, ModelFile
+from glassgap.deploy.scoring import read_inputs
+from glassgap.errors import InputError
+from glassgap.files import jsonable, write_json
 from glassgap.readable.formula import Formula
 from glassgap.readable.terms import ColumnRule, Term
 from glassgap.tables import markers
 from glassgap.tables.cleaning import Cleaning
 from glassgap.tables.dataset import Dataset
-from glassgap.tables.loading import read_features
-
-FORMAT = 1
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -40,20 +37,22 @@ class ReadableModel:
         From `compare`: all_rows or, under `test_column`, development_rows or development_and_test_rows.
     """
 
-    formula: Formula
-    cleaning: dict[str, Cleaning]
-    headings: dict[str, str]
-    target: str | None
-    fitted_on: str | None = None
+    file: ModelFile
+
+    formula = property(lambda self: self.file.formula)
+    cleaning = property(lambda self: self.file.cleaning)
+    headings = property(lambda self: self.file.headings)
+    target = property(lambda self: self.file.target)
+    fitted_on = property(lambda self: self.file.fitted_on)
 
     @property
     def terms_(self) -> list[Term]:
-        return list(self.formula.terms)
+        return list(self.file.formula.terms)
 
     @property
     def classes_(self) -> np.ndarray:
         # Classes are stored as text, yet predictions should compare equal to a target of 0 and 1.
-        classes = self.formula.classes
+        classes = self.file.classes
         if set(classes) == {"False", "True"}:
             return np.array([label == "True" for label in classes])
         if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in classes):
@@ -62,47 +61,31 @@ class ReadableModel:
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's value or likeliest class. `X` is a frame or a path; unused columns may be absent."""
-        if self.formula.task == "regression":
-            return self.formula.predict(self._features(X))
+        if not self.file.classes:
+            return self._predictions(X)
         return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
 
     def predict_proba(self, X: Any) -> Floats:
         """Probabilities of shape (rows, classes), in the order of `classes_`."""
-        if self.formula.task == "regression":
+        if not self.file.classes:
             raise InputError("This model predicts a number, so it has no probabilities. Use predict.")
-        chances = self.formula.predict(self._features(X))
+        chances = self._predictions(X)
         return chances if chances.ndim == 2 else np.column_stack([1 - chances, chances])
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write model.json, for `load_model`, `glassgap predict` and `glassgap export`."""
-        write_json(Path(path), _document(self))
+        write_json(Path(path), self.file.to_json())
 
-    def _features(self, X: Any) -> pd.DataFrame:
-        features = read_features(
-            X, {name: rule.to_json() for name, rule in self.cleaning.items()}, target=self.target
-        )
+    def _predictions(self, X: Any) -> Floats:
+        features = read_inputs(self.file, X)
         for note in features.attrs["notes"]:
             warnings.warn(note, stacklevel=3)
-        return features
+        return self.file.formula.predict(features)
 
     def __str__(self) -> str:
-        return str(self.formula)
+        return str(self.file.formula)
 
     __repr__ = __str__
-
-
-def model_document(formula: Formula, dataset: Dataset, fitted_on: str | None = None) -> Json:
-    """model.json for a formula that was fitted on the features of `dataset`."""
-    cleaning = {name: Cleaning.from_json(dataset.cleaning[name]) for name in formula.rules}
-    found = {column["name"]: column.get("heading") for column in dataset.reading.get("columns", [])}
-    headings = {name: found.get(rule.column) or rule.column for name, rule in cleaning.items()}
-    return _document(ReadableModel(formula, cleaning, headings, dataset.target_name, fitted_on))
-
-
-def estimator_document(formula: Formula) -> Json:
-    """model.json for a formula that was fitted on a frame as it stood, without the reader."""
-    cleaning = {name: _least_cleaning(rule) for name, rule in formula.rules.items()}
-    return _document(ReadableModel(formula, cleaning, {name: name for name in cleaning}, None))
 
 
 def load_model(source: str | os.PathLike[str] | Json) -> ReadableModel:
@@ -113,24 +96,12 @@ def load_model(source: str | os.PathLike[str] | Json) -> ReadableModel:
     source : path or dict
         A model.json, the folder that holds it, or its parsed contents.
     """
-    subject, document = ("The model", source) if isinstance(source, dict) else _read(Path(source))
-    check_format(document.get("format") if isinstance(document, dict) else None, FORMAT, subject)
-    check_document(document, subject)
-    columns = {column["name"]: column for column in document["columns"]}
-    return ReadableModel(
-        Formula.from_json(document),
-        {name: Cleaning.from_json(column["cleaning"]) for name, column in columns.items()},
-        {name: column["heading"] for name, column in columns.items()},
-        document["target"],
-        document.get("fitted_on"),
-    )
-
-
-def _read(path: Path) -> tuple[str, Any]:
-    path = path.expanduser()
+    if isinstance(source, dict):
+        return ReadableModel(ModelFile.load(jsonable(source), "The model"))
+    path = Path(source).expanduser()
     path = path / "model.json" if path.is_dir() else path
     try:
-        return str(path), json.loads(path.read_bytes())
+        stored = json.loads(path.read_bytes())
     except OSError as error:
         raise InputError(
             f"Could not read {path}: {error.strerror}. Give the model.json that `glassgap compare` writes "
@@ -140,15 +111,30 @@ def _read(path: Path) -> tuple[str, Any]:
         raise InputError(
             f"{path} is not JSON, or is cut off or damaged ({error}). Check the path, or copy it again."
         ) from error
+    return ReadableModel(ModelFile.load(stored, str(path)))
 
 
-def _document(model: ReadableModel) -> Json:
-    stored = model.formula.to_json()
+def model_document(formula: Formula, dataset: Dataset, fitted_on: str | None = None) -> Json:
+    """model.json for a formula that was fitted on the features of `dataset`."""
+    cleaning = {name: Cleaning.from_json(dataset.cleaning[name]) for name in formula.rules}
+    headings = {column["name"]: column.get("heading") for column in dataset.reading.get("columns", [])}
+    label = {"fitted_on": fitted_on} if fitted_on else {}
+    return document(formula, cleaning, headings, {"target": dataset.target_name} | label)
+
+
+def estimator_document(formula: Formula) -> Json:
+    """model.json for a formula that was fitted on a frame as it stood, without the reader."""
+    cleaning = {name: _least_cleaning(rule) for name, rule in formula.rules.items()}
+    return document(formula, cleaning, {}, {"target": None})
+
+
+def document(formula: Formula, cleaning: dict[str, Cleaning], headings: dict[str, str], about: Json) -> Json:
+    """`headings` has the input columns that the table spelled otherwise than the reader does."""
+    stored = formula.to_json()
     for column in stored["columns"]:
-        column["heading"] = model.headings[column["name"]]
-        column["cleaning"] = model.cleaning[column["name"]].to_json()
-    about = {"format": FORMAT, "kind": "model", "glassgap": __version__, "target": model.target}
-    return about | ({"fitted_on": model.fitted_on} if model.fitted_on else {}) | stored
+        rule = cleaning[column["name"]]
+        column |= {"heading": headings.get(rule.column) or rule.column, "cleaning": rule.to_json()}
+    return {"format": FORMAT, "kind": "model", "glassgap": __version__} | about | stored
 
 
 def _least_cleaning(rule: ColumnRule) -> Cleaning:

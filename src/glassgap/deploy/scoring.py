@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glassgap.deploy.model_file import ReadableModel
+from glassgap.deploy.schema import ModelFile
 from glassgap.errors import InputError
-from glassgap.readable.formula import Formula
 from glassgap.readable.terms import ColumnRule, number_text
 from glassgap.tables.cleaning import Cleaning
 from glassgap.tables.loading import read_features
 from glassgap.tables.options import ReadOptions
 from glassgap.tables.wording import counted, quoted
+
+_NO_OPTIONS = ReadOptions()
 
 
 @dataclass(frozen=True)
@@ -25,35 +26,44 @@ class Scored:
     notes: list[str]
 
 
-def output_names(formula: Formula) -> list[str]:
-    classes = formula.classes if formula.task == "multiclass" else ()
+def output_names(model: ModelFile) -> list[str]:
+    classes = model.classes if model.task.family.per_class else ()
     return ["prediction", *(f"probability_{label}" for label in classes)]
 
 
-def check_copied(formula: Formula, copy: Sequence[str]) -> None:
+def check_copied(model: ModelFile, copy: Sequence[str]) -> None:
     for name in copy:
-        if name in output_names(formula) or copy.count(name) > 1:
+        if name in output_names(model) or copy.count(name) > 1:
             raise InputError(
                 f"--copy {name!r} would give two output columns that name. Rename it, or leave it out."
             )
 
 
-def score_table(model: ReadableModel, source: Any, options: ReadOptions, copy: Sequence[str]) -> Scored:
+def read_inputs(
+    model: ModelFile,
+    source: Any,
+    options: ReadOptions = _NO_OPTIONS,
+    further: dict[str, Cleaning] | None = None,
+) -> pd.DataFrame:
+    rules = {name: rule.to_json() for name, rule in (model.cleaning | (further or {})).items()}
+    return read_features(source, rules, options, model.target)
+
+
+def score_table(model: ModelFile, source: Any, options: ReadOptions, copy: Sequence[str]) -> Scored:
     formula = model.formula
-    check_copied(formula, copy)
+    check_copied(model, copy)
     # A copied column may be a feature too, so it is read under a name that no feature can have.
     prefix = "+" * max(map(len, formula.rules), default=1)
-    rules = model.cleaning | {prefix + name: Cleaning(name, "categorical") for name in copy}
-    features = read_features(
-        source, {name: rule.to_json() for name, rule in rules.items()}, options, model.target
+    features = read_inputs(
+        model, source, options, {prefix + name: Cleaning(name, "categorical") for name in copy}
     )
     values = formula.predict(features)
     columns = [values]
-    if formula.task == "multiclass":
-        columns = [np.array(formula.classes, dtype=object)[values.argmax(axis=1)], *values.T]
+    if model.task.family.per_class:
+        columns = [np.array(model.classes, dtype=object)[values.argmax(axis=1)], *values.T]
     copied = {name: features[prefix + name] for name in copy}
     predictions = pd.DataFrame(
-        copied | dict(zip(output_names(formula), columns, strict=True)), index=features.index
+        copied | dict(zip(output_names(model), columns, strict=True)), index=features.index
     )
     counts = [note for name, rule in formula.rules.items() for note in _notes(rule, features[name])]
     return Scored(predictions, [*features.attrs["notes"], *counts])

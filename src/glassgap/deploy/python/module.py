@@ -5,8 +5,8 @@ from pprint import pformat
 
 from glassgap.arrays import Json
 from glassgap.deploy.header import header, raw_inputs
-from glassgap.deploy.model_file import ReadableModel
 from glassgap.deploy.python import runtime
+from glassgap.deploy.schema import ModelFile
 from glassgap.deploy.spellings import level_spellings
 from glassgap.readable.formula import Formula
 from glassgap.readable.terms import ColumnRule, Factor
@@ -17,13 +17,14 @@ _USAGE = [
     "A value that cannot be read raises ValueError. Needs Python 3.9 or later, and nothing else.",
 ]
 
+# By link.
 _PREDICTORS = {
-    "regression": '''
+    "identity": '''
 def predict(row):
     """The predicted value."""
     return _scores(row)[0]
 ''',
-    "binary": '''
+    "logit": '''
 def predict(row):
     """The probability of the positive class, CLASSES[1]."""
     (score,) = _scores(row)
@@ -35,7 +36,7 @@ def predict_proba(row):
     positive = predict(row)
     return {CLASSES[0]: 1 - positive, CLASSES[1]: positive}
 ''',
-    "multiclass": '''
+    "softmax": '''
 def predict(row):
     """The likeliest class."""
     probabilities = predict_proba(row)
@@ -51,7 +52,7 @@ def predict_proba(row):
 }
 
 
-def to_python(model: ReadableModel) -> str:
+def to_python(model: ModelFile) -> str:
     formula = model.formula
     columns = {name: _rule(rule, model.cleaning[name]) for name, rule in formula.rules.items()}
     _, _, source = inspect.getsource(runtime).partition("\n")
@@ -59,7 +60,7 @@ def to_python(model: ReadableModel) -> str:
         "\n".join([*header(model, "#", _USAGE, raw_inputs(model)), source]),
         f"CLASSES = {formula.classes!r}\nCOLUMNS = {pformat(columns, compact=True, sort_dicts=False)}",
         _scores(formula),
-        _PREDICTORS[formula.task],
+        _PREDICTORS[model.task.family.link],
     ]
     return "\n\n\n".join(block.strip("\n") for block in blocks) + "\n"
 

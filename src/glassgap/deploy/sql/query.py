@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from glassgap.deploy.header import comment, header, raw_inputs
-from glassgap.deploy.model_file import ReadableModel
+from glassgap.deploy.schema import ModelFile
 from glassgap.deploy.scoring import check_copied, output_names
 from glassgap.deploy.sql import text as sql
 from glassgap.deploy.sql.cleaning import Cleaned, RawColumn
@@ -17,15 +17,14 @@ _RAW_USAGE = [
     "For SQLite 3.38 or later, and DuckDB. Columns may hold typed values or the raw text of a file.",
     "The prediction is NULL for a row with a number or a date that cannot be read.",
 ]
+_INVERSE_LINKS = {"identity": "score_1", "logit": "1 / (1 + exp(-score_1))"}
 _CLEAN_USAGE = ["For input that is clean already, as listed below, with NULL for a missing value."]
 
 
-def to_sql(
-    model: ReadableModel, table: str = "data", copy: Sequence[str] = (), clean_input: bool = False
-) -> str:
+def to_sql(model: ModelFile, table: str = "data", copy: Sequence[str] = (), clean_input: bool = False) -> str:
     """`copy` names columns to pass through. With `clean_input`, the cleaning rules are left out."""
     formula, steps = model.formula, sql.Steps()
-    check_copied(formula, copy)
+    check_copied(model, copy)
     _refuse_twins(list(formula.rules) if clean_input else list(model.headings.values()))
     labels = {name: _label(position, name) for position, name in enumerate(formula.rules, start=1)}
     copied = {f"copied_{position}": sql.name(name) for position, name in enumerate(copy, start=1)}
@@ -43,7 +42,7 @@ def to_sql(
     if not clean_input:
         features.append(sql.NO_MERGING)
     scores = ["SELECT", *sql.indented([*(f"{alias}," for alias in copied), *_scores(formula, labels)])]
-    query = _predictions(formula, copied, [*scores, *_from(features, "features")])
+    query = _predictions(model, copied, [*scores, *_from(features, "features")])
     return "\n".join([*top, *query]) + "\n"
 
 
@@ -64,7 +63,7 @@ def _clean_column(rule: ColumnRule) -> Cleaned:
     return Cleaned(f"CAST({cell} AS DOUBLE PRECISION)" if rule.kind == "numeric" else cell)
 
 
-def _raw_column(model: ReadableModel, name: str, steps: sql.Steps, label: str) -> Cleaned:
+def _raw_column(model: ModelFile, name: str, steps: sql.Steps, label: str) -> Cleaned:
     rule = model.cleaning[name]
     # SQLite takes a bare quoted name that is no column for a string, and would score it without complaint.
     column = RawColumn(steps, label, f"source.{sql.name(model.headings[name])}", rule)
@@ -78,7 +77,7 @@ def _levels_in_sets(formula: Formula, name: str) -> list[str]:
     return sorted({level for factor in factors for level in factor.levels})
 
 
-def _clean_inputs(model: ReadableModel) -> list[str]:
+def _clean_inputs(model: ModelFile) -> list[str]:
     lines = []
     for name, rule in model.cleaning.items():
         form = "text, spelled exactly as in the formula" if rule.kind == "categorical" else "a number"
@@ -91,7 +90,7 @@ def _clean_inputs(model: ReadableModel) -> list[str]:
     return lines
 
 
-def _iso_only(model: ReadableModel) -> list[str]:
+def _iso_only(model: ModelFile) -> list[str]:
     lines = (
         f"This SQL cannot read the form {layout}: give {model.headings[name]!r} as a date or in ISO 8601."
         for name, rule in model.cleaning.items()
@@ -139,7 +138,7 @@ def _factor(factor: Factor, value: str) -> str:
 def _scores(formula: Formula, labels: dict[str, str]) -> list[str]:
     lines = []
     for position, intercept in enumerate(formula.intercept):
-        if formula.task == "multiclass":
+        if len(formula.intercept) > 1:
             lines.append(comment("--", repr(formula.classes[position])))
         lines += ["CASE WHEN readable = 1 THEN", f"  CAST({sql.number(intercept)} AS DOUBLE PRECISION)"]
         for term in formula.terms:
@@ -154,12 +153,12 @@ def _from(query: list[str], alias: str) -> list[str]:
     return ["FROM (", *sql.indented(query), f") AS {alias}"]
 
 
-def _predictions(formula: Formula, copied: dict[str, str], scores: list[str]) -> list[str]:
+def _predictions(model: ModelFile, copied: dict[str, str], scores: list[str]) -> list[str]:
     carried = [f"{alias} AS {name}" for alias, name in copied.items()]
-    if formula.task != "multiclass":
-        value = "1 / (1 + exp(-score_1))" if formula.task == "binary" else "score_1"
+    if not model.task.family.per_class:
+        value = _INVERSE_LINKS[model.task.family.link]
         return [*sql.select([*carried, f"{value} AS prediction"]), *_from(scores, "scores")]
-    each = [f"score_{position}" for position in range(1, len(formula.classes) + 1)]
+    each = [f"score_{position}" for position in range(1, len(model.classes) + 1)]
     # The first score that no later one exceeds is the largest. The engines share no GREATEST.
     leads = [
         " AND ".join(f"{score} >= {later}" for later in each[at + 1 :]) for at, score in enumerate(each[:-1])
@@ -175,9 +174,9 @@ def _predictions(formula: Formula, copied: dict[str, str], scores: list[str]) ->
         *_from([*with_largest, sql.NO_MERGING], "ranked"),
     ]
     labels = " ".join(
-        f"WHEN {score} THEN {sql.text(label)}" for score, label in zip(each, formula.classes, strict=True)
+        f"WHEN {score} THEN {sql.text(label)}" for score, label in zip(each, model.classes, strict=True)
     )
-    names = map(sql.name, output_names(formula)[1:])
+    names = map(sql.name, output_names(model)[1:])
     chances = [f"exp({score} - largest) / total AS {name}" for score, name in zip(each, names, strict=True)]
     return [
         *sql.select([*carried, f"CASE largest {labels} END AS prediction", *chances]),
