@@ -18,10 +18,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from glassgap.analysis.dependence_curves import partial_dependence
-from glassgap.analysis.dependence_grid import make_grid
-from glassgap.analysis.dependence_inputs import Adapter
-from glassgap.report.dependence import dependence_section
+from glassgap.analysis.dependence.curves import partial_dependence
+from glassgap.analysis.dependence.grid import make_grid
+from glassgap.analysis.dependence.inputs import Adapter
+from glassgap.report.dependence.page import dependence_section
 from glassgap.tables.loading import load_dataset
 from glassgap.workflows import compare
 

@@ -14,8 +14,8 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import KFold
 from xgboost import XGBClassifier, XGBRegressor
 
-from glassgap.analysis.slices import find_slices
-from glassgap.analysis.slices_search import Condition, covered
+from glassgap.analysis.slices.confirm import find_slices
+from glassgap.analysis.slices.search import Condition, covered
 
 
 def table(rng, rows):

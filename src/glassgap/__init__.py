@@ -7,15 +7,15 @@ from glassgap._version import __version__
 from glassgap.errors import GlassgapError, InputError
 
 if TYPE_CHECKING:
-    from glassgap.analysis.dependence import dependence_gap
     from glassgap.catalog.custom import CustomModel
     from glassgap.deploy.model_file import load_model
     from glassgap.readable.estimators import ReadableClassifier, ReadableRegressor
     from glassgap.readable.mars import MarsClassifier, MarsRegressor
     from glassgap.tables.reader import read_table
     from glassgap.workflows.compare import compare
+    from glassgap.workflows.dependence.gap import dependence_gap
     from glassgap.workflows.runs import open_run
-    from glassgap.workflows.study import study
+    from glassgap.workflows.study.run import study
 
 # Imported on first use, so that `glassgap --help` does not wait for pandas and scikit-learn.
 _HOMES = {
@@ -25,11 +25,11 @@ _HOMES = {
     "ReadableClassifier": "readable.estimators",
     "ReadableRegressor": "readable.estimators",
     "compare": "workflows.compare",
-    "dependence_gap": "analysis.dependence",
+    "dependence_gap": "workflows.dependence.gap",
     "load_model": "deploy.model_file",
     "open_run": "workflows.runs",
     "read_table": "tables.reader",
-    "study": "workflows.study",
+    "study": "workflows.study.run",
 }
 
 __all__ = [

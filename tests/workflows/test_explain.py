@@ -4,7 +4,7 @@ import pytest
 from sklearn.tree import DecisionTreeRegressor
 
 import glassgap
-from glassgap.analysis.slices import independent_units
+from glassgap.analysis.slices.confirm import independent_units
 
 QUICK = {"preset": "quick", "extractors": "none", "folds": 2, "jobs": 1, "quiet": True}
 

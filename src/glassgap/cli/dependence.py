@@ -43,8 +43,8 @@ def dependence(
 
     from rich.console import Console
 
-    from glassgap.report.dependence_terminal import print_dependence
-    from glassgap.workflows.dependence import run_dependence
+    from glassgap.report.dependence.terminal import print_dependence
+    from glassgap.workflows.dependence.run import run_dependence
 
     result = run_dependence(table, target, out, keywords, shlex.join(["glassgap", *sys.argv[1:]]))
     print_dependence(result, Console(), Console(stderr=True))

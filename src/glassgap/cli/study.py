@@ -11,7 +11,7 @@ from glassgap.cli import protocol_options as shared
 from glassgap.errors import InputError
 
 if TYPE_CHECKING:
-    from glassgap.workflows.study_result import StudyResult
+    from glassgap.workflows.study.result import StudyResult
 
 Pair = Annotated[
     str | None,
@@ -51,7 +51,7 @@ def study(
 ) -> None:
     """Run one preset over many tables, and compare the models across them."""
     keywords = {name: value for name, value in locals().items() if name not in ("index", "out")}
-    from glassgap.workflows.study import run_study
+    from glassgap.workflows.study.run import run_study
 
     _show(run_study(index, out, keywords, shlex.join(["glassgap", *sys.argv[1:]])), out)
 
@@ -77,7 +77,7 @@ def summarize(
 ) -> None:
     """Give medals, normalised scores, differences and ranks for scores made anywhere."""
     from glassgap.analysis.study.summary import Choices
-    from glassgap.workflows.summarize import summarize as run
+    from glassgap.workflows.study.summarize import summarize as run
 
     choices = Choices.from_text(metric, pair, seed, _directions(direction))
     _show(run(scores, tables, out, choices), out)
@@ -98,7 +98,7 @@ def _directions(text: str | None) -> dict[str, bool]:
 def _show(result: "StudyResult", out: Path) -> None:
     from rich.console import Console
 
-    from glassgap.report.study_terminal import print_study, print_study_warnings
+    from glassgap.report.study.terminal import print_study, print_study_warnings
 
     print_study_warnings(result.data, Console(stderr=True))
     print_study(result.data, Console())

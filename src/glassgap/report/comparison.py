@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from glassgap.arrays import Json
 from glassgap.catalog.shaped import READABLE
-from glassgap.report.dependence import dependence_section
+from glassgap.report.dependence.page import dependence_section
 from glassgap.report.figures import diagnostics, readable
 from glassgap.report.html import render
 from glassgap.report.scale import Scale

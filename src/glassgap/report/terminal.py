@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from glassgap.arrays import Json
-from glassgap.report.dependence import dependence_lines
+from glassgap.report.dependence.page import dependence_lines
 from glassgap.report.summary import Estimate, Summary, metric_label
 from glassgap.report.wording import interval, number, plural, printable, signed, some_names
 

@@ -9,16 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from glassgap.analysis.comparison import Comparison
-from glassgap.analysis.dependence_summary import Budget, disagreement
+from glassgap.analysis.dependence.summary import Budget, disagreement
 from glassgap.analysis.entrants import Entrant, Fold
-from glassgap.analysis.slices import find_slices, independent_units
+from glassgap.analysis.slices.confirm import find_slices, independent_units
 from glassgap.arrays import Floats, Json
 from glassgap.catalog.shaped import READABLE
 from glassgap.protocol.identity import content_key, seed_for
 from glassgap.protocol.work import Call, Record, Records, Step, call
 from glassgap.readable.formula import Formula
 from glassgap.tables.dataset import Dataset
-from glassgap.workflows.dependence_fits import (
+from glassgap.workflows.dependence.calls import (
     IMPORTANCE_ROWS,
     Permuting,
     Setup,

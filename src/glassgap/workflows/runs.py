@@ -12,11 +12,11 @@ from glassgap.catalog.shaped import READABLE
 from glassgap.errors import InputError, check_format
 from glassgap.files import from_text_cell, write_text
 from glassgap.report.comparison import comparison_html
-from glassgap.report.dependence import dependence_html
-from glassgap.report.study import study_html
+from glassgap.report.dependence.page import dependence_html
+from glassgap.report.study.page import study_html
 from glassgap.store.store import FILE_NAME
 from glassgap.workflows.result import FORMAT, Result
-from glassgap.workflows.study_result import StudyResult, open_study
+from glassgap.workflows.study.result import StudyResult, open_study
 
 _TEXT = ("dataset", "task", "model", "extractor", "side", "metric")
 _NEEDED = {

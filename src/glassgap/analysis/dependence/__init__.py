@@ -1,0 +1,1 @@
+"""Two models to their partial dependence curves, importances and interactions."""

@@ -1,0 +1,1 @@
+"""The rows where the black box beats the glass box by more than it does elsewhere."""

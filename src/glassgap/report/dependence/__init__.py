@@ -1,0 +1,1 @@
+"""Curves and slices as a page, figures and terminal text."""

@@ -1,0 +1,163 @@
+"""`dependence_gap`: how far apart the partial dependence curves of two fitted models lie."""
+
+import sys
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glassgap.analysis.dependence.curves import Predictor
+from glassgap.analysis.dependence.importance import loss_name, permutation_importance
+from glassgap.analysis.dependence.inputs import Adapter, given_features, given_target, shared_task
+from glassgap.analysis.dependence.summary import Budget, Importance, summarize_dependence
+from glassgap.arrays import Json
+from glassgap.errors import InputError
+from glassgap.tables.dataset import Dataset
+from glassgap.tasks.registry import task_named
+
+_PERMUTED_ROWS = 5000
+_MOST_REPEATS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class DependenceGap:
+    """What `dependence_gap` returns.
+
+    Attributes
+    ----------
+    delta : float
+        The sum over columns of importance times the weighted distance between the two curves.
+    delta_over_p : float
+        `delta` divided by the number of columns.
+    features : DataFrame
+        `importance`, `delta` and `share` of the total for each column, most important first.
+    curves : DataFrame
+        `feature`, `value`, `weight`, `glass` and `black` for each grid point; for a multiclass target, for
+        each point and `class`.
+    interactions : DataFrame
+        The black box's strongest pairs: `first`, `second`, `strength` and `relative`.
+    notes : list of str
+        Which rows were used, and any warning.
+    """
+
+    delta: float
+    delta_over_p: float
+    features: pd.DataFrame = field(repr=False)
+    curves: pd.DataFrame = field(repr=False)
+    interactions: pd.DataFrame = field(repr=False)
+    notes: list[str]
+
+
+def dependence_gap(
+    glass_model: Any,
+    black_model: Any,
+    X: Any,
+    y: Any,
+    *,
+    categorical: Sequence[Hashable] = (),
+    max_rows: int = 2000,
+    seed: int = 0,
+) -> DependenceGap:
+    """Measure how differently two fitted models respond to each column.
+
+    Importances are the rise in the black box's Brier score or squared error when a column of `X` is
+    permuted. Rows that the model was trained on overstate the columns it overfits, so prefer held-out rows.
+
+    Parameters
+    ----------
+    glass_model, black_model : fitted estimators or pipelines
+        Two classifiers with `predict_proba` and the same classes, or two regressors.
+    X : DataFrame or array of shape (n_rows, n_columns)
+        As the models take it. Text, category and boolean columns get one point per level, and numeric
+        columns 10 evenly spaced points, rounded where the column holds only whole numbers.
+    y : array of shape (n_rows,)
+        The true labels or values.
+    categorical : list of column names, or of positions for an array
+        Numeric columns that hold codes, and so have no values between their levels. Those that a
+        pipeline passes straight to one of scikit-learn's encoders are found without being named.
+    max_rows : int
+        Curves and importances average over a sample of this size when `X` is longer.
+    seed : int
+        Fixes the samples and permutations.
+
+    Returns
+    -------
+    DependenceGap
+        With two classes, curves give the probability of `classes_[1]`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_friedman1
+    >>> from sklearn.ensemble import RandomForestRegressor
+    >>> from sklearn.linear_model import LinearRegression
+    >>> X, y = make_friedman1(400, random_state=0)
+    >>> glass = LinearRegression().fit(X[:300], y[:300])
+    >>> black = RandomForestRegressor(30, random_state=0).fit(X[:300], y[:300])
+    >>> gap = dependence_gap(glass, black, X[300:], y[300:])
+    >>> 0 < gap.delta < 0.3
+    True
+    >>> list(gap.features.columns)
+    ['importance', 'delta', 'share']
+    """
+    if max_rows < 2:
+        raise InputError(f"max_rows is {max_rows}. Give 2 or more.")
+    task, classes = shared_task(glass_model, black_model)
+    declared: list[Hashable] = [categorical] if isinstance(categorical, str) else list(categorical)
+    features, coded = given_features(X, declared, (glass_model, black_model))
+    target = given_target(y, classes, len(features))
+    models = {
+        role: Adapter(model, f"{role}_model", classes, coded, hasattr(X, "columns")).predictor(features)
+        for role, model in (("black", black_model), ("glass", glass_model))
+    }
+    labels = tuple(map(str, classes))
+    dataset = Dataset("X", features, target, "y", task_named(task), labels, np.arange(1, len(target) + 1))
+    importance = _importance(dataset, models["black"], max_rows, np.random.default_rng(seed))
+    summary = summarize_dependence(dataset, models, importance, Budget(max_rows, sys.maxsize), seed)
+    return _as_tables(summary, {str(name): name for name in features.columns}, classes)
+
+
+def _importance(dataset: Dataset, black: Predictor, max_rows: int, rng: np.random.Generator) -> Importance:
+    used, which = dataset, "the"
+    if len(dataset) > max_rows:
+        used = dataset.take(rng.choice(len(dataset), max_rows, replace=False))
+        which = f"a random {max_rows:,} of the"
+    repeats = int(np.clip(_PERMUTED_ROWS // len(used), 1, _MOST_REPEATS))
+    raw = permutation_importance(black.predict, used.features, used.target, None, repeats, rng)
+    statement = (
+        f"Importance is the rise in the black box's {loss_name(used.task)} when a column is permuted, on "
+        f"{which} {len(dataset):,} rows given. If it was trained on them, this overstates the columns that "
+        "it overfits."
+    )
+    return Importance(raw, "given_rows", statement)
+
+
+def _as_tables(summary: Json, names: dict[str, Hashable], classes: list[Any]) -> DependenceGap:
+    entries = summary["features"]
+    index = pd.Index([names[entry["name"]] for entry in entries], name="feature")
+    features = pd.DataFrame(entries, index=index, columns=["importance", "delta", "share"], dtype=float)
+    points = []
+    for entry in filter(lambda entry: entry["curves"], entries):
+        curves = entry["curves"]
+        for value, weight, glass, black in zip(
+            entry["grid"], entry["weights"], curves["glass"], curves["black"], strict=True
+        ):
+            point = {"feature": names[entry["name"]], "value": value, "weight": weight}
+            if summary["task"] == "multiclass":
+                by_class = zip(classes, glass, black, strict=True)
+                points += [point | {"class": label, "glass": g, "black": b} for label, g, b in by_class]
+            else:
+                points.append(point | {"glass": glass, "black": black})
+    pairs = [
+        (*(names[name] for name in pair["columns"]), pair["strength"], pair["relative"])
+        for pair in summary["interactions"]
+    ]
+    return DependenceGap(
+        summary["delta"],
+        summary["delta_over_p"],
+        features,
+        pd.DataFrame(points),
+        pd.DataFrame(pairs, columns=["first", "second", "strength", "relative"]),
+        summary["notes"] + summary["warnings"],
+    )

@@ -1,0 +1,1 @@
+"""`glassgap study` and `glassgap summarize`."""

@@ -1,0 +1,56 @@
+"""The index of a study: which tables it holds, and how to read each."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from glassgap.errors import InputError
+from glassgap.tables.dataset import Dataset
+from glassgap.tables.loading import load_dataset
+from glassgap.tables.openml import fetch_suite
+from glassgap.tables.options import ReadOptions
+from glassgap.workflows.study.files import FirstSeen, Row, read_rows, text_cell
+
+_SUITE = "openml-suite:"
+_NOT_FILES = ("builtin:", "openml:")
+_SINGLE = ("task", "positive", "sheet", "sep", "decimal", "encoding", "date_order")
+# A column named missing is likely to count missing cells, and taking that count for a code would erase data.
+_SEVERAL = {"categorical": "categorical", "drop": "drop", "keep": "keep", "missing": "missing_codes"}
+
+
+@dataclass(frozen=True)
+class Listing:
+    """One table of the index. Where `name` or `target` is None, the source supplies it."""
+
+    source: str | Path
+    name: str | None = None
+    target: str | None = None
+    options: dict[str, str | list[str] | None] = field(default_factory=dict)
+
+    def load(self, reading: ReadOptions | None = None) -> Dataset:
+        if self.target is None and isinstance(self.source, Path):
+            raise InputError("The index gives it no target. Name the column to predict there.")
+        return load_dataset(self.source, self.target, reading or self.reading, name=self.name)
+
+    @property
+    def reading(self) -> ReadOptions:
+        return ReadOptions.from_keywords(**self.options)
+
+
+def read_index(index: str | Path) -> list[Listing]:
+    if isinstance(index, str) and index.startswith(_SUITE):
+        return [Listing(f"openml:{number}") for number in fetch_suite(index.removeprefix(_SUITE))]
+    path, names = Path(index).expanduser(), FirstSeen()
+
+    def parse(line: int, row: Row) -> Listing:
+        name, file = text_cell(row, "name"), text_cell(row, "file")
+        names.once(name, line, "name")
+        source = file if file.startswith(_NOT_FILES) else path.parent / Path(file).expanduser()
+        single = {option: row.get(option) or None for option in _SINGLE}
+        several = {option: _parts(row.get(column, "")) for option, column in _SEVERAL.items()}
+        return Listing(source, name, row["target"] or None, {**single, **several})
+
+    return read_rows(path, ("name", "file", "target"), parse)
+
+
+def _parts(cell: str) -> list[str]:
+    return [part.strip() for part in cell.split(";") if part.strip()]
