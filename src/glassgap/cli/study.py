@@ -76,10 +76,10 @@ def summarize(
     seed: shared.Seed = 0,
 ) -> None:
     """Give medals, normalised scores, differences and ranks for scores made anywhere."""
-    from glassgap.analysis.study.summary import Choices
+    from glassgap.protocol.other_options import SummaryOptions
     from glassgap.workflows.study.summarize import summarize as run
 
-    choices = Choices.from_text(metric, pair, seed, _directions(direction))
+    choices = SummaryOptions.from_text(metric, pair, seed, _directions(direction))
     _show(run(scores, tables, out, choices), out)
 
 

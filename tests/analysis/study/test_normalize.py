@@ -3,7 +3,8 @@ import pytest
 from made_up_scores import scores
 
 from glassgap.analysis.study.normalize import normalize, normalized_means
-from glassgap.analysis.study.summary import Choices, summarize_scores
+from glassgap.analysis.study.summary import summarize_scores
+from glassgap.protocol.other_options import SummaryOptions
 
 
 def regression(by_table):
@@ -55,7 +56,7 @@ def test_a_table_whose_percentile_is_not_positive_is_left_out_with_a_note(best):
     frame = scores(
         {"good": {"xgboost": [0.5, 0.5]}, "noise": {"xgboost": [best, best], "ridge": [-0.3, -0.2]}}
     )
-    summary = summarize_scores(frame, None, Choices())
+    summary = summarize_scores(frame, None, SummaryOptions())
     assert [(row["model"], row["mean"], row["datasets"]) for row in summary["normalized"]] == [
         ("xgboost", 1, 1)
     ]
@@ -87,6 +88,6 @@ def test_too_few_tables_or_folds_give_a_reason_and_no_interval():
 
 
 def test_a_loss_is_not_normalised():
-    summary = summarize_scores(scores({"a": {"ridge": 0.2}}, metric="brier"), None, Choices())
+    summary = summarize_scores(scores({"a": {"ridge": 0.2}}, metric="brier"), None, SummaryOptions())
     assert summary["normalized"] == []
     assert "not normalised" in summary["tasks"][0]["notes"][0]

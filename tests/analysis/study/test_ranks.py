@@ -2,11 +2,12 @@ import pytest
 from made_up_scores import scores
 
 from glassgap.analysis.study.ranks import alike_groups, critical_difference
-from glassgap.analysis.study.summary import Choices, summarize_scores
+from glassgap.analysis.study.summary import summarize_scores
+from glassgap.protocol.other_options import SummaryOptions
 
 
 def ranks(by_table):
-    return summarize_scores(scores(by_table), None, Choices())["tasks"][0]["ranks"]
+    return summarize_scores(scores(by_table), None, SummaryOptions())["tasks"][0]["ranks"]
 
 
 def ordered(tables):

@@ -9,11 +9,12 @@ from glassgap import InputError
 from glassgap.analysis.dependence.curves import Predictor, partial_dependence
 from glassgap.analysis.dependence.grid import make_grid
 from glassgap.cli.app import app
+from glassgap.protocol.other_options import DependenceOptions
 from glassgap.report.dependence.page import case_view
 from glassgap.tables.builtin import simulate_loans
 from glassgap.tables.loading import load_dataset
 from glassgap.workflows.dependence.calls import Setup, _predictor
-from glassgap.workflows.dependence.run import Choices, run_dependence, table_case
+from glassgap.workflows.dependence.run import run_dependence, table_case, untuned
 
 HOSTILE = "<script>alert(1)</script> $x$ [bold]"
 
@@ -64,7 +65,7 @@ def test_a_bad_choice_is_refused_before_anything_is_written(tmp_path, keywords, 
 @pytest.mark.parametrize("target", ["default", "employment", "credit_score"])
 def test_the_forest_shortcut_equals_prediction_behind_the_catalogues_encoding(target):
     dataset = load_dataset(simulate_loans(150), target)
-    paper = Choices().setups()["black"]
+    paper = untuned(DependenceOptions())["black"]
     fitted, _ = Setup(paper.model, {"n_estimators": 4}, paper.settings).fit(dataset, np.arange(150), "all")
     values = [make_grid(column).values for _, column in dataset.features.items()]
     fast, slow = _predictor(fitted), Predictor("forest", fitted.predict)

@@ -7,8 +7,8 @@ from made_up_openml import serving
 from small_runs import plan_of, run_plan, small_table
 
 import glassgap
-from glassgap.analysis.study.summary import Choices
 from glassgap.errors import InputError
+from glassgap.protocol.other_options import SummaryOptions
 from glassgap.tables.loading import load_dataset
 from glassgap.workflows.study.index import read_index
 from glassgap.workflows.study.summarize import summarize
@@ -49,7 +49,7 @@ def test_a_table_gets_the_verdict_that_compare_gives_it(finished):
 
 def test_summarize_repeats_the_study_from_its_files(finished, tmp_path):
     out, result = finished[0] / "out", finished[1]
-    again = summarize(out / "scores.csv", out / "tables.csv", tmp_path, Choices()).data
+    again = summarize(out / "scores.csv", out / "tables.csv", tmp_path, SummaryOptions()).data
     for key in ("medals", "normalized", "pairs", "focus", "protocol"):
         assert again[key] == result.data[key]
     assert again["focus"]["points"][0]["delta"] > 0
@@ -74,7 +74,7 @@ def test_another_protocol_or_result_cannot_overwrite_a_study(finished):
     with pytest.raises(InputError, match="folds 2, not 3"):
         glassgap.study(folder / "index.csv", out=folder / "out", **PROTOCOL | {"folds": 3}, **RUNNING)
     with pytest.raises(InputError, match="Choose another --out"):
-        summarize(folder / "out" / "scores.csv", None, folder / "out", Choices())
+        summarize(folder / "out" / "scores.csv", None, folder / "out", SummaryOptions())
     with pytest.raises(InputError, match="would be overwritten"):
         type(result)(json.loads(stored) | {"manifest": {}}, result.scores).save(folder / "out")
     assert (folder / "out" / "result.json").read_text(encoding="utf-8") == stored

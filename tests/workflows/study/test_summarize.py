@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from made_up_scores import drawn, scores
 
-from glassgap.analysis.study.summary import Choices
 from glassgap.cli import main
 from glassgap.errors import InputError
+from glassgap.protocol.other_options import SummaryOptions
 from glassgap.workflows.study.summarize import summarize
 
 
@@ -16,7 +16,7 @@ def run(folder, frame, traits=None):
     if traits is not None:
         traits.to_csv(folder / "traits.csv", index=False)
     return summarize(
-        folder / "in.csv", None if traits is None else folder / "traits.csv", folder / "out", Choices()
+        folder / "in.csv", None if traits is None else folder / "traits.csv", folder / "out", SummaryOptions()
     )
 
 

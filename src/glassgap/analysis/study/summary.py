@@ -1,7 +1,6 @@
 """Assemble every analysis that a set of scores allows, and say what it does not allow."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -10,53 +9,21 @@ from glassgap.analysis.study.medals import medal_share, medal_tables
 from glassgap.analysis.study.normalize import before_and_after, normalize, normalized_means
 from glassgap.analysis.study.pairs import Pairings
 from glassgap.analysis.study.ranks import rank_analysis
-from glassgap.analysis.study.scores import ENTRANT, Scale, known_scales, metric_key, table_means
+from glassgap.analysis.study.scores import ENTRANT, Scale, known_scales, table_means
 from glassgap.analysis.study.sides import SIDES, hindsight_sides, side_contrasts, side_means
 from glassgap.arrays import TASKS, Json, Task
 from glassgap.catalog.metrics import DEFAULT_METRIC
 from glassgap.errors import InputError, did_you_mean
+from glassgap.protocol.other_options import SummaryOptions
 from glassgap.tables.wording import listed
 
 _COURONNE_METRICS = ("accuracy", "auc", "brier")
 
 
-@dataclass(frozen=True)
-class Choices:
-    """What a user can ask of a summary.
-
-    Attributes
-    ----------
-    metrics : tuple of str
-        Each task is ranked on the first of these that it recorded, or else on its default.
-    directions : mapping
-        For metrics that glassgap does not know, whether higher is better.
-    pair : tuple of str, optional
-        The black box and the glass box whose difference is set against the tables' traits.
-    """
-
-    metrics: tuple[str, ...] = ()
-    directions: Mapping[str, bool] = field(default_factory=dict)
-    pair: tuple[str, ...] | None = None
-    seed: int = 0
-
-    @classmethod
-    def from_text(
-        cls, metrics: str | None, pair: str | None, seed: int, directions: Mapping[str, bool] | None = None
-    ) -> "Choices":
-        """From options written as `a,b`."""
-        if seed < 0:
-            raise InputError(f"--seed is {seed}. Give a whole number, 0 or more.")
-        return cls(tuple(map(metric_key, _split(metrics))), directions or {}, _split(pair) or None, seed)
-
-
-def _split(text: str | None) -> tuple[str, ...]:
-    return tuple(part.strip() for part in text.split(",")) if text else ()
-
-
 def summarize_scores(
     scores: pd.DataFrame,
     tables: pd.DataFrame | None,
-    choices: Choices,
+    choices: SummaryOptions,
     nested_sides: Mapping[str, Json] | None = None,
 ) -> Json:
     """The analytic part of a study's `result.json`.
@@ -103,7 +70,7 @@ def summarize_scores(
     }
 
 
-def _scales(scores: pd.DataFrame, choices: Choices) -> tuple[dict[str, Scale], list[str]]:
+def _scales(scores: pd.DataFrame, choices: SummaryOptions) -> tuple[dict[str, Scale], list[str]]:
     recorded = sorted(scores["metric"].unique())
     scales = known_scales()
     for name in (*choices.metrics, *choices.directions):
@@ -126,7 +93,7 @@ def _scales(scores: pd.DataFrame, choices: Choices) -> tuple[dict[str, Scale], l
 
 
 def _task_scale(
-    scores: pd.DataFrame, task: Task, scales: dict[str, Scale], choices: Choices
+    scores: pd.DataFrame, task: Task, scales: dict[str, Scale], choices: SummaryOptions
 ) -> tuple[Scale, list[str]]:
     coverage = scores.groupby("metric")["dataset"].nunique()
     widest = [name for name in (DEFAULT_METRIC[task], *scales) if coverage.get(name) == coverage.max()]

@@ -1,6 +1,6 @@
 """`glassgap dependence`: two untuned models on one table, their curves and their cross-validated scores."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from glassgap.files import jsonable, write_csv, write_json, write_text
 from glassgap.protocol.candidates import Pair
 from glassgap.protocol.identity import rng_for
 from glassgap.protocol.options import Options, split_keywords
+from glassgap.protocol.other_options import DependenceOptions
 from glassgap.protocol.plan import Plan, plan_table
 from glassgap.protocol.presets import PRESETS
 from glassgap.protocol.settings import Settings
@@ -50,39 +51,33 @@ _STUDY_BUDGET = Budget(rows=500, predictions=200_000)
 _OTHER_BUDGET = Budget(rows=2000, predictions=500_000)
 
 
-@dataclass(frozen=True)
-class Choices:
-    """Each field is the command's flag of the same name. The default pair is that of Couronné et al."""
-
-    glass: str = "linear"
-    black: str = _FOREST
-    folds: int | None = None
-    max_rows: int = 10_000
-    seed: int = 0
-
-    def setups(self) -> dict[str, Setup]:
-        """Each model at the paper's settings, or else at the catalogue's first ones."""
-        if BLEND in (self.glass, self.black):
-            raise InputError("The blend exists only inside `compare`. Name one black box, such as xgboost.")
-        settings = Settings(self.seed, fit_rows={"kernel_svm": PRESETS["standard"].fit_rows["kernel_svm"]})
-        models = {"black": model_named(self.black), "glass": model_named(self.glass)}
-        starts = PRESETS["couronne"].starts
-        return {role: Setup(m, starts.get(m.name, m.starts)[0], settings) for role, m in models.items()}
+def untuned(choices: DependenceOptions) -> dict[str, Setup]:
+    """Each model at the paper's settings, or else at the catalogue's first ones."""
+    if BLEND in (choices.glass, choices.black):
+        raise InputError("The blend exists only inside `compare`. Name one black box, such as xgboost.")
+    settings = Settings(choices.seed, fit_rows={"kernel_svm": PRESETS["standard"].fit_rows["kernel_svm"]})
+    models = {"black": model_named(choices.black), "glass": model_named(choices.glass)}
+    starts = PRESETS["couronne"].starts
+    return {role: Setup(m, starts.get(m.name, m.starts)[0], settings) for role, m in models.items()}
 
 
 def table_case(dataset: Dataset, seed: int, whole_numbers: bool) -> Json:
     """The default pair's `delta` on one table, in the form that `report.dependence.case_view` draws."""
-    choices = Choices(seed=seed)
+    choices = DependenceOptions(seed=seed)
     sample = dataset.take(Design.of(dataset, False).sample(choices.max_rows, rng_for(seed, "sample")))
-    found = trace(sample, choices.setups(), None, _STUDY_BUDGET, {}, whole_numbers)
+    found = trace(sample, untuned(choices), None, _STUDY_BUDGET, {}, whole_numbers)
     return found | {"notes": _sample_note(len(sample), len(dataset)) + found["notes"]}
 
 
 def run_dependence(table: str, target: str | None, out: Path, keywords: Json, command: str | None) -> Json:
     """Write the output folder, and return the content of its `result.json`."""
-    reading, chosen, how = split_keywords(keywords, ReadOptions, Choices, Running)
-    read_options, choices, running = ReadOptions.from_keywords(**reading), Choices(**chosen), Running(**how)
-    setups = choices.setups()
+    reading, chosen, how = split_keywords(keywords, ReadOptions, DependenceOptions, Running)
+    read_options, choices, running = (
+        ReadOptions.from_keywords(**reading),
+        DependenceOptions(**chosen),
+        Running(**how),
+    )
+    setups = untuned(choices)
     load, make_plan = partial(load_dataset, table, target), partial(_plan, choices=choices, setups=setups)
     plan = plan_as_stored(load(read_options), make_plan, first_release_tables(out), read_options, load)
     dataset = plan.dataset
@@ -116,7 +111,7 @@ def run_dependence(table: str, target: str | None, out: Path, keywords: Json, co
     return result
 
 
-def _plan(dataset: Dataset, choices: Choices, setups: dict[str, Setup]) -> Plan:
+def _plan(dataset: Dataset, choices: DependenceOptions, setups: dict[str, Setup]) -> Plan:
     """The plan lends its sample, splits and checks. Nothing is tuned."""
     options = Options(models=(choices.glass, choices.black), extractors=(), draws=1, repeats=1)
     options = replace(options, folds=choices.folds, max_rows=choices.max_rows, seed=choices.seed)

@@ -14,7 +14,7 @@ from rich.console import Console
 
 from glassgap.analysis.comparison import Comparison, compare_models
 from glassgap.analysis.study.scores import SCORE_COLUMNS
-from glassgap.analysis.study.summary import Choices, summarize_scores
+from glassgap.analysis.study.summary import summarize_scores
 from glassgap.arrays import Json
 from glassgap.catalog.metrics import metric_named
 from glassgap.catalog.registry import MODELS
@@ -23,6 +23,7 @@ from glassgap.execution.running import Running
 from glassgap.protocol.candidates import pairs_of
 from glassgap.protocol.jobs import steps_of
 from glassgap.protocol.options import Options, split_keywords
+from glassgap.protocol.other_options import SummaryOptions
 from glassgap.protocol.plan import Plan, plan_table
 from glassgap.protocol.presets import PRESETS
 from glassgap.protocol.work import Call, Records, Step, call
@@ -119,13 +120,13 @@ def run_study(index: str, out: Path | None, keywords: Json, command: str | None)
         return result
 
 
-def _settle(keywords: Json) -> tuple[Options, Running, Choices]:
+def _settle(keywords: Json) -> tuple[Options, Running, SummaryOptions]:
     """Check every option now, rather than after hours of fitting."""
     rest = dict(keywords)
     metrics, pair = (_as_text(rest.pop(name, None)) for name in ("metric", "pair"))
     protocol, how = split_keywords(rest, Options, Running)
     options = Options.from_keywords(**protocol)
-    choices = Choices.from_text(metrics, pair, options.seed)
+    choices = SummaryOptions.from_text(metrics, pair, options.seed)
     choices = replace(choices, metrics=tuple(metric_named(name).name for name in choices.metrics))
     raw = [pair for pair in pairs_of(options) if not pair.extractor]
     black, glass = ([p.name for p in raw if (p.side == "black") == wanted] for wanted in (True, False))
@@ -246,7 +247,7 @@ def _changed(done: list[Json], out: Path | None) -> list[str]:
     return [f"Changed since the last run, and so scored afresh: {listed(changed)}."] if changed else []
 
 
-def _unused(choices: Choices, recorded: tuple[str, ...]) -> list[str]:
+def _unused(choices: SummaryOptions, recorded: tuple[str, ...]) -> list[str]:
     if recorded or not choices.metrics:
         return []
     return [f"--metric {','.join(choices.metrics)} fits none of the tables, so each task kept its default."]

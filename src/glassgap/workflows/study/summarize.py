@@ -1,13 +1,16 @@
 """`glassgap summarize`: a study's analysis of scores that were made anywhere."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from glassgap._version import __version__
-from glassgap.analysis.study.summary import Choices, summarize_scores
+from glassgap.analysis.study.scores import metric_key
+from glassgap.analysis.study.summary import summarize_scores
 from glassgap.arrays import Json
 from glassgap.errors import InputError, did_you_mean
+from glassgap.protocol.other_options import SummaryOptions
 from glassgap.store.folder import make_folder, stored_result
 from glassgap.store.store import FILE_NAME
 from glassgap.tables.wording import listed
@@ -29,7 +32,8 @@ _RANGES = {
 }
 
 
-def summarize(scores_file: Path, tables_file: Path | None, out: Path, choices: Choices) -> StudyResult:
+def summarize(scores_file: Path, tables_file: Path | None, out: Path, choices: SummaryOptions) -> StudyResult:
+    choices = replace(choices, metrics=tuple(map(metric_key, choices.metrics)))
     scores = read_scores(scores_file)
     tables = read_tables(tables_file) if tables_file else None
     warnings = _impossible_scores(scores) + ([] if tables is None else _unmatched(scores, tables))

@@ -1,0 +1,50 @@
+"""The options of `dependence` and `summarize`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from glassgap.errors import InputError
+
+
+@dataclass(frozen=True)
+class DependenceOptions:
+    """Each field is the command's flag of the same name. The default pair is that of Couronné et al."""
+
+    glass: str = "linear"
+    black: str = "random_forest"
+    folds: int | None = None
+    max_rows: int = 10_000
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class SummaryOptions:
+    """What a user can ask of a summary.
+
+    Attributes
+    ----------
+    metrics : tuple of str
+        Each task is ranked on the first of these that it recorded, or else on its default.
+    directions : mapping
+        For metrics that glassgap does not know, whether higher is better.
+    pair : tuple of str, optional
+        The black box and the glass box whose difference is set against the tables' traits.
+    """
+
+    metrics: tuple[str, ...] = ()
+    directions: Mapping[str, bool] = field(default_factory=dict)
+    pair: tuple[str, ...] | None = None
+    seed: int = 0
+
+    @classmethod
+    def from_text(
+        cls, metrics: str | None, pair: str | None, seed: int, directions: Mapping[str, bool] | None = None
+    ) -> "SummaryOptions":
+        """From options written as `a,b`."""
+        if seed < 0:
+            raise InputError(f"--seed is {seed}. Give a whole number, 0 or more.")
+        return cls(_split(metrics), directions or {}, _split(pair) or None, seed)
+
+
+def _split(text: str | None) -> tuple[str, ...]:
+    return tuple(part.strip() for part in text.split(",")) if text else ()
