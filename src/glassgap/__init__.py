@@ -9,8 +9,8 @@ from glassgap.errors import GlassgapError, InputError
 if TYPE_CHECKING:
     from glassgap.catalog.custom import CustomModel
     from glassgap.deploy.model_file import load_model
-    from glassgap.readable.estimators import ReadableClassifier, ReadableRegressor
-    from glassgap.readable.mars import MarsClassifier, MarsRegressor
+    from glassgap.formula.estimators import ReadableClassifier, ReadableRegressor
+    from glassgap.formula.mars.estimators import MarsClassifier, MarsRegressor
     from glassgap.tables.reader import read_table
     from glassgap.workflows.compare import compare
     from glassgap.workflows.dependence.gap import dependence_gap

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from glassgap.analysis.readable_summary import summarize_readable
-from glassgap.readable.formula import ColumnRule, Factor, Formula, Term
+from glassgap.formula.formula import ColumnRule, Factor, Formula, Term
 
 RULES = {
     "age": ColumnRule("age", "numeric", 18, 70, 40),

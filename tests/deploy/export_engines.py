@@ -10,7 +10,7 @@ import pandas as pd
 from glassgap.deploy.model_file import document, load_model
 from glassgap.deploy.python.module import to_python
 from glassgap.deploy.sql.query import to_sql
-from glassgap.readable.formula import ColumnRule, Factor, Formula, Term
+from glassgap.formula.formula import ColumnRule, Factor, Formula, Term
 
 
 def _quoted(name):

@@ -23,8 +23,8 @@ from glassgap import InputError, ReadableClassifier, ReadableRegressor
 from glassgap.deploy.model_file import estimator_document, load_model
 from glassgap.deploy.python.module import to_python
 from glassgap.deploy.sql.query import to_sql
-from glassgap.readable.formula import ColumnRule, Factor, Formula, Term
-from glassgap.readable.terms import KNOTTED
+from glassgap.formula.formula import ColumnRule, Factor, Formula, Term
+from glassgap.formula.terms import KNOTTED
 from glassgap.tables.cleaning import Cleaning
 
 AGE, INCOME, JOB = 'the "age"; --', "owner's /* income */ %s {0}", "job\n'''\\"

@@ -11,7 +11,7 @@ from scipy.special import expit
 from glassgap import InputError, MarsClassifier, MarsRegressor
 from glassgap.deploy.model_file import load_model, model_document
 from glassgap.files import json_text
-from glassgap.readable.mars import fit_mars
+from glassgap.formula.mars.passes import fit_mars
 from glassgap.tables.loading import load_dataset
 from glassgap.tables.options import ReadOptions
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from glassgap.arrays import Floats, Json
-from glassgap.readable.formula import Formula
-from glassgap.readable.terms import Term, name_text, number_text
+from glassgap.formula.formula import Formula
+from glassgap.formula.terms import Term, name_text, number_text
 
 _MOST_ADVICE = 8
 # Advice must move the score by this share of its standard deviation, beyond what straight lines can do.

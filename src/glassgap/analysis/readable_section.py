@@ -7,8 +7,8 @@ from glassgap.analysis.entrants import Fold
 from glassgap.analysis.readable_summary import summarize_readable
 from glassgap.arrays import Json
 from glassgap.catalog.shaped import READABLE
+from glassgap.formula.formula import Formula
 from glassgap.protocol.plan import Plan
-from glassgap.readable.formula import Formula
 
 
 def readable_section(comparison: Comparison, final: Formula, teacher: str | None) -> Json:

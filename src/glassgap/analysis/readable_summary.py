@@ -9,7 +9,7 @@ import pandas as pd
 
 from glassgap.analysis.readable_advice import advise
 from glassgap.arrays import Floats, Json
-from glassgap.readable.formula import Formula
+from glassgap.formula.formula import Formula
 
 _MOST_ROWS = 20_000
 _CURVE_POINTS = 40

@@ -12,9 +12,9 @@ from glassgap.arrays import Floats, Json
 from glassgap.catalog.calibration import two_columns
 from glassgap.catalog.model import Context, Estimator, Model, Shape
 from glassgap.catalog.spaces import Choice, Params
-from glassgap.readable.distil import distil
-from glassgap.readable.formula import Formula
-from glassgap.readable.mars import fit_mars
+from glassgap.formula.distil import distil
+from glassgap.formula.formula import Formula
+from glassgap.formula.mars.passes import fit_mars
 
 READABLE = "readable"
 # From here, one split has enough rows to weigh the teacher's members, at under half the cost of three.

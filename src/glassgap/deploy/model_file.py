@@ -16,8 +16,8 @@ from glassgap.deploy.schema import FORMAT, ModelFile
 from glassgap.deploy.scoring import read_inputs
 from glassgap.errors import InputError
 from glassgap.files import jsonable, write_json
-from glassgap.readable.formula import Formula
-from glassgap.readable.terms import ColumnRule, Term
+from glassgap.formula.formula import Formula
+from glassgap.formula.terms import ColumnRule, Term
 from glassgap.tables import markers
 from glassgap.tables.cleaning import Cleaning
 from glassgap.tables.dataset import Dataset

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, ValidationEr
 
 from glassgap.arrays import Json
 from glassgap.errors import InputError, check_format
-from glassgap.readable.formula import Formula
+from glassgap.formula.formula import Formula
 from glassgap.tables.cleaning import DATE_PARTS, Cleaning
 from glassgap.tasks.registry import TASKS
 from glassgap.tasks.task import Task

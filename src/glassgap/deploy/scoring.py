@@ -9,7 +9,7 @@ import pandas as pd
 
 from glassgap.deploy.schema import ModelFile
 from glassgap.errors import InputError
-from glassgap.readable.terms import ColumnRule, number_text
+from glassgap.formula.terms import ColumnRule, number_text
 from glassgap.tables.cleaning import Cleaning
 from glassgap.tables.loading import read_features
 from glassgap.tables.options import ReadOptions

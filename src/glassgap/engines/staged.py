@@ -14,7 +14,7 @@ from glassgap.catalog.spaces import Params
 from glassgap.engines.forest import running_sums
 from glassgap.engines.matrices import Fits
 from glassgap.engines.reference import Outcome
-from glassgap.readable.mars_passes import fit_mars_sizes
+from glassgap.formula.mars.passes import fit_mars_sizes
 
 
 class _Staged(Fits):

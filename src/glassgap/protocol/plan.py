@@ -11,6 +11,7 @@ from glassgap.catalog.metrics import DEFAULT_METRIC, METRICS, Metric
 from glassgap.catalog.model import GLASS_SIDES, Shape
 from glassgap.catalog.preprocessing import PUBLISHED, encoded_width, split_columns
 from glassgap.errors import InputError, did_you_mean
+from glassgap.formula.monotone import check_monotone
 from glassgap.protocol.candidates import Candidate, Pair, candidates_of, pairs_of
 from glassgap.protocol.identity import rng_for
 from glassgap.protocol.options import Options
@@ -18,7 +19,6 @@ from glassgap.protocol.outer import Outer, counts, outer_splits
 from glassgap.protocol.presets import PRESETS, Preset
 from glassgap.protocol.settings import Settings
 from glassgap.protocol.splits import Design, Split
-from glassgap.readable.monotone import check_monotone
 from glassgap.tables.dataset import Dataset
 
 _TASK_WORDS = {"binary": "two classes", "multiclass": "more than two classes", "regression": "regression"}

@@ -22,11 +22,11 @@ from glassgap.deploy.model_file import model_document
 from glassgap.engines.final_formula import refit_calls
 from glassgap.execution.running import Running
 from glassgap.files import jsonable
+from glassgap.formula.formula import Formula
 from glassgap.protocol.jobs import steps_of
 from glassgap.protocol.options import Options, split_keywords
 from glassgap.protocol.plan import Plan, plan_table
 from glassgap.protocol.work import Record, Step
-from glassgap.readable.formula import Formula
 from glassgap.report.cautions import caution_text
 from glassgap.report.terminal import print_checks
 from glassgap.report.wording import printable

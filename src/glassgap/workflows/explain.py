@@ -14,9 +14,9 @@ from glassgap.analysis.entrants import Entrant, Fold
 from glassgap.analysis.slices.confirm import find_slices, independent_units
 from glassgap.arrays import Floats, Json
 from glassgap.catalog.shaped import READABLE
+from glassgap.formula.formula import Formula
 from glassgap.protocol.identity import content_key, seed_for
 from glassgap.protocol.work import Call, Record, Records, Step, call
-from glassgap.readable.formula import Formula
 from glassgap.tables.dataset import Dataset
 from glassgap.workflows.dependence.calls import (
     IMPORTANCE_ROWS,

@@ -8,8 +8,8 @@ from glassgap.deploy.header import header, raw_inputs
 from glassgap.deploy.python import runtime
 from glassgap.deploy.schema import ModelFile
 from glassgap.deploy.spellings import level_spellings
-from glassgap.readable.formula import Formula
-from glassgap.readable.terms import ColumnRule, Factor
+from glassgap.formula.formula import Formula
+from glassgap.formula.terms import ColumnRule, Factor
 from glassgap.tables.cleaning import Cleaning, number_pattern
 
 _USAGE = [

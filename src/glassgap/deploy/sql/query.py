@@ -10,8 +10,8 @@ from glassgap.deploy.sql import text as sql
 from glassgap.deploy.sql.cleaning import Cleaned, RawColumn
 from glassgap.deploy.sql.dates import unsupported_layouts
 from glassgap.errors import InputError
-from glassgap.readable.formula import Formula
-from glassgap.readable.terms import ColumnRule, Factor
+from glassgap.formula.formula import Formula
+from glassgap.formula.terms import ColumnRule, Factor
 
 _RAW_USAGE = [
     "For SQLite 3.38 or later, and DuckDB. Columns may hold typed values or the raw text of a file.",

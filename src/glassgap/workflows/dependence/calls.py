@@ -18,11 +18,11 @@ from glassgap.catalog.model import Model, Shape
 from glassgap.catalog.shaped import READABLE
 from glassgap.catalog.spaces import Params
 from glassgap.engines.fitting import Fitted, fit_model
+from glassgap.formula.formula import Formula
 from glassgap.protocol.candidates import Pair
 from glassgap.protocol.identity import rng_for, seed_for
 from glassgap.protocol.settings import Settings
 from glassgap.protocol.splits import Design, Split
-from glassgap.readable.formula import Formula
 from glassgap.report.wording import plural
 from glassgap.tables.builtin import true_probability
 from glassgap.tables.dataset import Dataset

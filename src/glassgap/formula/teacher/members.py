@@ -10,12 +10,12 @@ from scipy.special import logit
 from sklearn.ensemble import ExtraTreesRegressor
 
 from glassgap.arrays import Floats, Ints, Task
-from glassgap.readable.assemble import fit_terms
-from glassgap.readable.basis import Problem
-from glassgap.readable.columns import Rows
-from glassgap.readable.encoding import Encoded
-from glassgap.readable.glm import deviance, dispersion, fit_glm
-from glassgap.readable.search import Breadth, Search
+from glassgap.formula.assemble import fit_terms
+from glassgap.formula.columns import Rows
+from glassgap.formula.glm import deviance, dispersion, fit_glm
+from glassgap.formula.search.basis import Problem
+from glassgap.formula.search.stepwise import Breadth, Search
+from glassgap.formula.teacher.encoding import Encoded
 
 Scorer = Callable[[Encoded], Floats]
 

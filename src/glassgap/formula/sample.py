@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from glassgap.arrays import Floats, Ints, Task
-from glassgap.readable.assemble import Outcome
-from glassgap.readable.columns import Column, read_columns
-from glassgap.readable.glm import target_matrix
+from glassgap.formula.assemble import Outcome
+from glassgap.formula.columns import Column, read_columns
+from glassgap.formula.glm import target_matrix
 
 
 @dataclass(frozen=True, eq=False)

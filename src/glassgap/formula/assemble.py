@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from glassgap.arrays import Floats, Ints, Task
-from glassgap.readable.basis import Problem, Product
-from glassgap.readable.formula import Formula, Term
-from glassgap.readable.glm import deviance, fit_glm
-from glassgap.readable.monotone import FORBIDDEN
-from glassgap.readable.rounding import significant
+from glassgap.formula.formula import Formula, Term
+from glassgap.formula.glm import deviance, fit_glm
+from glassgap.formula.monotone import FORBIDDEN
+from glassgap.formula.rounding import significant
+from glassgap.formula.search.basis import Problem, Product
 
 # The score of a class with no training rows, beside scores that average zero.
 ABSENT_SCORE = -20.0

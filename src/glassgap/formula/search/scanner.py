@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from glassgap.arrays import Floats, Ints
-from glassgap.readable import kernels
-from glassgap.readable.basis import Basis, Problem, Product
-from glassgap.readable.columns import Rows
-from glassgap.readable.terms import Factor, FactorKind
+from glassgap.formula.columns import Rows
+from glassgap.formula.search import kernels
+from glassgap.formula.search.basis import Basis, Problem, Product
+from glassgap.formula.terms import Factor, FactorKind
 
 _KINDS: tuple[FactorKind, ...] = ("linear", "above", "below", "greater", "at_most")
 _ANY_SIGN = np.zeros(len(_KINDS), dtype=np.int64)

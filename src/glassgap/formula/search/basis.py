@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from glassgap.arrays import Floats, Task
-from glassgap.readable.columns import Rows
-from glassgap.readable.glm import deviance, expected, weighted_gram
-from glassgap.readable.monotone import FORBIDDEN, required_sign
-from glassgap.readable.terms import Factor
+from glassgap.formula.columns import Rows
+from glassgap.formula.glm import deviance, expected, weighted_gram
+from glassgap.formula.monotone import FORBIDDEN, required_sign
+from glassgap.formula.terms import Factor
 
 Product = tuple[Factor, ...]
 _LONGEST_STEP = 2.0

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from glassgap.arrays import Floats, Ints, Task
-from glassgap.readable.assemble import assemble, widen_ranges
-from glassgap.readable.basis import Basis, Problem, Product
-from glassgap.readable.columns import Rows
-from glassgap.readable.encoding import strongest_columns
-from glassgap.readable.formula import Formula
-from glassgap.readable.glm import one_thread
-from glassgap.readable.sample import take_sample
-from glassgap.readable.scanner import Found, Scanner
+from glassgap.formula.assemble import assemble, widen_ranges
+from glassgap.formula.columns import Rows
+from glassgap.formula.formula import Formula
+from glassgap.formula.glm import one_thread
+from glassgap.formula.sample import take_sample
+from glassgap.formula.search.basis import Basis, Problem, Product
+from glassgap.formula.search.scanner import Found, Scanner
+from glassgap.formula.teacher.encoding import strongest_columns
 
 MAX_ROWS = 50_000
 MAX_COLUMNS = 200

@@ -10,9 +10,9 @@ from sklearn.utils._param_validation import Interval, StrOptions
 
 from glassgap.arrays import Floats, Ints, Task
 from glassgap.errors import InputError
-from glassgap.readable.base import FormulaClassifier, FormulaEstimator, FormulaRegressor
-from glassgap.readable.distil import Effort, distil
-from glassgap.readable.formula import Formula
+from glassgap.formula.base import FormulaClassifier, FormulaEstimator, FormulaRegressor
+from glassgap.formula.distil import Effort, distil
+from glassgap.formula.formula import Formula
 
 _DIRECTIONS: dict[object, int] = {1: 1, -1: -1, 0: 0, "+": 1, "-": -1}
 

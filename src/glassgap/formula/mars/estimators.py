@@ -7,9 +7,9 @@ import pandas as pd
 from sklearn.utils._param_validation import Interval
 
 from glassgap.arrays import Floats, Ints, Task
-from glassgap.readable.base import FormulaClassifier, FormulaEstimator, FormulaRegressor
-from glassgap.readable.formula import Formula
-from glassgap.readable.mars_passes import fit_mars
+from glassgap.formula.base import FormulaClassifier, FormulaEstimator, FormulaRegressor
+from glassgap.formula.formula import Formula
+from glassgap.formula.mars.passes import fit_mars
 
 __all__ = ["MarsClassifier", "MarsRegressor", "fit_mars"]
 

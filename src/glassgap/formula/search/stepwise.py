@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from glassgap.arrays import Floats
-from glassgap.readable.basis import Basis, Problem, Product
-from glassgap.readable.scanner import Found, Scanner
-from glassgap.readable.terms import Factor, FactorKind
+from glassgap.formula.search.basis import Basis, Problem, Product
+from glassgap.formula.search.scanner import Found, Scanner
+from glassgap.formula.terms import Factor, FactorKind
 
 _MIRRORS: dict[FactorKind, FactorKind] = {
     "above": "below",

@@ -4,7 +4,7 @@ import pytest
 from sklearn.datasets import load_iris, make_friedman1
 
 from glassgap import MarsClassifier, MarsRegressor
-from glassgap.readable.mars_passes import fit_mars, fit_mars_sizes
+from glassgap.formula.mars.passes import fit_mars, fit_mars_sizes
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from glassgap.arrays import Floats, Ints
-from glassgap.readable.sample import Sample
+from glassgap.formula.sample import Sample
 
 _NEIGHBOURS = 10
 _CANDIDATES = 3000

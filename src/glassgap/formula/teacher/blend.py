@@ -8,11 +8,11 @@ import numpy as np
 from scipy.optimize import minimize
 
 from glassgap.arrays import Floats, Ints, Task
-from glassgap.readable import members
-from glassgap.readable.encoding import Encoder
-from glassgap.readable.glm import deviance, expected
-from glassgap.readable.members import Labelled, Lesson, Scorer
-from glassgap.readable.sample import Sample
+from glassgap.formula.glm import deviance, expected
+from glassgap.formula.sample import Sample
+from glassgap.formula.teacher import members
+from glassgap.formula.teacher.encoding import Encoder
+from glassgap.formula.teacher.members import Labelled, Lesson, Scorer
 
 Split = tuple[Ints, Ints]
 MAX_COLUMNS = 150

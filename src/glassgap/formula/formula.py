@@ -9,7 +9,7 @@ from scipy.special import expit, softmax
 
 from glassgap.arrays import Floats, Json, Task
 from glassgap.errors import InputError
-from glassgap.readable.terms import ColumnRule, Factor, Term, name_text, number_text
+from glassgap.formula.terms import ColumnRule, Factor, Term, name_text, number_text
 
 __all__ = ["ColumnRule", "Factor", "Formula", "Term"]
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from glassgap.arrays import Task
 from glassgap.errors import InputError, did_you_mean
-from glassgap.readable.terms import ColumnRule, Factor
+from glassgap.formula.terms import ColumnRule, Factor
 
 FORBIDDEN = 2
 _SLOPES = {"linear": 1, "above": 1, "greater": 1, "below": -1, "at_most": -1}

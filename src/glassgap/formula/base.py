@@ -22,7 +22,7 @@ from glassgap.arrays import Floats, Ints, Task
 from glassgap.deploy.model_file import estimator_document
 from glassgap.errors import InputError
 from glassgap.files import write_json
-from glassgap.readable.formula import Formula
+from glassgap.formula.formula import Formula
 
 
 class FormulaEstimator(BaseEstimator):

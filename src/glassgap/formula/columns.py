@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from glassgap.arrays import Floats
-from glassgap.readable.rounding import round_knots, roundest
-from glassgap.readable.terms import ColumnRule, Factor, knotted_values
+from glassgap.formula.rounding import round_knots, roundest
+from glassgap.formula.terms import ColumnRule, Factor, knotted_values
 
 # A level set is searched as the bits of one 64-bit number.
 MAX_LEVELS = 60

@@ -7,9 +7,9 @@ from sklearn.datasets import load_wine
 from sklearn.metrics import r2_score, roc_auc_score
 
 from glassgap import ReadableClassifier, ReadableRegressor
-from glassgap.readable import distil as distillation
-from glassgap.readable.distil import distil
-from glassgap.readable.formula import Formula
+from glassgap.formula import distil as distillation
+from glassgap.formula.distil import distil
+from glassgap.formula.formula import Formula
 from glassgap.tables.builtin import (
     loan_default_probability,
     simulate_loans,

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from glassgap.arrays import Floats, Ints, Task
-from glassgap.readable.assemble import assemble, widen_ranges
-from glassgap.readable.basis import Problem
-from glassgap.readable.columns import Rows
-from glassgap.readable.formula import Formula
-from glassgap.readable.glm import dispersion, one_thread
-from glassgap.readable.monotone import check_monotone
-from glassgap.readable.sample import Sample, take_sample
-from glassgap.readable.search import Breadth, Search
-from glassgap.readable.synthetic import synthetic_rows
-from glassgap.readable.teacher import MAX_COLUMNS, Split, Teacher, train_teacher
+from glassgap.formula.assemble import assemble, widen_ranges
+from glassgap.formula.columns import Rows
+from glassgap.formula.formula import Formula
+from glassgap.formula.glm import dispersion, one_thread
+from glassgap.formula.monotone import check_monotone
+from glassgap.formula.sample import Sample, take_sample
+from glassgap.formula.search.basis import Problem
+from glassgap.formula.search.stepwise import Breadth, Search
+from glassgap.formula.teacher.blend import MAX_COLUMNS, Split, Teacher, train_teacher
+from glassgap.formula.teacher.synthetic import synthetic_rows
 
 Effort = Literal["quick", "full"]
 

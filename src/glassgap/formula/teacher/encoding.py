@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from glassgap.arrays import Floats, Ints
-from glassgap.readable.columns import Column
+from glassgap.formula.columns import Column
 
 MAX_INDICATORS = 300
 

@@ -1,0 +1,1 @@
+"""How terms are scored and chosen."""
