@@ -20,10 +20,10 @@ if TYPE_CHECKING:
 # Imported on first use, so that `glassgap --help` does not wait for pandas and scikit-learn.
 _HOMES = {
     "CustomModel": "catalog.custom",
-    "MarsClassifier": "readable.mars",
-    "MarsRegressor": "readable.mars",
-    "ReadableClassifier": "readable.estimators",
-    "ReadableRegressor": "readable.estimators",
+    "MarsClassifier": "formula.mars.estimators",
+    "MarsRegressor": "formula.mars.estimators",
+    "ReadableClassifier": "formula.estimators",
+    "ReadableRegressor": "formula.estimators",
     "compare": "workflows.compare",
     "dependence_gap": "workflows.dependence.gap",
     "load_model": "deploy.model_file",
