@@ -8,6 +8,7 @@ import suite
 
 NAMES = (
     "sharing",
+    "own_or_library",
     "pycaret_time",
     "scaling",
     "challenger",

@@ -1,40 +1,81 @@
+"""Our one solver against scikit-learn's several, each run to a tight tolerance."""
+
 import numpy as np
 import pytest
-from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC, LinearSVR
 
-from glassgap.catalog.linear_estimators import CalibratedLinearSVC, SparseLogistic, UnpenalisedLogistic
+from glassgap.catalog.linear_estimators import SVR_TUBE, LinearModel, LinearSVM, UnpenalisedModel
+from glassgap.catalog.model import Training
+from glassgap.tasks.registry import TASKS
 
-RNG = np.random.default_rng(0)
-X = RNG.normal(size=(300, 6))
-Y = (RNG.random(300) < expit(X[:, 0] - X[:, 1])).astype(int)
+ROWS = 300
+WEIGHTS = np.linspace(0.5, 1.5, ROWS)
+pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
+
+
+def problem(task, width=6):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(ROWS, width)) + rng.normal(size=(ROWS, 1))
+    signal = X[:, 0] - X[:, 1] + rng.logistic(size=ROWS)
+    cuts = {"binary": [0], "multiclass": [-1, 0, 2]}.get(task)
+    classes = tuple("abcd"[: len(cuts) + 1]) if cuts else ()
+    return (
+        Training(TASKS[task], classes, ROWS, 0, splits=None),
+        X,
+        np.digitize(signal, cuts) if cuts else signal,
+    )
 
 
 @pytest.mark.parametrize("l1_ratio", [1.0, 0.4])
 def test_the_sparse_fit_equals_scikit_learns_saga(l1_ratio):
-    saga = LogisticRegression(C=1 / (0.03 * 300), l1_ratio=l1_ratio, solver="saga", tol=1e-10, max_iter=5000)
-    ours = SparseLogistic(0.03, l1_ratio).fit(X, Y)
-    np.testing.assert_allclose(ours.predict_proba(X), saga.fit(X, Y).predict_proba(X), atol=1e-6)
+    training, X, y = problem("binary")
+    saga = LogisticRegression(C=1 / (0.1 * ROWS), l1_ratio=l1_ratio, solver="saga", tol=1e-10, max_iter=5000)
+    ours = LinearModel(training, 0.1, l1_ratio).fit(X, y)
+    np.testing.assert_allclose(ours.predict_proba(X), saga.fit(X, y).predict_proba(X), atol=1e-6)
     assert (ours.coef_ == 0).any()
 
 
-def test_collinear_columns_do_not_change_the_unpenalised_fit():
+@pytest.mark.parametrize("width", [6, 700])
+@pytest.mark.parametrize("task", ["binary", "multiclass"])
+def test_ridge_equals_scikit_learns(task, width):
+    training, X, y = problem(task, width)
+    theirs = LogisticRegression(C=1 / (0.01 * ROWS), solver="newton-cg", tol=1e-9).fit(X, y, WEIGHTS)
+    ours = LinearModel(training, 0.01).fit(X, y, WEIGHTS)
+    np.testing.assert_allclose(ours.predict_proba(X[::-1] / 2), theirs.predict_proba(X[::-1] / 2), atol=1e-5)
+
+
+@pytest.mark.parametrize("task", ["binary", "multiclass"])
+def test_collinear_columns_do_not_change_the_unpenalised_fit(task):
+    training, X, y = problem(task)
     doubled = np.hstack([X, X[:, :2] * 3])
-    expected = LogisticRegression(C=np.inf, tol=1e-10).fit(X, Y).predict_proba(X)
-    np.testing.assert_allclose(
-        UnpenalisedLogistic().fit(doubled, Y).predict_proba(doubled), expected, atol=1e-5
-    )
+    expected = LogisticRegression(C=np.inf, tol=1e-10).fit(X, y, WEIGHTS).predict_proba(X)
+    ours = UnpenalisedModel(training).fit(doubled, y, WEIGHTS)
+    np.testing.assert_allclose(ours.predict_proba(doubled), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("task", ["binary", "multiclass"])
+def test_with_constant_columns_the_unpenalised_fit_gives_each_classs_share(task):
+    training, X, y = problem(task)
+    found = UnpenalisedModel(training).fit(0 * X, y).predict_proba(X[:1])
+    np.testing.assert_allclose(found[0], np.bincount(y) / ROWS, atol=1e-5)
 
 
 def test_separable_classes_are_reported_as_not_converged():
-    with pytest.warns(ConvergenceWarning):
-        UnpenalisedLogistic().fit(X, (X[:, 0] > 0).astype(int))
+    training, X, _ = problem("binary")
+    with pytest.warns(ConvergenceWarning, match="separable"):
+        UnpenalisedModel(training).fit(X, (X[:, 0] > 0).astype(int))
 
 
-def test_a_linear_svm_on_more_columns_than_rows_is_solved_in_the_dual():
-    X = np.random.default_rng(0).normal(size=(30, 700))
-    y = np.arange(30) % 3
-    model = CalibratedLinearSVC(1e-4).fit(X, y)
-    assert model.svm_.n_iter_ < 200
-    assert (model.predict_proba(X).argmax(axis=1) == y).all()
+@pytest.mark.parametrize("width", [6, 700])
+@pytest.mark.parametrize("task", TASKS)
+def test_the_linear_svm_equals_liblinears(task, width):
+    training, X, y = problem(task, width)
+    settings = {"C": 1 / (0.1 * ROWS), "dual": False, "tol": 1e-9}
+    if training.classes:
+        expected = LinearSVC(**settings).fit(X, y, WEIGHTS).decision_function(X)
+    else:
+        tube = LinearSVR(epsilon=SVR_TUBE, loss="squared_epsilon_insensitive", **settings)
+        expected = tube.fit(X, y, WEIGHTS).predict(X)
+    np.testing.assert_allclose(LinearSVM(training, 0.1).fit(X, y, WEIGHTS).predict(X), expected, atol=1e-4)

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 
-from glassgap.catalog.model import Context
+from glassgap.catalog.model import Training
 from glassgap.catalog.network import Network
+from glassgap.tasks.registry import TASKS
 
 
 def network(task, alpha=0.01):
-    return Network(Context(task, (), 0, 0, splits=None), units=32, layers=2, alpha=alpha, steps=500)
+    return Network(Training(TASKS[task], (), 0, 0, splits=None), units=32, layers=2, alpha=alpha, steps=500)
 
 
 @pytest.fixture(scope="module")

@@ -9,18 +9,19 @@ from scipy.optimize import minimize
 from small_runs import awkward_frame, dataset_of
 
 from glassgap.catalog.extractors import EXTRACTORS
-from glassgap.catalog.newton import logistic_loss, minimise, with_intercept
+from glassgap.catalog.newton import minimise, with_intercept
 from glassgap.catalog.registry import MODELS
 from glassgap.engines.evaluate import evaluate
 from glassgap.protocol.candidates import Candidate, Pair
 from glassgap.protocol.identity import content_key
-from glassgap.protocol.settings import Settings
+from glassgap.protocol.settings import FitSettings
 from glassgap.protocol.splits import Split
 from glassgap.protocol.work import Entry, Job
+from glassgap.tasks.families import Bernoulli
 
 ROWS, GRID = 200, np.linspace(-3, 3, 7)
 DIRECTIONS = {"gappy": 1, "c": -1, "a": 1}
-HOLDERS = [name for name, model in MODELS.items() if model.holds_directions and name != "blend"]
+HOLDERS = [name for name, model in MODELS.items() if model.holds_directions and not model.blends]
 
 
 def curves(pair, task, engine, monotone):
@@ -36,7 +37,9 @@ def curves(pair, task, engine, monotone):
     candidate = Candidate(pair.model.starts[0] | sizes, pair.extractor.start if pair.extractor else {})
     split = Split("split", np.arange(ROWS), np.arange(ROWS, len(table)))
     entry, metric = Entry("key", pair, (candidate,), True, 0, 0), "r2" if task == "regression" else "brier"
-    job = Job("table", "label", split, False, metric, Settings(monotone=monotone, effort="quick"), (entry,))
+    job = Job(
+        "table", "label", split, False, metric, FitSettings(monotone=monotone, effort="quick"), (entry,)
+    )
     record = next(evaluate(job, dataset_of(table, target, task), engine))
     assert record.status == "done", record.values
     assert record.values["convergence_warnings"] == 0
@@ -78,11 +81,10 @@ def test_a_constrained_fit_is_the_best_one_and_not_a_clipped_one(l1):
     design = with_intercept(rng.normal(size=(200, 3)) + rng.normal(size=(200, 1)))
     y = (design @ [0, 1, -1, 1] + rng.logistic(size=200) > 0).astype(float)
     penalty, zeros = np.array([0, l1, l1, l1]), np.zeros(4)
-    ours = minimise(
-        design, y, np.full(200, 1 / 200), logistic_loss, penalty, zeros, zeros, np.sign([0, 1, 1, 1])
-    )
+    share, signs = np.full(200, 1 / 200), np.array([0, 1, 1, 1])
+    [ours] = minimise(design, y[None], share, Bernoulli().loss, penalty, zeros, zeros[None], signs)
     best = minimize(
-        lambda coef: logistic_loss(design @ coef, y)[0].mean() + penalty @ coef,
+        lambda coef: np.mean(np.logaddexp(0, design @ coef) - y * (design @ coef)) + penalty @ coef,
         zeros,
         bounds=[(None, None), *[(0, None)] * 3],
         tol=1e-14,
@@ -92,5 +94,5 @@ def test_a_constrained_fit_is_the_best_one_and_not_a_clipped_one(l1):
 
 
 def test_only_fits_stored_under_directions_before_they_bound_every_model_are_made_again():
-    assert content_key(Settings()) == "5016461ec70166786baaabe79ecf2b28"
-    assert content_key(replace(Settings(), monotone={"a": 1})) != "8e0d92badffce4330ad7d78b6c117ccd"
+    assert content_key(FitSettings()) == "5016461ec70166786baaabe79ecf2b28"
+    assert content_key(replace(FitSettings(), monotone={"a": 1})) != "8e0d92badffce4330ad7d78b6c117ccd"

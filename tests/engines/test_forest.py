@@ -2,18 +2,18 @@ import numpy as np
 import pytest
 from small_runs import small_dataset
 
-from glassgap.arrays import TASKS
 from glassgap.catalog.registry import MODELS
 from glassgap.engines import staged
 from glassgap.engines.fitting import Part
 from glassgap.engines.forest import running_sums
 from glassgap.engines.matrices import Matrices
-from glassgap.protocol.settings import Settings
+from glassgap.protocol.settings import FitSettings
+from glassgap.tasks.registry import TASKS
 
 
 def matrices(model, task):
     dataset = small_dataset(task, rows=400)
-    part = Part(dataset, np.arange(50, 400), "split", Settings())
+    part = Part(dataset, np.arange(50, 400), "split", FitSettings())
     encoder = part.encoder(model)
     train = encoder.fit_transform(part.frame)
     return Matrices(part, train, encoder.transform(dataset.features[:50]), np.arange(50))
@@ -25,7 +25,7 @@ def matrices(model, task):
 def test_the_trees_are_scikit_learns(name, task, share, leaf):
     model, params = MODELS[name], {"n_estimators": 12, "max_features": share, "min_samples_leaf": leaf}
     data = matrices(model, task)
-    forest, y = model.build(params, data.part.context(model)), data.part.target(model, data.part.rows)
+    forest, y = model.build(params, data.part.training(model)), data.part.target(model, data.part.rows)
     *_, total = running_sums(forest, data.train, y, data.test)
     expected = data.part.output(forest.fit(data.train, y), data.test)
     np.testing.assert_allclose(total / 12, expected.reshape(total.shape), atol=1e-12)

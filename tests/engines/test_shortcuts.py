@@ -9,17 +9,16 @@ import numpy as np
 import pytest
 from small_runs import plan_of, small_dataset
 
-from glassgap.arrays import TASKS
 from glassgap.catalog.extractors import EXTRACTORS
 from glassgap.catalog.plain import PLAIN
 from glassgap.catalog.preprocessing import PUBLISHED, USUAL
 from glassgap.catalog.registry import MODELS
 from glassgap.engines.evaluate import evaluate
-from glassgap.engines.shared import SHORTCUTS
 from glassgap.protocol.candidates import Candidate, Pair
-from glassgap.protocol.settings import Settings
+from glassgap.protocol.settings import FitSettings
 from glassgap.protocol.splits import Split
 from glassgap.protocol.work import Entry, Job
+from glassgap.tasks.registry import TASKS
 
 ROWS = 240
 SPLIT = Split("split", np.arange(60, ROWS), np.arange(60))
@@ -27,13 +26,13 @@ SPLIT = Split("split", np.arange(60, ROWS), np.arange(60))
 
 def both_engines(dataset, pair, candidates, **settings):
     entry = Entry("key", pair, tuple(candidates), True, 0, 0)
-    metric = "r2" if dataset.task == "regression" else "brier"
-    job = Job("table", "label", SPLIT, False, metric, Settings(**settings), (entry,))
+    metric = "brier" if dataset.classes else "r2"
+    job = Job("table", "label", SPLIT, False, metric, FitSettings(**settings), (entry,))
     records = [next(evaluate(job, dataset, engine)) for engine in ("shared", "reference")]
     for record in records:
         assert record.status == "done", record.values
         assert "unfitted" not in record.values
-    scale = dataset.target.std() if dataset.task == "regression" else 1
+    scale = 1 if dataset.classes else dataset.target.std()
     return [record.predictions / scale for record in records]
 
 
@@ -45,7 +44,9 @@ def drawn(dataset, pair, draws):
 
 
 @pytest.mark.parametrize("weighted", [False, True], ids=["unweighted", "weighted"])
-@pytest.mark.parametrize(("model", "task"), [(model.name, task) for model in PLAIN for task in model.tasks])
+@pytest.mark.parametrize(
+    ("model", "task"), [(model.name, task) for model in PLAIN for task in TASKS if model.takes(TASKS[task])]
+)
 def test_plain_models_agree_raw_and_on_a_prefix_of_components(model, task, weighted):
     by_row = {"weight": np.random.default_rng(0).uniform(0.3, 3, ROWS)} if weighted else {}
     dataset = small_dataset(task, ROWS, **by_row)
@@ -101,7 +102,7 @@ def test_one_forward_pass_serves_every_size_of_mars(task):
     np.testing.assert_allclose(*both_engines(dataset, pair, drawn(dataset, pair, 10)), atol=1e-9)
 
 
-@pytest.mark.parametrize("model", sorted(MODELS.keys() - SHORTCUTS.keys() - {"blend", "ebm"} | {"xgboost"}))
+@pytest.mark.parametrize("model", ["kernel_svm", "mlp", "readable", "xgboost"])
 def test_models_fitted_from_scratch_agree_on_the_shared_encoding(model):
     candidates = [Candidate(MODELS[model].starts[-1], {})]
     shared, reference = both_engines(

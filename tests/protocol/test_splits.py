@@ -20,7 +20,7 @@ def every_division(plan):
             yield split.train, split.test
         outer = round_.scoring[0]
         for train, valid in (
-            Part(plan.dataset, outer.train, "", plan.settings).context(MODELS["readable"]).splits(3)
+            Part(plan.dataset, outer.train, "", plan.settings).training(MODELS["readable"]).splits(3)
         ):
             yield outer.train[train], outer.train[valid]
 

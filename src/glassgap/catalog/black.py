@@ -1,6 +1,7 @@
 """The black side: the challengers."""
 
 from collections.abc import Callable
+from functools import partial
 
 import xgboost
 from sklearn.ensemble import (
@@ -11,7 +12,7 @@ from sklearn.ensemble import (
 )
 
 from glassgap.catalog.black_estimators import KernelSVM
-from glassgap.catalog.model import Context, Estimator, Model, Shape
+from glassgap.catalog.model import ROUNDS, Estimator, Model, Shape, Training, classes_or_any_number
 from glassgap.catalog.network import Network
 from glassgap.catalog.spaces import Choice, LogUniform, Params
 
@@ -19,23 +20,24 @@ BOOSTED_TREES = "xgboost"
 BLEND = "blend"
 
 _MOST_ROUNDS = 3000
-_FOREST_STEP = 2.0**-14
 
 
-def _xgboost(params: Params, context: Context) -> Estimator:
+def _xgboost(params: Params, training: Training) -> Estimator:
     """Without `n_estimators`, the fit stops early on the rows that it is given to validate."""
-    settings = {"tree_method": "hist", "n_jobs": 1, "random_state": context.seed} | params
-    if "n_estimators" not in params:
+    settings = {"tree_method": "hist", "n_jobs": 1, "random_state": training.seed} | params
+    if ROUNDS not in params:
         settings |= {
-            "n_estimators": _MOST_ROUNDS,
+            ROUNDS: _MOST_ROUNDS,
             "early_stopping_rounds": round(2 / params["learning_rate"]),
         }
-    if context.signs is not None:
-        settings["monotone_constraints"] = tuple(context.signs.tolist())
-    if context.native_categoricals:
-        kinds = ["q"] * len(context.numeric) + ["c"] * context.native_categoricals
+    if training.signs is not None:
+        settings["monotone_constraints"] = tuple(training.signs.tolist())
+    if training.native_categoricals:
+        kinds = ["q"] * len(training.numeric) + ["c"] * training.native_categoricals
         settings |= {"feature_types": kinds, "enable_categorical": True}
-    return (xgboost.XGBRegressor if context.regression else xgboost.XGBClassifier)(**settings)
+    if training.regression:
+        return xgboost.XGBRegressor(objective=training.task.family.objective, **settings)
+    return xgboost.XGBClassifier(**settings)
 
 
 def _boosting(depth: int, rate: float, columns: float, child: float, l2: float, one_hot: int) -> Params:
@@ -52,10 +54,10 @@ def _boosting(depth: int, rate: float, columns: float, child: float, l2: float, 
 
 def _forest(
     classifier: Estimator, regressor: Estimator, **fixed: float
-) -> Callable[[Params, Context], Estimator]:
-    def build(params: Params, context: Context) -> Estimator:
-        kind = regressor if context.regression else classifier
-        return kind(**params | fixed, monotonic_cst=context.signs, random_state=context.seed)
+) -> Callable[[Params, Training], Estimator]:
+    def build(params: Params, training: Training) -> Estimator:
+        kind = regressor if training.regression else classifier
+        return kind(**params | fixed, monotonic_cst=training.signs, random_state=training.seed)
 
     return build
 
@@ -68,14 +70,18 @@ def _forest_seconds(per_cell: float) -> Callable[[Shape], float]:
     return lambda shape: 0.05 + 2e-5 * shape.rows + per_cell * shape.cells
 
 
-def _forest_memory(shape: Shape) -> float:
-    return 300 * shape.rows * (64 + 8 * max(shape.classes, 1))
-
-
-def _blend(params: Params, context: Context) -> Estimator:
+def _blend(params: Params, training: Training) -> Estimator:
     raise TypeError("The blend is made from its members' stored predictions, and is never fitted.")
 
 
+_forest_entry = partial(
+    Model,
+    holds_directions=True,
+    target_step=2.0**-14,
+    grows_trees=True,
+    shortcut="trees",
+    memory=lambda shape: 300 * shape.rows * (64 + 8 * max(shape.classes, 1)),
+)
 _FOREST = {"n_estimators": Choice(100, 150), "min_samples_leaf": Choice(1, 5)}
 
 BLACK = (
@@ -105,9 +111,11 @@ BLACK = (
         stops_early=True,
         holds_directions=True,
         anchors_side=True,
+        grows_trees=True,
+        shortcut="rounds",
         seconds=lambda shape: (0.15 + 2e-6 * shape.cells) * shape.outputs,
     ),
-    Model(
+    _forest_entry(
         "random_forest",
         "black",
         "Random forest",
@@ -115,11 +123,8 @@ BLACK = (
         _FOREST | {"max_features": Choice("sqrt", 0.33, 0.6)},
         (_trees("sqrt", 1), _trees(0.33, 5), _trees(0.33, 1)),
         seconds=_forest_seconds(7e-6),
-        memory=_forest_memory,
-        target_step=_FOREST_STEP,
-        holds_directions=True,
     ),
-    Model(
+    _forest_entry(
         "extra_trees",
         "black",
         "Extremely randomised trees",
@@ -127,11 +132,8 @@ BLACK = (
         _FOREST | {"max_features": Choice("sqrt", 0.5, 1.0)},
         (_trees(0.5, 1), _trees(0.5, 5), _trees("sqrt", 1)),
         seconds=_forest_seconds(8e-6),
-        memory=_forest_memory,
-        target_step=_FOREST_STEP,
-        holds_directions=True,
     ),
-    Model(
+    _forest_entry(
         "bagged_trees",
         "black",
         "Bagged trees: a forest that tries every column",
@@ -139,17 +141,15 @@ BLACK = (
         {"n_estimators": Choice(50, 100), "min_samples_leaf": Choice(1, 3, 10)},
         ({"n_estimators": 60, "min_samples_leaf": 3}, {"n_estimators": 60, "min_samples_leaf": 10}),
         seconds=_forest_seconds(8e-6),
-        memory=_forest_memory,
-        target_step=_FOREST_STEP,
-        holds_directions=True,
     ),
     Model(
         "kernel_svm",
         "black",
         "Support vector machine with an RBF kernel",
-        lambda params, context: KernelSVM(context, **params),
+        lambda params, training: KernelSVM(training, **params),
         {"C": LogUniform(0.1, 100), "gamma": LogUniform(0.03, 10)},
         tuple({"C": C, "gamma": gamma} for C, gamma in ((2, 1), (10, 0.2), (1, 0.2), (5, 4), (50, 0.7))),
+        takes=classes_or_any_number,
         seconds=lambda shape: 0.01 + 6e-8 * shape.rows**2,
         memory=lambda shape: 20 * shape.rows**2,
     ),
@@ -157,7 +157,7 @@ BLACK = (
         "mlp",
         "black",
         "Neural network with one or two hidden layers",
-        lambda params, context: Network(context, **params),
+        lambda params, training: Network(training, **params),
         {
             "units": Choice(32, 64),
             "layers": Choice(1, 2),
@@ -169,6 +169,7 @@ BLACK = (
             {"units": 64, "layers": 1, "alpha": 1.0, "steps": 600},
             {"units": 32, "layers": 1, "alpha": 5.0, "steps": 200},
         ),
+        takes=classes_or_any_number,
         seconds=lambda shape: 0.2 + 2e-3 * shape.width + 1e-5 * shape.rows,
     ),
     Model(
@@ -176,6 +177,8 @@ BLACK = (
         "black",
         "The other black boxes, averaged with weights from the inner folds",
         _blend,
+        takes=lambda task: True,
+        blends=True,
         # Its weights are not negative, so it holds whatever all its members hold.
         holds_directions=True,
     ),

@@ -12,8 +12,8 @@ from sklearn.svm import SVC, SVR
 
 from glassgap.arrays import Floats, Ints
 from glassgap.catalog.calibration import Calibration, calibrate
-from glassgap.catalog.model import Context
-from glassgap.catalog.plain import SVR_TUBE
+from glassgap.catalog.linear_estimators import SVR_TUBE
+from glassgap.catalog.model import Training
 
 _CHUNK_ROWS = 500
 
@@ -31,11 +31,11 @@ def weighted(weights: Floats | None, rows: Ints | slice = slice(None)) -> dict[s
 
 
 def calibrate_on_holdout(
-    context: Context, y: np.ndarray, weights: Floats | None, scores: Callable[[Ints, Ints], Floats]
+    training: Training, y: np.ndarray, weights: Floats | None, scores: Callable[[Ints, Ints], Floats]
 ) -> Calibration:
     """Calibrate on rows that a second fit has not seen, since a flexible model flatters its own rows."""
-    for train, valid in context.splits(1):
-        if len(np.unique(y[train])) == len(context.classes):
+    for train, valid in training.splits(1):
+        if len(np.unique(y[train])) == len(training.classes):
             return calibrate(scores(train, valid), y[valid], None if weights is None else weights[valid])
     message = "Too few rows of a class to calibrate on; the probabilities are unscaled scores."
     warnings.warn(message, ConvergenceWarning, stacklevel=2)
@@ -45,8 +45,8 @@ def calibrate_on_holdout(
 class KernelSVM(BaseEstimator):
     """An RBF support vector machine. BLAS makes the kernel several times faster than libsvm does."""
 
-    def __init__(self, context: Context, C: float, gamma: float) -> None:
-        self.context = context
+    def __init__(self, training: Training, C: float, gamma: float) -> None:
+        self.training = training
         self.C = C
         self.gamma = gamma
 
@@ -54,15 +54,15 @@ class KernelSVM(BaseEstimator):
         self.rows_ = X
         kernel = self._kernel(X)
         settings = {"kernel": "precomputed", "C": self.C, "max_iter": 200 * len(X)}
-        svm = SVR(epsilon=SVR_TUBE, **settings) if self.context.regression else SVC(**settings)
+        svm = SVR(epsilon=SVR_TUBE, **settings) if self.training.regression else SVC(**settings)
         self.svm_ = svm.fit(kernel, y, sample_weight)
 
         def held_out(train: Ints, valid: Ints) -> Floats:
             second = clone(svm).fit(kernel[np.ix_(train, train)], y[train], **weighted(sample_weight, train))
             return np.asarray(second.decision_function(kernel[np.ix_(valid, train)]))
 
-        if not self.context.regression:
-            self.calibration_ = calibrate_on_holdout(self.context, y, sample_weight, held_out)
+        if not self.training.regression:
+            self.calibration_ = calibrate_on_holdout(self.training, y, sample_weight, held_out)
         return self
 
     def _kernel(self, X: Floats, among: Ints | slice = slice(None)) -> Floats:
@@ -70,7 +70,7 @@ class KernelSVM(BaseEstimator):
 
     def _scores(self, X: Floats) -> Floats:
         svm = self.svm_
-        if len(self.context.classes) > 2:
+        if len(self.training.classes) > 2:
             return np.asarray(svm.decision_function(self._kernel(X)))
         if not len(svm.support_):
             return np.full(len(X), svm.intercept_[0])

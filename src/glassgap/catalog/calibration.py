@@ -7,7 +7,8 @@ from scipy.optimize import minimize_scalar
 from scipy.special import expit, log_softmax, softmax
 
 from glassgap.arrays import Floats
-from glassgap.catalog.newton import logistic_loss, minimise, shares, with_intercept
+from glassgap.catalog.newton import minimise, shares, with_intercept
+from glassgap.tasks.families import Bernoulli
 
 # A slope that is not positive would flatten or reverse the ranking of the model being judged.
 _SMALLEST_SLOPE = 1e-3
@@ -44,9 +45,9 @@ def calibrate(scores: Floats, y: np.ndarray, weights: Floats | None) -> Calibrat
         )
         return Calibration(float(np.exp(best.x)))
     soft = np.clip(y, doubt, 1 - doubt)
-    zeros = np.zeros(2)
-    intercept, slope = minimise(
-        with_intercept(scores[:, None]), soft, share, logistic_loss, zeros, zeros + 1e-9, zeros
+    design, zeros = with_intercept(scores[:, None]), np.zeros(2)
+    [(intercept, slope)] = minimise(
+        design, soft[None], share, Bernoulli().loss, zeros, zeros + 1e-9, zeros[None]
     )
     if slope < _SMALLEST_SLOPE:
         rate = share @ soft

@@ -3,7 +3,7 @@
 import hashlib
 import math
 import pickle
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from types import ModuleType
@@ -17,13 +17,14 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import has_fit_parameter
 
-from glassgap.arrays import TASKS, Floats, Ints, Task
+from glassgap.arrays import Floats, Ints
 from glassgap.catalog.black_estimators import calibrate_on_holdout, weighted
 from glassgap.catalog.fingerprint import Describer
-from glassgap.catalog.model import SIDES, Context, Estimator, Model, Side
+from glassgap.catalog.model import SIDES, Estimator, Model, Side, Training, classes_only, means
 from glassgap.catalog.registry import MODELS
 from glassgap.catalog.spaces import Choice, Params
 from glassgap.errors import InputError, did_you_mean
+from glassgap.tasks.task import Task
 
 _MOST_STARTS = 100
 
@@ -97,7 +98,7 @@ def as_model(custom: CustomModel) -> Model:
         partial(_build, pickled),
         {name: Choice(*options) for name, options in values.items()},
         _starts(values),
-        tasks=_tasks(estimator),
+        takes=_takes(estimator),
         inputs="standard" if custom.preprocess else "frame",
         scales_target=False,
         takes_weights=has_fit_parameter(last, "sample_weight"),
@@ -115,10 +116,12 @@ def _starts(values: Mapping[str, Mapping[Any, Any]]) -> tuple[Params, ...]:
     )
 
 
-def _tasks(estimator: Estimator) -> tuple[Task, ...]:
+def _takes(estimator: Estimator) -> Callable[[Task], bool]:
     if hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator):
-        return ("binary", "multiclass")
-    return ("regression",) if hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator) else TASKS
+        return classes_only
+    if hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator):
+        return lambda task: means(task) and not task.has_classes
+    return means
 
 
 def _by_value(value: object, modules: set[ModuleType]) -> bytes:
@@ -133,23 +136,23 @@ def _by_value(value: object, modules: set[ModuleType]) -> bytes:
             cloudpickle.unregister_pickle_by_value(module)
 
 
-def _build(pickled: bytes, params: Params, context: Context) -> Estimator:
+def _build(pickled: bytes, params: Params, training: Training) -> Estimator:
     estimator, values = pickle.loads(pickled)
     estimator.set_params(**{name: values[name][value] for name, value in params.items()})
     for name, value in estimator.get_params().items():
         if name.endswith("random_state") and value is None:
-            estimator.set_params(**{name: context.seed})
+            estimator.set_params(**{name: training.seed})
         elif name.endswith("n_jobs") and value is not None:
             estimator.set_params(**{name: 1})
-    return _Adapted(estimator, context)
+    return _Adapted(estimator, training)
 
 
 class _Adapted(BaseEstimator):
     """Passes weights to a pipeline's last step, and gives probabilities to a classifier that has none."""
 
-    def __init__(self, estimator: Estimator, context: Context) -> None:
+    def __init__(self, estimator: Estimator, training: Training) -> None:
         self.estimator = estimator
-        self.context = context
+        self.training = training
 
     def fit(self, X: Any, y: np.ndarray, sample_weight: Floats | None = None) -> Self:
         step = f"{self.estimator.steps[-1][0]}__" if isinstance(self.estimator, Pipeline) else ""
@@ -161,9 +164,9 @@ class _Adapted(BaseEstimator):
             return estimator
 
         self.fitted_ = fitted(np.arange(len(y)))
-        if not self.context.regression and not hasattr(self.fitted_, "predict_proba"):
+        if not self.training.regression and not hasattr(self.fitted_, "predict_proba"):
             self.calibration_ = calibrate_on_holdout(
-                self.context,
+                self.training,
                 y,
                 sample_weight,
                 lambda train, valid: fitted(train).decision_function(_safe_indexing(X, valid)),

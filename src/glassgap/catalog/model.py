@@ -4,13 +4,19 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from glassgap.arrays import TASKS, Floats, Ints, Json, Task
+from glassgap.arrays import Floats, Ints, Json
 from glassgap.catalog.spaces import Params, Space
+from glassgap.tasks.task import Task
 
 Effort = Literal["quick", "full"]
 Side = Literal["plain", "extracted", "shaped", "black"]
 SIDES: tuple[Side, ...] = ("plain", "extracted", "shaped", "black")
 GLASS_SIDES: tuple[Side, ...] = ("plain", "shaped")
+Shortcut = Literal[
+    "penalty path", "pooled moments", "class moments", "variances", "leaves", "trees", "rounds", "terms"
+]
+# The setting that counts the rounds of a model that can stop early.
+ROUNDS = "n_estimators"
 
 # A scikit-learn estimator or transformer; the library ships no types.
 Estimator = Any
@@ -28,7 +34,7 @@ class Shape:
 
     @property
     def outputs(self) -> int:
-        return self.classes if self.task == "multiclass" else 1
+        return self.classes if self.task.family.per_class else 1
 
     @property
     def cells(self) -> int:
@@ -36,7 +42,7 @@ class Shape:
 
 
 @dataclass(frozen=True)
-class Context:
+class Training:
     """One training part. `classes` names the classes that it holds, and the targets index into it."""
 
     task: Task
@@ -57,11 +63,21 @@ class Context:
 
     @property
     def regression(self) -> bool:
-        return self.task == "regression"
+        return not self.task.has_classes
 
 
-def _never(shape: Shape) -> str | None:
-    return None
+def means(task: Task) -> bool:
+    """For a model that averages its targets, or that follows the task's family."""
+    return task.predicts_mean
+
+
+def classes_only(task: Task) -> bool:
+    return task.has_classes
+
+
+def classes_or_any_number(task: Task) -> bool:
+    """For a model whose predictions of a number may fall anywhere, so that it cannot take counts."""
+    return task.has_classes or (task.predicts_mean and task.family.quadratic)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,28 +90,46 @@ class Model:
     name: str
     side: Side
     summary: str
-    build: Callable[[Params, Context], Estimator]
+    build: Callable[[Params, Training], Estimator]
     space: Space = field(default_factory=dict)
     # Good settings, which the nested presets try before any random draw.
     starts: tuple[Params, ...] = ({},)
-    tasks: tuple[Task, ...] = TASKS
-    # standard: imputed, one-hot and standardised. native: level codes, missing kept. frame: untouched.
+
+    # What it can do.
+    takes: Callable[[Task], bool] = means
+    declines: Callable[[Shape], str | None] = lambda shape: None
+    # standard: imputed, one-hot and standardised. native: level codes, missing values kept. frame: untouched.
     inputs: Literal["standard", "native", "frame"] = "standard"
-    # Penalties and tolerances assume a regression target of unit variance.
+    takes_weights: bool = True
+    # Whether its predictions keep to the directions that `Training` states.
+    holds_directions: bool = False
+    # Whether, with no setting for `ROUNDS`, it takes XGBoost's `eval_set` and leaves a `best_iteration`.
+    stops_early: bool = False
+
+    # Its part in a run.
+    # Whether its side is too weak to judge without it.
+    anchors_side: bool = False
+    # Whether it runs only when named.
+    optional: bool = False
+    # Whether it is made from the other black boxes' stored predictions, and never fitted.
+    blends: bool = False
+    custom: bool = False
+
+    # How it is fitted.
+    # Penalties and tolerances assume that a target judged by squared error has unit variance.
     scales_target: bool = True
     # With the scaled target on a binary grid this fine, its sums are exact in any order, and so are ties.
     target_step: float | None = None
-    takes_weights: bool = True
-    stops_early: bool = False
-    # Whether its predictions keep to the directions of `Context.monotone`.
-    holds_directions: bool = False
-    # Whether its side is too weak to judge without it.
-    anchors_side: bool = False
-    declines: Callable[[Shape], str | None] = _never
+    # Trees have nothing to converge to.
+    grows_trees: bool = False
+    # What its candidates share, so that the shared engine need not fit each from scratch.
+    shortcut: Shortcut | None = None
     # Rough seconds and bytes for one fit. They order and admit jobs, and never touch a result.
     seconds: Callable[[Shape], float] = lambda shape: 0.002 + 6e-8 * shape.cells * shape.outputs
     memory: Callable[[Shape], float] = lambda shape: 24 * min(shape.width, shape.rows) * shape.width
     # What an outer fold keeps of the fitted model, given its test rows and a function that scores them.
     details: Callable[[Estimator, Any, Callable[[Floats], float]], Json] | None = None
     revision: str = "1"
-    custom: bool = False
+
+    def needs_validation(self, params: Params) -> bool:
+        return self.stops_early and ROUNDS not in params

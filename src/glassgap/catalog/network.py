@@ -14,7 +14,7 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator
 
 from glassgap.arrays import Floats, Ints
-from glassgap.catalog.model import Context
+from glassgap.catalog.model import Training
 
 _RATE = 5e-3
 _FEWEST_EPOCHS = 5
@@ -27,16 +27,16 @@ Layers = list[tuple[np.ndarray, np.ndarray]]
 class Network(BaseEstimator):
     """Rectified layers, and squared or softmax loss. Each batch pays `alpha` / 2 × the squared weights."""
 
-    def __init__(self, context: Context, units: int, layers: int, alpha: float, steps: int) -> None:
-        self.context = context
+    def __init__(self, training: Training, units: int, layers: int, alpha: float, steps: int) -> None:
+        self.training = training
         self.units = units
         self.layers = layers
         self.alpha = alpha
         self.steps = steps
 
     def fit(self, X: Floats, y: np.ndarray, sample_weight: Floats | None = None) -> Self:
-        rows, rng = _tamed(X), np.random.default_rng(self.context.seed)
-        targets = (y[:, None] if self.context.regression else np.eye(y.max() + 1)[y]).astype(np.float32)
+        rows, rng = _tamed(X), np.random.default_rng(self.training.seed)
+        targets = (y[:, None] if self.training.regression else np.eye(y.max() + 1)[y]).astype(np.float32)
         batch = min(len(X), 128 if len(X) < 10_000 else 256)
         shares = ((np.ones(len(X)) if sample_weight is None else sample_weight) / batch).astype(np.float32)
         sizes = [X.shape[1], *[self.units] * self.layers, targets.shape[1]]
@@ -71,7 +71,9 @@ class Network(BaseEstimator):
 
     def _backpropagate(self, rows: np.ndarray, targets: np.ndarray, shares: np.ndarray, into: Layers) -> None:
         *inputs, output = self._activations(rows)
-        error = ((output if self.context.regression else softmax(output, axis=1)) - targets) * shares[:, None]
+        error = ((output if self.training.regression else softmax(output, axis=1)) - targets) * shares[
+            :, None
+        ]
         for depth in reversed(range(len(inputs))):
             np.matmul(inputs[depth].T, error, out=into[depth][0])
             error.sum(axis=0, out=into[depth][1])

@@ -1,7 +1,9 @@
-"""Penalised linear fits by proximal Newton steps (Friedman, Hastie and Tibshirani 2010).
+"""The one solver for linear models: proximal Newton steps (Friedman, Hastie and Tibshirani 2010).
 
-scikit-learn's one solver for elastic-net logistic regression, SAGA, needs thousands of passes on
-correlated columns, where this needs about six. It can also start from a neighbour's solution.
+scikit-learn's solver for elastic-net logistic regression, SAGA, needs thousands of passes on correlated
+columns, where this needs about six. It can also start from a neighbour's solution, and hold signs.
+
+The design has shape (rows, terms), coefficients (outputs, terms), and targets and scores (outputs, rows).
 """
 
 import warnings
@@ -11,39 +13,102 @@ import numba
 import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import lsq_linear
-from scipy.special import expit
+from scipy.sparse.linalg import LinearOperator, cg
 from sklearn.exceptions import ConvergenceWarning
 
 from glassgap.arrays import Floats, Ints
 
-# Given scores and targets: each row's loss, and its first and second derivatives in the score.
-Loss = Callable[[Floats, Floats], tuple[Floats, Floats, Floats]]
+# From scores, targets and shares: the mean loss, and each row's first and second derivatives in its score.
+Loss = Callable[[Floats, Floats, Floats], tuple[float, Floats, Floats]]
 
 _MAX_STEPS = 100
 _MAX_SWEEPS = 20_000
-_GRADIENT_TOLERANCE = 1e-8
+# Beyond this many terms, forming the Hessian costs more than all the products with it that it saves.
+_DIRECT_TERMS = 600
 
 
-def squared_loss(score: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
-    return (score - y) ** 2 / 2, score - y, np.ones(len(y))
+def minimise(
+    design: Floats,
+    targets: Floats,
+    share: Floats,
+    loss: Loss,
+    l1: Floats,
+    l2: Floats,
+    start: Floats,
+    signs: Ints | None = None,
+    tolerance: float = 1e-8,
+) -> Floats:
+    """Minimise the loss + `l1 @ |coef| + l2 @ coef² / 2` until no gradient exceeds `tolerance`.
+
+    `signs * coef` stays at or above 0. Several outputs are a softmax, and take neither signs nor L1.
+    """
+    signs = np.zeros(len(l1), dtype=int) if signs is None else signs
+    direct = len(start) == 1 and (len(l1) <= _DIRECT_TERMS or l1.any() or signs.any())
+
+    def evaluate(coef: Floats) -> tuple[float, Floats, Floats]:
+        value, slope, curvature = loss(coef @ design.T, targets, share)
+        return value + float((np.abs(coef) @ l1 + coef**2 @ l2 / 2).sum()), slope, curvature
+
+    coef = start
+    value, slope, curvature = evaluate(coef)
+    for _ in range(_MAX_STEPS):
+        gradient = (share * slope) @ design + l2 * coef
+        pull = np.where(signs == 0, np.abs(gradient), -signs * gradient)
+        violation = np.where(coef == 0, pull - l1, np.abs(gradient + l1 * np.sign(coef)))
+        if (worst := violation.max()) < tolerance:
+            return coef
+        if direct:
+            free = _working_set(coef[0], violation[0], l1)
+            hessian = _hessian(
+                design if len(free) == len(l1) else design[:, free], share * curvature[0], l2[free]
+            )
+            step, now = np.zeros_like(coef), coef[0, free]
+            step[0, free] = (
+                minimise_quadratic(hessian, gradient[0, free], now, l1[free], signs[free], worst * 1e-3) - now
+            )
+        else:
+            step = _iterated_step(design, share, curvature, slope + targets, l2, gradient)
+        for _ in range(30):
+            trial = evaluate(coef + step)
+            if trial[0] <= value + 1e-15:
+                break
+            step /= 2
+        coef = coef + step
+        value, slope, curvature = trial
+    warnings.warn(f"A linear fit did not converge in {_MAX_STEPS} steps.", ConvergenceWarning, stacklevel=2)
+    return coef
 
 
-def logistic_loss(score: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
-    probability = expit(score)
-    loss = np.log1p(np.exp(-np.abs(score))) + np.maximum(score, 0) - y * score
-    return loss, probability - y, probability * (1 - probability)
+def _working_set(coef: Floats, violation: Floats, l1: Floats) -> np.ndarray:
+    """The coefficients in use and those that most want to join: on a wide table, a small Hessian."""
+    in_use = (coef != 0) | (l1 == 0)
+    waiting = np.flatnonzero(~in_use & (violation > 0))
+    in_use[waiting[np.argsort(-violation[waiting])[: max(64, int(in_use.sum()))]]] = True
+    return np.flatnonzero(in_use)
 
 
-def squared_hinge_loss(score: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
-    sign = 2 * y - 1
-    shortfall = np.maximum(1 - sign * score, 0)
-    return shortfall**2, -2 * sign * shortfall, np.where(shortfall > 0, 2.0, 0.0)
+def _hessian(design: Floats, weights: Floats, l2: Floats) -> Floats:
+    # A product with its own transpose takes half the work of a general one.
+    rooted = design * np.sqrt(weights)[:, None]
+    return np.asarray(rooted.T @ rooted + np.diag(l2))
 
 
-def squared_tube_loss(score: Floats, y: Floats, epsilon: float) -> tuple[Floats, Floats, Floats]:
-    error = score - y
-    excess = error - np.clip(error, -epsilon, epsilon)
-    return excess**2, 2 * excess, 2.0 * (excess != 0)
+def minimise_quadratic(
+    hessian: Floats, gradient: Floats, start: Floats, l1: Floats, signs: Ints, tolerance: float
+) -> Floats:
+    """The minimum of a quadratic, given by its gradient and Hessian at `start`, plus an L1 penalty."""
+    if not l1.any():
+        root, step, singular = lapack.dposv(hessian, gradient)
+        if not singular and (signs * (start - step) >= 0).all():
+            return np.asarray(start - step)
+        if not singular:
+            # Descent crawls on correlated columns, where this is exact.
+            bounds = np.where(signs > 0, 0, -np.inf), np.where(signs < 0, 0, np.inf)
+            found = lsq_linear(np.triu(root), np.triu(root) @ (start - step), bounds, "bvls", tol=1e-14)
+            return np.where(found.active_mask, 0.0, found.x)
+    coef = start.copy()
+    _descend(np.ascontiguousarray(hessian), gradient.copy(), coef, l1, signs, tolerance)
+    return coef
 
 
 @numba.njit(cache=True)
@@ -66,79 +131,31 @@ def _descend(hessian: Floats, slope: Floats, coef: Floats, l1: Floats, signs: In
             return
 
 
-def minimise_quadratic(
-    hessian: Floats, gradient: Floats, start: Floats, l1: Floats, tolerance: float, signs: Ints | None = None
+def _iterated_step(
+    design: Floats, share: Floats, curvature: Floats, chances: Floats, l2: Floats, gradient: Floats
 ) -> Floats:
-    """The minimum of a quadratic, given by its gradient and Hessian at `start`, plus an L1 penalty."""
-    signs = np.zeros(len(start), dtype=int) if signs is None else signs
-    if not l1.any():
-        root, step, singular = lapack.dposv(hessian, gradient)
-        if not singular and (signs * (start - step) >= 0).all():
-            return np.asarray(start - step)
-        if not singular:
-            # Descent crawls on correlated columns, where this is exact.
-            bounds = np.where(signs > 0, 0, -np.inf), np.where(signs < 0, 0, np.inf)
-            found = lsq_linear(np.triu(root), np.triu(root) @ (start - step), bounds, "bvls", tol=1e-14)
-            return np.where(found.active_mask, 0.0, found.x)
-    coef = start.copy()
-    _descend(np.ascontiguousarray(hessian), gradient.copy(), coef, l1, signs, tolerance)
-    return coef
-
-
-def minimise(
-    design: Floats,
-    y: Floats,
-    share: Floats,
-    loss: Loss,
-    l1: Floats,
-    l2: Floats,
-    start: Floats,
-    signs: Ints | None = None,
-) -> Floats:
-    """Minimise `share @ loss(design @ coef, y) + l1 @ |coef| + l2 @ coef² / 2`, with `signs * coef` ≥ 0."""
-    signs = np.zeros(len(start), dtype=int) if signs is None else signs
-
-    def evaluate(coef: Floats) -> tuple[float, Floats, Floats]:
-        value, slope, curvature = loss(design @ coef, y)
-        return float(share @ value + l1 @ np.abs(coef) + l2 @ coef**2 / 2), slope, curvature
-
-    coef = start
-    value, slope, curvature = evaluate(coef)
-    for _ in range(_MAX_STEPS):
-        gradient = (share * slope) @ design + l2 * coef
-        pull = np.where(signs == 0, np.abs(gradient), -signs * gradient)
-        violation = np.where(coef == 0, pull - l1, np.abs(gradient + l1 * np.sign(coef)))
-        if violation.max() < _GRADIENT_TOLERANCE:
-            return coef
-        free = _working_set(coef, violation, l1)
-        root = np.sqrt(share * curvature)[:, None]
-        weighted = (design if len(free) == len(coef) else design[:, free]) * root
-        hessian = weighted.T @ weighted
-        hessian.flat[:: len(free) + 1] += l2[free]
-        step = np.zeros_like(coef)
-        target = minimise_quadratic(
-            hessian, gradient[free], coef[free], l1[free], violation.max() * 1e-3, signs[free]
-        )
-        step[free] = target - coef[free]
-        for _ in range(30):
-            trial = evaluate(coef + step)
-            if trial[0] <= value + 1e-15:
-                break
-            step /= 2
-        coef = coef + step
-        value, slope, curvature = trial
-    warnings.warn(
-        f"A penalised fit did not converge in {_MAX_STEPS} steps.", ConvergenceWarning, stacklevel=2
+    """A Newton step by conjugate gradients, which need only products with the Hessian."""
+    softmax, narrow = len(gradient) > 1, len(l2) <= _DIRECT_TERMS / 2
+    # Each output's own block of the Hessian guides the search. It need not be exact, only invertible.
+    blocks = (
+        np.linalg.inv([_hessian(design, share * own, l2 + 1e-10) for own in curvature]) if narrow else None
     )
-    return coef
 
+    def times_hessian(flat: Floats) -> Floats:
+        direction = flat.reshape(gradient.shape)
+        moved = direction @ design.T
+        bent = chances * (moved - (chances * moved).sum(axis=0)) if softmax else curvature * moved
+        return np.ravel((share * bent) @ design + l2 * direction)
 
-def _working_set(coef: Floats, violation: Floats, l1: Floats) -> np.ndarray:
-    """The coefficients in use and those that most want to join: on a wide table, a small Hessian."""
-    in_use = (coef != 0) | (l1 == 0)
-    waiting = np.flatnonzero(~in_use & (violation > 0))
-    in_use[waiting[np.argsort(-violation[waiting])[: max(64, int(in_use.sum()))]]] = True
-    return np.flatnonzero(in_use)
+    def guided(flat: Floats) -> Floats:
+        residual = flat.reshape(gradient.shape)
+        direction = residual if blocks is None else (blocks @ residual[..., None])[..., 0]
+        # Moving every class's score alike changes nothing, so the search keeps out of that direction.
+        return np.ravel(direction - direction.mean(axis=0) * softmax)
+
+    hessian, guide = (LinearOperator((gradient.size,) * 2, f, dtype=float) for f in (times_hessian, guided))
+    accuracy = np.clip(np.sqrt(np.abs(gradient).max()), 1e-3, 0.1)
+    return np.reshape(cg(hessian, -gradient.ravel(), rtol=accuracy, maxiter=100, M=guide)[0], gradient.shape)
 
 
 def with_intercept(matrix: Floats) -> Floats:
@@ -150,9 +167,3 @@ def with_intercept(matrix: Floats) -> Floats:
 
 def shares(rows: int, weights: Floats | None) -> Floats:
     return np.full(rows, 1 / rows) if weights is None else weights / weights.sum()
-
-
-def one_against_rest(y: np.ndarray) -> list[Floats]:
-    """A 0/1 target for each class, or only for the second of two."""
-    classes = int(y.max()) + 1
-    return [(y == label).astype(float) for label in (range(classes) if classes > 2 else [1])]

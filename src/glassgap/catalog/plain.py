@@ -1,58 +1,53 @@
 """The plain side: models that a person can read as they stand."""
 
+from functools import partial
+
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.linear_model import ElasticNet, LinearRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from glassgap.arrays import Task
-from glassgap.catalog.linear_estimators import (
-    CalibratedLinearSVC,
-    DirectedLinear,
-    RidgeLogistic,
-    SparseLogistic,
-    TowardsIdentity,
-    TubeRegression,
-    UnpenalisedLogistic,
-)
-from glassgap.catalog.model import Context, Estimator, Model, Shape
+from glassgap.catalog.linear_estimators import LinearModel, LinearSVM, TowardsIdentity, UnpenalisedModel
+from glassgap.catalog.model import Estimator, Model, Shape, Training, classes_only, classes_or_any_number
 from glassgap.catalog.spaces import Choice, LogUniform, Params
 
-_CLASSES: tuple[Task, ...] = ("binary", "multiclass")
+# As a share of the largest. Below it, columns count as collinear.
+SMALLEST_SINGULAR_VALUE = 1e-6
 _WIDEST_COVARIANCE = 1000
 # Just enough to choose between the equal fits that collinear columns allow.
 _ALL_BUT_UNPENALISED = 1e-8
 
 
-def _linear(params: Params, context: Context) -> Estimator:
-    if context.signs is not None:
-        return DirectedLinear(context, _ALL_BUT_UNPENALISED)
-    return LinearRegression(tol=SMALLEST_SINGULAR_VALUE) if context.regression else UnpenalisedLogistic()
+def _least_squares(training: Training) -> bool:
+    return training.task.family.quadratic and training.signs is None
 
 
-def _ridge(params: Params, context: Context) -> Estimator:
-    if context.signs is not None:
-        return DirectedLinear(context, **params)
-    return Ridge(params["alpha"] * context.rows) if context.regression else RidgeLogistic(params["alpha"])
+def _linear(params: Params, training: Training) -> Estimator:
+    if _least_squares(training):
+        return LinearRegression(tol=SMALLEST_SINGULAR_VALUE)
+    return (
+        UnpenalisedModel(training) if training.signs is None else LinearModel(training, _ALL_BUT_UNPENALISED)
+    )
 
 
-def _sparse(params: Params, context: Context) -> Estimator:
-    if context.signs is not None:
-        return DirectedLinear(context, **{"l1_ratio": 1.0} | params)
-    if context.regression:
-        return ElasticNet(**{"l1_ratio": 1.0} | params, precompute=True, tol=1e-8, max_iter=20_000)
-    return SparseLogistic(**params)
+def _ridge(params: Params, training: Training) -> Estimator:
+    return (
+        Ridge(params["alpha"] * training.rows)
+        if _least_squares(training)
+        else LinearModel(training, **params)
+    )
 
 
-def _linear_svm(params: Params, context: Context) -> Estimator:
-    if context.signs is not None:
-        return DirectedLinear(context, **params, tube=SVR_TUBE)
-    return TubeRegression(**params, epsilon=SVR_TUBE) if context.regression else CalibratedLinearSVC(**params)
+def _sparse(params: Params, training: Training) -> Estimator:
+    params = {"l1_ratio": 1.0} | params
+    if _least_squares(training):
+        return ElasticNet(**params, precompute=True, tol=1e-8, max_iter=20_000)
+    return LinearModel(training, **params)
 
 
-def _tree(params: Params, context: Context) -> Estimator:
-    kind = DecisionTreeRegressor if context.regression else DecisionTreeClassifier
-    return kind(**params, monotonic_cst=context.signs, random_state=context.seed)
+def _tree(params: Params, training: Training) -> Estimator:
+    kind = DecisionTreeRegressor if training.regression else DecisionTreeClassifier
+    return kind(**params, monotonic_cst=training.signs, random_state=training.seed)
 
 
 def _too_wide(shape: Shape) -> str | None:
@@ -71,87 +66,84 @@ def _starts(name: str, *values: float, **others: float) -> tuple[Params, ...]:
     return tuple({name: value} | others for value in values)
 
 
-# In standard deviations of the target.
-SVR_TUBE = 0.1
-# As a share of the largest. Below it, columns count as collinear.
-SMALLEST_SINGULAR_VALUE = 1e-6
-
 _L2 = {"alpha": LogUniform(1e-5, 10)}
 _L2_STARTS = _starts("alpha", 1e-2, 1e-3, 0.1, 1e-4, 1.0, 0.03, 3e-3, 0.3)
 _L1 = {"alpha": LogUniform(1e-4, 0.2)}
 _L1_ALPHAS = (3e-3, 1e-2, 1e-3, 0.03, 3e-4, 0.06)
 
+_linear_entry = partial(Model, holds_directions=True, shortcut="penalty path")
+
 PLAIN = (
-    Model("linear", "plain", "Unpenalised linear or logistic regression", _linear, holds_directions=True),
-    Model(
+    _linear_entry("linear", "plain", "Unpenalised linear or logistic regression", _linear),
+    _linear_entry(
         "ridge",
         "plain",
         "Linear or logistic regression, L2 penalty",
         _ridge,
         _L2,
         _L2_STARTS,
-        holds_directions=True,
         anchors_side=True,
     ),
-    Model(
+    _linear_entry(
         "lasso",
         "plain",
         "Linear or logistic regression, L1 penalty",
         _sparse,
         _L1,
         _starts("alpha", *_L1_ALPHAS),
-        holds_directions=True,
     ),
-    Model(
+    _linear_entry(
         "elastic_net",
         "plain",
         "Linear or logistic regression, both penalties",
         _sparse,
         _L1 | {"l1_ratio": Choice(0.1, 0.3, 0.5, 0.7, 0.9)},
         _starts("alpha", *(2 * alpha for alpha in _L1_ALPHAS), l1_ratio=0.5),
-        holds_directions=True,
     ),
-    Model(
+    _linear_entry(
         "linear_svm",
         "plain",
         "Linear support vector machine",
-        _linear_svm,
+        lambda params, training: LinearSVM(training, **params),
         _L2,
         _L2_STARTS,
-        holds_directions=True,
+        takes=classes_or_any_number,
     ),
     Model(
         "lda",
         "plain",
         "Linear discriminant analysis",
-        lambda params, context: LinearDiscriminantAnalysis(solver="lsqr", **params),
+        lambda params, training: LinearDiscriminantAnalysis(solver="lsqr", **params),
         {"shrinkage": LogUniform(1e-4, 0.9)},
         _starts("shrinkage", 0.05, 1e-3, 0.3, 0.7),
-        tasks=_CLASSES,
+        takes=classes_only,
         takes_weights=False,
         declines=_too_wide,
+        shortcut="pooled moments",
     ),
     Model(
         "qda",
         "plain",
         "Quadratic discriminant analysis",
-        lambda params, context: QuadraticDiscriminantAnalysis(
+        lambda params, training: QuadraticDiscriminantAnalysis(
             solver="eigen", covariance_estimator=TowardsIdentity(**params), tol=0
         ),
         {"shrinkage": LogUniform(1e-4, 0.9)},
         _starts("shrinkage", 0.1, 1e-3, 0.5, 0.9),
-        tasks=_CLASSES,
+        takes=classes_only,
         takes_weights=False,
         declines=_no_class_covariance,
+        shortcut="class moments",
     ),
     Model(
         "naive_bayes",
         "plain",
         "Gaussian naive Bayes",
-        lambda params, context: GaussianNB(**params),
+        lambda params, training: GaussianNB(**params),
         {"var_smoothing": LogUniform(1e-6, 1)},
         _starts("var_smoothing", 1e-2, 1e-5, 0.3),
-        tasks=_CLASSES,
+        takes=classes_only,
+        shortcut="variances",
     ),
     Model(
         "tree",
@@ -161,5 +153,7 @@ PLAIN = (
         {"max_leaf_nodes": Choice(4, 6, 8, 12, 16, 24, 32, 48, 64), "min_samples_leaf": Choice(2, 8, 30)},
         _starts("max_leaf_nodes", 16, 8, 32, 4, 64, min_samples_leaf=8),
         holds_directions=True,
+        grows_trees=True,
+        shortcut="leaves",
     ),
 )

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 
 from glassgap.arrays import Floats, Json
 from glassgap.catalog.calibration import two_columns
-from glassgap.catalog.model import Context, Estimator, Model, Shape
+from glassgap.catalog.model import Estimator, Model, Shape, Training, classes_or_any_number
 from glassgap.catalog.spaces import Choice, Params
 from glassgap.formula.distil import distil
 from glassgap.formula.formula import Formula
@@ -24,8 +24,8 @@ _ONE_SPLIT_ROWS = 8_000
 class _FormulaModel(BaseEstimator):
     formula_: Formula
 
-    def __init__(self, context: Context, params: Params) -> None:
-        self.context = context
+    def __init__(self, training: Training, params: Params) -> None:
+        self.training = training
         self.params = params
 
     def predict(self, X: pd.DataFrame) -> Floats:
@@ -38,26 +38,26 @@ class _FormulaModel(BaseEstimator):
 
 class _Mars(_FormulaModel):
     def fit(self, X: pd.DataFrame, y: np.ndarray, sample_weight: Floats | None = None) -> Self:
-        task, classes = self.context.task, self.context.classes
+        task, classes = self.training.task, self.training.classes
         self.formula_ = fit_mars(X, y, task, classes, weights=sample_weight, penalty=None, **self.params)
         return self
 
 
 class _Readable(_FormulaModel):
     def fit(self, X: pd.DataFrame, y: np.ndarray, sample_weight: Floats | None = None) -> Self:
-        context = self.context
+        training = self.training
         self.distilled_ = distil(
             X,
             y,
-            context.task,
-            context.classes,
-            max_terms=context.max_terms,
-            monotone=context.monotone,
+            training.task,
+            training.classes,
+            max_terms=training.max_terms,
+            monotone=training.monotone,
             weights=sample_weight,
-            splits=context.splits(3 if len(y) < _ONE_SPLIT_ROWS else 1),
-            seed=context.seed,
-            effort=context.effort,
-            with_path=context.final,
+            splits=training.splits(3 if len(y) < _ONE_SPLIT_ROWS else 1),
+            seed=training.seed,
+            effort=training.effort,
+            with_path=training.final,
         )
         self.formula_ = self.distilled_.formula
         return self
@@ -71,13 +71,13 @@ def _readable_details(model: _Readable, test: pd.DataFrame, score: Callable[[Flo
     return {"formula": model.formula_.to_json(), "teacher": model.distilled_.teacher, "sizes": sizes}
 
 
-def _ebm(params: Params, context: Context) -> Estimator:
+def _ebm(params: Params, training: Training) -> Estimator:
     from interpret.glassbox import ExplainableBoostingClassifier, ExplainableBoostingRegressor
 
-    kind = ExplainableBoostingRegressor if context.regression else ExplainableBoostingClassifier
-    interactions = 0 if context.task == "multiclass" else 10
-    settings = {"outer_bags": 2, "n_jobs": 1, "random_state": context.seed}
-    return kind(interactions=interactions, monotone_constraints=context.signs, **settings)
+    kind = ExplainableBoostingRegressor if training.regression else ExplainableBoostingClassifier
+    interactions = 0 if training.task.family.per_class else 10
+    settings = {"outer_bags": 2, "n_jobs": 1, "random_state": training.seed}
+    return kind(interactions=interactions, monotone_constraints=training.signs, **settings)
 
 
 def _ebm_absent(shape: Shape) -> str | None:
@@ -89,7 +89,7 @@ SHAPED = (
         READABLE,
         "shaped",
         "A short formula, distilled from a black box",
-        lambda params, context: _Readable(context, params),
+        lambda params, training: _Readable(training, params),
         inputs="frame",
         scales_target=False,
         seconds=lambda shape: (0.7 + 6e-6 * min(shape.cells, 1_000_000)) * shape.outputs**0.7,
@@ -101,11 +101,12 @@ SHAPED = (
         "mars",
         "shaped",
         "Multivariate adaptive regression splines",
-        lambda params, context: _Mars(context, params),
+        lambda params, training: _Mars(training, params),
         {"degree": Choice(1, 2), "max_terms": Choice(12, 24, 48)},
         ({"degree": 2, "max_terms": 30}, {"degree": 1, "max_terms": 30}),
         inputs="frame",
         scales_target=False,
+        shortcut="terms",
         seconds=lambda shape: 0.03 + 2e-6 * min(shape.cells, 2_000_000),
     ),
     Model(
@@ -115,7 +116,9 @@ SHAPED = (
         _ebm,
         inputs="frame",
         scales_target=False,
+        takes=classes_or_any_number,
         declines=_ebm_absent,
+        optional=True,
         holds_directions=True,
         seconds=lambda shape: 2 + 5e-5 * shape.cells,
     ),

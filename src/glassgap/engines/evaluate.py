@@ -11,8 +11,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from glassgap.arrays import Json
-from glassgap.catalog.metrics import METRICS, all_scores
-from glassgap.engines.reference import Outcome, ReferenceEngine
+from glassgap.engines.reference import Predicted, ReferenceEngine
 from glassgap.engines.shared import SharedEngine
 from glassgap.files import jsonable
 from glassgap.protocol.work import Call, Entry, Record, Work
@@ -62,46 +61,45 @@ def _timed(key: str, make: Callable[[], Record]) -> Record:
 
 def _record(fitter: ReferenceEngine, entry: Entry) -> Record:
     job, dataset, count = fitter.job, fitter.dataset, len(entry.candidates)
-    metric, y, weights = METRICS[job.metric], dataset.target[job.split.test], dataset.weights(job.split.test)
+    y, weights = dataset.target[job.split.test], dataset.weights(job.split.test)
+    metric = dataset.task.metric(job.metric)
+    assert metric
     values: Json = {"scores": [math.nan] * count, "rounds": [None] * count, "convergence_warnings": 0}
     predictions, errors = None, []
     for position, fit in fitter.fits(entry):
         fitter.beat(False)
         try:
-            outcome, unconverged = _watched(fit)
+            predicted, unconverged = _watched(fit)
         except Exception as error:  # noqa: BLE001 - the other candidates may still be fitted
             errors.append(error)
             continue
-        values["scores"][position] = metric.score(y, outcome.prediction, weights)
-        values["rounds"][position] = outcome.rounds
+        values["scores"][position] = metric.score(y, predicted.prediction, weights)
+        values["rounds"][position] = predicted.rounds
         values["convergence_warnings"] += unconverged
         if entry.keeps_predictions:
             if predictions is None:
-                predictions = np.full((count, *outcome.prediction.shape), np.nan)
-            predictions[position] = outcome.prediction
+                predictions = np.full((count, *predicted.prediction.shape), np.nan)
+            predictions[position] = predicted.prediction
     if len(errors) == count:
         raise errors[0]
     if errors:
         values["unfitted"] = {"count": len(errors), "reason": failure(entry.key, errors[0]).reason}
     if job.final:
-        values["metrics"] = all_scores(dataset.task, y, outcome.prediction, weights)
+        values["metrics"] = dataset.task.all_scores(y, predicted.prediction, weights)
         if details := entry.pair.model.details:
             part, model = fitter.part(entry.pair), entry.pair.model
 
             def score(own: np.ndarray) -> float:
-                two = dataset.classes and own.ndim == 1
-                return metric.score(
-                    y, part.restore(model, np.column_stack([1 - own, own]) if two else own), weights
-                )
+                return metric.score(y, part.restore(model, own), weights)
 
-            values["details"] = details(outcome.estimator, fitter.test_frame, score)
+            values["details"] = details(predicted.estimator, fitter.test_frame, score)
     return Record(entry.key, values=jsonable(values), predictions=predictions)
 
 
-def _watched(fit: Callable[[], Outcome]) -> tuple[Outcome, bool]:
+def _watched(fit: Callable[[], Predicted]) -> tuple[Predicted, bool]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ConvergenceWarning)
-        outcome = fit()
-    if not np.isfinite(outcome.prediction).all():
+        predicted = fit()
+    if not np.isfinite(predicted.prediction).all():
         raise FloatingPointError("some predictions are not finite numbers")
-    return outcome, any(issubclass(warning.category, ConvergenceWarning) for warning in caught)
+    return predicted, any(issubclass(warning.category, ConvergenceWarning) for warning in caught)

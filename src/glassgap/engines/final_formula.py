@@ -7,7 +7,7 @@ from glassgap.catalog.registry import MODELS
 from glassgap.catalog.shaped import READABLE
 from glassgap.engines.fitting import fit_model
 from glassgap.protocol.plan import Plan
-from glassgap.protocol.settings import Settings
+from glassgap.protocol.settings import FitSettings
 from glassgap.protocol.work import Call, call
 from glassgap.tables.dataset import Dataset
 
@@ -24,7 +24,7 @@ def refit_calls(plan: Plan) -> list[Call]:
     ]
 
 
-def fit_readable(dataset: Dataset, settings: Settings) -> Json:
+def fit_readable(dataset: Dataset, settings: FitSettings) -> Json:
     fitted = fit_model(dataset, np.arange(len(dataset)), MODELS[READABLE], {}, settings)
     distilled = fitted.estimator.distilled_
     return {"formula": distilled.formula.to_json(), "teacher": distilled.teacher}

@@ -10,12 +10,13 @@ from sklearn.pipeline import make_pipeline
 
 from glassgap.arrays import Floats, Ints
 from glassgap.catalog.black_estimators import weighted
-from glassgap.catalog.model import Context, Estimator, Model
+from glassgap.catalog.calibration import two_columns
+from glassgap.catalog.model import ROUNDS, Estimator, Model, Training
 from glassgap.catalog.preprocessing import NativeEncoder, StandardEncoder, split_columns, standard_steps
 from glassgap.catalog.spaces import Params
 from glassgap.protocol.candidates import Candidate, Pair
 from glassgap.protocol.identity import rng_for, seed_for
-from glassgap.protocol.settings import Settings
+from glassgap.protocol.settings import FitSettings
 from glassgap.protocol.splits import Design
 from glassgap.tables.dataset import Dataset
 
@@ -27,7 +28,7 @@ class Part:
     dataset: Dataset
     rows: Ints
     name: str
-    settings: Settings
+    settings: FitSettings
     final: bool = False
 
     def limited(self, limit: int | None) -> "Part":
@@ -51,34 +52,42 @@ class Part:
 
     @cached_property
     def weights(self) -> Floats | None:
-        weights = self.dataset.weights(self.rows)
+        weights = self._lesson(self.rows)[1]
         return None if weights is None else weights / weights.mean()
+
+    def _lesson(self, rows: Ints) -> tuple[np.ndarray, Floats | None]:
+        return self.dataset.task.lesson(self.dataset.target[rows], self.dataset.weights(rows))
 
     @cached_property
     def _spread(self) -> tuple[float, float]:
-        y = self.dataset.target[self.rows]
+        y = self._lesson(self.rows)[0]
         return float(y.mean()), float(y.std()) or 1.0
 
     @cached_property
     def _columns(self) -> tuple[list[str], list[str]]:
         return split_columns(self.dataset.features)
 
+    def scales(self, model: Model) -> bool:
+        task = self.dataset.task
+        return model.scales_target and task.predicts_mean and task.family.quadratic
+
     def target(self, model: Model, rows: Ints) -> np.ndarray:
-        y = self.dataset.target[rows]
+        y = self._lesson(rows)[0]
         if self.dataset.classes:
-            return np.searchsorted(self.present, y)
-        y = (y - self._spread[0]) / self._spread[1] if model.scales_target else y
+            return np.asarray(np.searchsorted(self.present, y))
+        if not self.scales(model):
+            return y
+        y = (y - self._spread[0]) / self._spread[1]
         return np.round(y / model.target_step) * model.target_step if model.target_step else y
 
     def restore(self, model: Model, raw: np.ndarray) -> Floats:
         """An estimator's output as a prediction: in the target's units, or for all the table's classes."""
         values = np.asarray(raw, dtype=float)
         if not self.dataset.classes:
-            return values * self._spread[1] + self._spread[0] if model.scales_target else values
-        if len(self.present) < len(self.dataset.classes):
-            known, values = values, np.zeros((len(values), len(self.dataset.classes)))
-            values[:, self.present] = known
-        return values[:, 1] if self.dataset.task == "binary" else values
+            return values * self._spread[1] + self._spread[0] if self.scales(model) else values
+        probabilities = np.zeros((len(values), len(self.dataset.classes)))
+        probabilities[:, self.present] = two_columns(values) if values.ndim == 1 else values
+        return probabilities if self.dataset.task.family.per_class else probabilities[:, 1]
 
     def inputs(self, model: Model) -> str:
         native = model.inputs == "native"
@@ -101,10 +110,10 @@ class Part:
         signs = [self.settings.monotone.get(name, 0) for name in names]
         return np.pad(signs, (0, matrix.shape[1] - len(signs)))
 
-    def context(self, model: Model, matrix: Any = None) -> Context:
+    def training(self, model: Model, matrix: Any = None) -> Training:
         settings, (numeric, categorical) = self.settings, self._columns
-        return Context(
-            "binary" if len(self.present) == 2 else self.dataset.task,
+        return Training(
+            self.dataset.task.among(len(self.present)),
             tuple(self.dataset.classes[label] for label in self.present),
             len(self.rows),
             seed_for(settings.seed, self.name, model.name),
@@ -119,7 +128,7 @@ class Part:
         )
 
     def fit(self, model: Model, params: Params, matrix: Any, **validation: Any) -> Estimator:
-        estimator = model.build(params, self.context(model, matrix))
+        estimator = model.build(params, self.training(model, matrix))
         weights = weighted(self.weights if model.takes_weights else None)
         estimator.fit(matrix, self.target(model, self.rows), **weights, **validation)
         return estimator
@@ -127,7 +136,7 @@ class Part:
     def validation(self, model: Model, matrix: Floats, rows: Ints) -> dict[str, Any]:
         """The keywords that make boosting stop early on these inner rows."""
         known = np.isin(self.dataset.target[rows], self.present) if self.dataset.classes else slice(None)
-        weights = self.dataset.weights(rows[known])
+        weights = self._lesson(rows[known])[1]
         return {
             "eval_set": [(matrix[known], self.target(model, rows[known]))],
             "sample_weight_eval_set": None if weights is None else [weights],
@@ -138,10 +147,6 @@ class Part:
         return np.asarray(
             estimator.predict_proba(matrix) if self.dataset.classes else estimator.predict(matrix)
         )
-
-
-def stops_early(model: Model, params: Params) -> bool:
-    return model.stops_early and "n_estimators" not in params
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,21 +174,21 @@ def fit_pipeline(part: Part, pair: Pair, candidate: Candidate, valid: Ints) -> F
 
 
 def fit_model(
-    dataset: Dataset, rows: Ints, model: Model, params: Params, settings: Settings, name: str = "all rows"
+    dataset: Dataset, rows: Ints, model: Model, params: Params, settings: FitSettings, name: str = "all rows"
 ) -> Fitted:
     """Fit settings that are already chosen. With a split's rows and name, it is that split's model again."""
     part = Part(dataset, rows, name, settings, final=True).limited(settings.row_limit(Pair(model)))
-    if stops_early(model, params):
-        train, valid = part.context(model).splits(1)[0]
+    if model.needs_validation(params):
+        train, valid = part.training(model).splits(1)[0]
         inner = Part(dataset, part.rows[train], name, settings)
         trial = _fit(inner, model, params, inner.encoder(model), part.rows[valid])
-        params = params | {"n_estimators": trial.estimator.best_iteration + 1}
+        params = params | {ROUNDS: trial.estimator.best_iteration + 1}
     return _fit(part, model, params, part.encoder(model), rows[:0])
 
 
 def _fit(part: Part, model: Model, params: Params, encoder: Estimator, valid: Ints) -> Fitted:
     matrix = part.frame if encoder is None else encoder.fit_transform(part.frame)
     validation = {}
-    if stops_early(model, params):
+    if model.needs_validation(params):
         validation = part.validation(model, encoder.transform(part.dataset.features.iloc[valid]), valid)
     return Fitted(part, model, encoder, part.fit(model, params, matrix, **validation))

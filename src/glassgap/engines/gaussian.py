@@ -9,7 +9,7 @@ from scipy.special import softmax
 from glassgap.arrays import Floats
 from glassgap.catalog.spaces import Params
 from glassgap.engines.matrices import Fits
-from glassgap.engines.reference import Outcome
+from glassgap.engines.reference import Predicted
 
 
 class _Moments(Fits):
@@ -34,8 +34,8 @@ class _Moments(Fits):
         centred = (self.data.train[rows] - mean for rows, mean in zip(self.members, self.means, strict=True))
         return np.array([rows.T @ rows / len(rows) for rows in centred])
 
-    def posterior(self, log_likelihoods: Floats) -> Outcome:
-        return self.outcome(softmax(log_likelihoods + np.log(self.priors), axis=1))
+    def posterior(self, log_likelihoods: Floats) -> Predicted:
+        return self.predicted(softmax(log_likelihoods + np.log(self.priors), axis=1))
 
 
 class LinearDiscriminant(_Moments):
@@ -43,7 +43,7 @@ class LinearDiscriminant(_Moments):
     def pooled(self) -> Floats:
         return np.tensordot(self.priors, self.covariances, 1)
 
-    def __call__(self, width: int, params: Params) -> Outcome:
+    def __call__(self, width: int, params: Params) -> Predicted:
         pooled, means, shrinkage = self.pooled[:width, :width], self.means[:, :width], params["shrinkage"]
         if not np.trace(pooled) > 1e-12:
             return super().__call__(width, params)
@@ -53,7 +53,7 @@ class LinearDiscriminant(_Moments):
 
 
 class QuadraticDiscriminant(_Moments):
-    def __call__(self, width: int, params: Params) -> Outcome:
+    def __call__(self, width: int, params: Params) -> Predicted:
         shrinkage, columns = params["shrinkage"], []
         for mean, covariance in zip(self.means, self.covariances, strict=True):
             shrunk = (1 - shrinkage) * covariance[:width, :width] + shrinkage * np.eye(width)
@@ -76,7 +76,7 @@ class NaiveBayes(_Moments):
     def overall(self) -> Floats:
         return np.asarray(self.data.train.var(axis=0))
 
-    def __call__(self, width: int, params: Params) -> Outcome:
+    def __call__(self, width: int, params: Params) -> Predicted:
         variances = self.variances[:, :width] + params["var_smoothing"] * self.overall[:width].max()
         distances = [
             (self.data.test[:, :width] - mean[:width]) ** 2 @ (1 / variance)

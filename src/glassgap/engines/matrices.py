@@ -10,8 +10,8 @@ from glassgap.arrays import Floats, Ints
 from glassgap.catalog.model import Model
 from glassgap.catalog.newton import shares, with_intercept
 from glassgap.catalog.spaces import Params
-from glassgap.engines.fitting import Part, stops_early
-from glassgap.engines.reference import Outcome
+from glassgap.engines.fitting import Part
+from glassgap.engines.reference import Predicted
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,27 +50,30 @@ class Matrices:
 class Fits:
     """Fits one model's candidates on shared matrices, each from scratch. Shortcuts do better."""
 
-    holds_directions = True
-
     def __init__(self, data: Matrices, model: Model, wanted: list[tuple[int, Params]]) -> None:
         self.data = data
         self.model = model
         self.wanted = wanted
         self.y = data.part.target(model, data.part.rows)
-        self.regression = not data.part.dataset.classes
+        self.training = data.part.training(model, data.train)
 
-    def __call__(self, width: int, params: Params) -> Outcome:
+    @staticmethod
+    def order(params: Params) -> float:
+        """Candidates of one width are fitted from the lowest of these to the highest."""
+        return 0.0
+
+    def __call__(self, width: int, params: Params) -> Predicted:
         part, (train, test) = self.data.part, self.columns(width)
-        early = stops_early(self.model, params)
+        early = self.model.needs_validation(params)
         assert not (early and part.final), "outer test rows must never stop a fit"
         validation = part.validation(self.model, test, self.data.test_rows) if early else {}
         estimator = part.fit(self.model, params, train, **validation)
         prediction = part.restore(self.model, part.output(estimator, test))
-        return Outcome(prediction, estimator.best_iteration + 1 if early else None, estimator)
+        return Predicted(prediction, estimator.best_iteration + 1 if early else None, estimator)
 
     def columns(self, width: int) -> tuple[Any, Any]:
         train, test = self.data.train, self.data.test
         return (train, test) if width == train.shape[1] else (train[:, :width], test[:, :width])
 
-    def outcome(self, raw: Floats) -> Outcome:
-        return Outcome(self.data.part.restore(self.model, raw))
+    def predicted(self, raw: Floats) -> Predicted:
+        return Predicted(self.data.part.restore(self.model, raw))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from glassgap.arrays import Floats
 from glassgap.catalog.model import Estimator
-from glassgap.engines.fitting import Part, fit_pipeline, stops_early
+from glassgap.engines.fitting import Part, fit_pipeline
 from glassgap.protocol.candidates import Candidate, Pair
 from glassgap.protocol.work import Entry, Job
 from glassgap.tables.dataset import Dataset
@@ -18,7 +18,7 @@ Beat = Callable[[bool], None]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Predicted:
     prediction: Floats
     rounds: int | None = None
     # Absent where a shortcut made the prediction without one.
@@ -45,15 +45,15 @@ class ReferenceEngine:
             self._parts[limit, free] = whole.limited(limit)
         return self._parts[limit, free]
 
-    def fits(self, entry: Entry) -> list[tuple[int, Callable[[], Outcome]]]:
+    def fits(self, entry: Entry) -> list[tuple[int, Callable[[], Predicted]]]:
         """Each candidate's position and how to fit it, in the order in which to do so."""
         return [
             (k, partial(self._fit, entry.pair, candidate)) for k, candidate in enumerate(entry.candidates)
         ]
 
-    def _fit(self, pair: Pair, candidate: Candidate) -> Outcome:
-        early = stops_early(pair.model, candidate.model)
+    def _fit(self, pair: Pair, candidate: Candidate) -> Predicted:
+        early = pair.model.needs_validation(candidate.model)
         assert not (early and self.job.final), "outer test rows must never stop a fit"
         fitted = fit_pipeline(self.part(pair), pair, candidate, self.job.split.test)
         rounds = fitted.estimator.best_iteration + 1 if early else None
-        return Outcome(fitted.predict(self.test_frame), rounds, fitted.estimator)
+        return Predicted(fitted.predict(self.test_frame), rounds, fitted.estimator)

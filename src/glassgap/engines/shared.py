@@ -5,32 +5,28 @@ from functools import partial
 
 from sklearn import config_context
 
+from glassgap.catalog.model import Shortcut
 from glassgap.catalog.spaces import Params
 from glassgap.engines.gaussian import LinearDiscriminant, NaiveBayes, QuadraticDiscriminant
 from glassgap.engines.kernels import quicker
-from glassgap.engines.linear import RidgePath, SparsePath, SupportVectorPath
+from glassgap.engines.linear import PenaltyPath
 from glassgap.engines.matrices import Fits, Matrices
-from glassgap.engines.reference import Beat, Outcome, ReferenceEngine
+from glassgap.engines.reference import Beat, Predicted, ReferenceEngine
 from glassgap.engines.staged import StagedBoosting, StagedForest, StagedMars, StagedTree
 from glassgap.protocol.candidates import Candidate, Pair
 from glassgap.protocol.work import Entry, Job
 from glassgap.tables.dataset import Dataset
 
-SHORTCUTS: dict[str, type[Fits]] = {
-    "linear": RidgePath,
-    "ridge": RidgePath,
-    "lasso": SparsePath,
-    "elastic_net": SparsePath,
-    "linear_svm": SupportVectorPath,
-    "lda": LinearDiscriminant,
-    "qda": QuadraticDiscriminant,
-    "naive_bayes": NaiveBayes,
-    "tree": StagedTree,
-    "mars": StagedMars,
-    "xgboost": StagedBoosting,
-    "random_forest": StagedForest,
-    "extra_trees": StagedForest,
-    "bagged_trees": StagedForest,
+SHORTCUTS: dict[Shortcut | None, type[Fits]] = {
+    None: Fits,
+    "penalty path": PenaltyPath,
+    "pooled moments": LinearDiscriminant,
+    "class moments": QuadraticDiscriminant,
+    "variances": NaiveBayes,
+    "leaves": StagedTree,
+    "trees": StagedForest,
+    "rounds": StagedBoosting,
+    "terms": StagedMars,
 }
 
 
@@ -39,20 +35,18 @@ class SharedEngine(ReferenceEngine):
         super().__init__(job, dataset, beat)
         self._matrices: dict[object, Matrices] = {}
 
-    def fits(self, entry: Entry) -> list[tuple[int, Callable[[], Outcome]]]:
-        pair, candidates = entry.pair, entry.candidates
+    def fits(self, entry: Entry) -> list[tuple[int, Callable[[], Predicted]]]:
+        pair, candidates, shortcut = entry.pair, entry.candidates, SHORTCUTS[entry.pair.model.shortcut]
         settings = [repr(_decomposition(pair, candidate)) for candidate in candidates]
         fitters: dict[str, Fits] = {}
 
-        def fit(position: int) -> Outcome:
+        def fit(position: int) -> Predicted:
             setting, candidate = settings[position], candidates[position]
             data = self._extracted(pair, candidate) if pair.extractor else self._encoded(pair)
             if setting not in fitters:
                 alike = [other for other, same in zip(candidates, settings, strict=True) if same == setting]
                 wanted = [(_width(data, other), other.model) for other in alike]
-                shortcut = SHORTCUTS.get(pair.model.name, Fits)
-                kind = shortcut if shortcut.holds_directions or not data.part.settings.monotone else Fits
-                fitters[setting] = kind(data, pair.model, wanted)
+                fitters[setting] = shortcut(data, pair.model, wanted)
             # The catalogue's settings are valid and its matrices finite. A user's estimator keeps its checks.
             trusted = not pair.model.custom
             with config_context(assume_finite=trusted, skip_parameter_validation=trusted):
@@ -60,7 +54,11 @@ class SharedEngine(ReferenceEngine):
 
         def along_path(position: int) -> tuple[str, int, float]:
             candidate = candidates[position]
-            return settings[position], candidate.extractor.get("n_components", 0), -_penalty(pair, candidate)
+            return (
+                settings[position],
+                candidate.extractor.get("n_components", 0),
+                shortcut.order(candidate.model),
+            )
 
         return [
             (position, partial(fit, position)) for position in sorted(range(len(candidates)), key=along_path)
@@ -100,7 +98,3 @@ def _decomposition(pair: Pair, candidate: Candidate) -> Params:
 
 def _width(data: Matrices, candidate: Candidate) -> int:
     return int(min(data.train.shape[1], candidate.extractor.get("n_components", data.train.shape[1])))
-
-
-def _penalty(pair: Pair, candidate: Candidate) -> float:
-    return 0.0 if pair.model.custom else float(candidate.model.get("alpha", 0.0))

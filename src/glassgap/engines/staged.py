@@ -8,12 +8,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from glassgap.arrays import Floats
-from glassgap.catalog.calibration import two_columns
-from glassgap.catalog.model import Estimator
+from glassgap.catalog.model import ROUNDS, Estimator
 from glassgap.catalog.spaces import Params
 from glassgap.engines.forest import running_sums
 from glassgap.engines.matrices import Fits
-from glassgap.engines.reference import Outcome
+from glassgap.engines.reference import Predicted
 from glassgap.formula.mars.passes import fit_mars_sizes
 
 
@@ -26,7 +25,7 @@ class _Staged(Fits):
     def _outputs(self) -> dict[str, dict[int, Floats]]:
         return {}
 
-    def __call__(self, width: int, params: Params) -> Outcome:
+    def __call__(self, width: int, params: Params) -> Predicted:
         if self.size not in params:
             return super().__call__(width, params)
         family = self._family(width, params)
@@ -35,7 +34,7 @@ class _Staged(Fits):
                 {other[self.size] for at, other in self.wanted if self._family(at, other) == family}
             )
             self._outputs[family] = self.grow(width, params, sizes)
-        return self.outcome(self._outputs[family][params[self.size]])
+        return self.predicted(self._outputs[family][params[self.size]])
 
     def _family(self, width: int, params: Params) -> str:
         return repr((width, self.size in params, sorted((params | {self.size: 0}).items())))
@@ -50,9 +49,6 @@ class _Staged(Fits):
     def stages(self, estimator: Estimator, test: Any, sizes: list[int]) -> dict[int, Floats]:
         raise NotImplementedError
 
-    def as_output(self, values: Floats) -> Floats:
-        return two_columns(values) if values.ndim == 1 and not self.regression else values
-
 
 class StagedTree(_Staged):
     size = "max_leaf_nodes"
@@ -66,7 +62,7 @@ class StagedTree(_Staged):
         for leaves in reversed(sizes):
             while (beyond := nodes >= 2 * leaves - 1).any():
                 nodes = np.where(beyond, parents[nodes], nodes)
-            outputs[leaves] = tree.value[nodes, 0, 0] if self.regression else tree.value[nodes, 0]
+            outputs[leaves] = tree.value[nodes, 0, 0] if self.training.regression else tree.value[nodes, 0]
         return outputs
 
 
@@ -75,9 +71,10 @@ class StagedForest(_Staged):
 
     def grow(self, width: int, params: Params, sizes: list[int]) -> dict[int, Floats]:
         part, (train, test) = self.data.part, self.columns(width)
-        if part.weights is not None or part.settings.monotone:
+        exact_sums = part.scales(self.model) or not self.training.regression
+        if part.weights is not None or self.training.signs is not None or not exact_sums:
             return super().grow(width, params, sizes)
-        forest = self.model.build(params | {self.size: sizes[-1]}, part.context(self.model))
+        forest = self.model.build(params | {self.size: sizes[-1]}, self.training)
         sums = running_sums(forest, train, self.y, test)
         first = next(sums)
         # Another release of scikit-learn, or another processor, may draw or round differently.
@@ -94,7 +91,7 @@ class StagedForest(_Staged):
         return {count: self._mean(total, count) for count, total in enumerate(sums, 1) if count in sizes}
 
     def _mean(self, total: Floats, count: int) -> Floats:
-        return (total[:, 0] if self.regression else total) / count
+        return (total[:, 0] if self.training.regression else total) / count
 
 
 class StagedMars(_Staged):
@@ -103,18 +100,15 @@ class StagedMars(_Staged):
     size = "max_terms"
 
     def grow(self, width: int, params: Params, sizes: list[int]) -> dict[int, Floats]:
-        part, context = self.data.part, self.data.part.context(self.model)
+        part, training = self.data.part, self.training
         settings = {"degree": params["degree"], "penalty": None, "weights": part.weights}
-        formulas = fit_mars_sizes(self.data.train, self.y, context.task, context.classes, sizes, **settings)
-        return {
-            size: self.as_output(f.predict(self.data.test)) for size, f in zip(sizes, formulas, strict=True)
-        }
+        formulas = fit_mars_sizes(self.data.train, self.y, training.task, training.classes, sizes, **settings)
+        return {size: f.predict(self.data.test) for size, f in zip(sizes, formulas, strict=True)}
 
 
 class StagedBoosting(_Staged):
-    size = "n_estimators"
+    size = ROUNDS
 
     def stages(self, estimator: Estimator, test: Any, sizes: list[int]) -> dict[int, Floats]:
         booster = estimator.get_booster()
-        outputs = {rounds: booster.inplace_predict(test, iteration_range=(0, rounds)) for rounds in sizes}
-        return {rounds: self.as_output(output) for rounds, output in outputs.items()}
+        return {rounds: booster.inplace_predict(test, iteration_range=(0, rounds)) for rounds in sizes}

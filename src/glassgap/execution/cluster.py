@@ -57,7 +57,7 @@ class DaskPool:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
                 self._tables[work.table] = self._client.submit(
-                    pickle.loads, pickle.dumps(dataset), pure=False
+                    pickle.loads, cloudpickle.dumps(dataset), pure=False
                 )
         settings = (__version__, self.running.engine, self.running.fit_timeout)
         future = self._client.submit(

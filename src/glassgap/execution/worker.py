@@ -73,7 +73,7 @@ class Worker:
             self._start()
         assert self._process
         assert self._process.stdin
-        table = None if self._table == work.table else pickle.dumps(dataset, pickle.HIGHEST_PROTOCOL)
+        table = None if self._table == work.table else cloudpickle.dumps(dataset)
         self._table = work.table
         # If the process has died, the next message says so.
         with suppress(OSError, ValueError):

@@ -6,7 +6,7 @@ from itertools import islice
 from glassgap.arrays import Json
 from glassgap.catalog.custom import as_model
 from glassgap.catalog.extractors import EXTRACTORS, NO_EXTRACTOR, Extractor
-from glassgap.catalog.model import Model, Side
+from glassgap.catalog.model import ROUNDS, Model, Side
 from glassgap.catalog.registry import MODELS
 from glassgap.catalog.spaces import Params, draw
 from glassgap.errors import InputError
@@ -79,12 +79,8 @@ def draws_of(pair: Pair, options: Options) -> int:
 
 def candidates_of(pair: Pair, options: Options, width: int) -> tuple[Candidate, ...]:
     """Good starting settings where the preset allows them, then random draws, each distinct one once."""
-    preset, model, extractor, count = (
-        PRESETS[options.preset],
-        pair.model,
-        pair.extractor,
-        draws_of(pair, options),
-    )
+    preset, count = PRESETS[options.preset], draws_of(pair, options)
+    model, extractor = pair.model, pair.extractor
     drawn = []
     if preset.nested:
         starts = islice(preset.starts.get(model.name, model.starts), (count + 1) // 2 if extractor else count)
@@ -93,7 +89,7 @@ def candidates_of(pair: Pair, options: Options, width: int) -> tuple[Candidate, 
     while len(drawn) < count:
         params = draw(model.space, rng)
         if preset.nested and model.stops_early:
-            del params["n_estimators"]
+            del params[ROUNDS]
         drawn.append((params, draw(extractor.space, rng) if extractor else {}))
     if extractor and extractor.linear:
         drawn = [(own, its | {"n_components": min(its["n_components"], width)}) for own, its in drawn]

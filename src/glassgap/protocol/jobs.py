@@ -7,10 +7,11 @@ from functools import partial
 
 import numpy as np
 
+from glassgap.catalog.model import ROUNDS
 from glassgap.protocol.candidates import Candidate, Pair
 from glassgap.protocol.identity import content_key
 from glassgap.protocol.plan import Plan, Round
-from glassgap.protocol.settings import Settings
+from glassgap.protocol.settings import FitSettings
 from glassgap.protocol.splits import Split
 from glassgap.protocol.work import Entry, Job, Record, Records, Step
 
@@ -59,7 +60,7 @@ def _job(plan: Plan, split: Split, candidates: Mapping[Pair, tuple[Candidate, ..
     return Job(table, label, split, final, metric, _settings(plan, final), entries)
 
 
-def _settings(plan: Plan, final: bool) -> Settings:
+def _settings(plan: Plan, final: bool) -> FitSettings:
     return plan.settings if final else replace(plan.settings, effort=plan.preset.tuning_effort)
 
 
@@ -134,9 +135,7 @@ def winner(plan: Plan, round_: Round, pair: Pair, records: Records) -> Winner | 
     position = int(np.nanargmax(plan.metric.sign * means))
     candidate = candidates[position]
     if rounds := [count for record in done if (count := record.values["rounds"][position])]:
-        candidate = replace(
-            candidate, model=candidate.model | {"n_estimators": _refit_rounds(rounds, round_)}
-        )
+        candidate = replace(candidate, model=candidate.model | {ROUNDS: _refit_rounds(rounds, round_)})
     return Winner(candidate, position, float(means[position]))
 
 

@@ -6,8 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from glassgap.arrays import Ints, Json
-from glassgap.catalog.black import BLEND
-from glassgap.catalog.metrics import DEFAULT_METRIC, METRICS, Metric
 from glassgap.catalog.model import GLASS_SIDES, Shape
 from glassgap.catalog.preprocessing import PUBLISHED, encoded_width, split_columns
 from glassgap.errors import InputError, did_you_mean
@@ -17,11 +15,10 @@ from glassgap.protocol.identity import rng_for
 from glassgap.protocol.options import Options
 from glassgap.protocol.outer import Outer, counts, outer_splits
 from glassgap.protocol.presets import PRESETS, Preset
-from glassgap.protocol.settings import Settings
+from glassgap.protocol.settings import FitSettings
 from glassgap.protocol.splits import Design, Split
 from glassgap.tables.dataset import Dataset
-
-_TASK_WORDS = {"binary": "two classes", "multiclass": "more than two classes", "regression": "regression"}
+from glassgap.tasks.metrics import Metric
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +36,7 @@ class Plan:
     options: Options
     metric: Metric
     margin: float | None
-    settings: Settings
+    settings: FitSettings
     design: Design
     outer: Outer
     # The most columns that any training part is encoded to.
@@ -75,8 +72,8 @@ class Plan:
                 if pair.extractor
                 else shape
             )
-            if shape.task not in pair.model.tasks:
-                reasons[pair] = f"it is not a model for {_TASK_WORDS[shape.task]}"
+            if not pair.model.takes(shape.task):
+                reasons[pair] = f"it is not a model for {shape.task.description}"
             elif reason := pair.model.declines(seen):
                 reasons[pair] = reason
         return reasons
@@ -84,7 +81,7 @@ class Plan:
     @cached_property
     def candidates(self) -> dict[Pair, tuple[Candidate, ...]]:
         """The pairs that are fitted, with the settings that each tries."""
-        fitted = [pair for pair in self.pairs if pair not in self.skipped and pair.name != BLEND]
+        fitted = [pair for pair in self.pairs if pair not in self.skipped and not pair.model.blends]
         return {pair: candidates_of(pair, self.options, self.width) for pair in fitted}
 
     @cached_property
@@ -154,7 +151,7 @@ def plan_table(dataset: Dataset, options: Options, keeps_predictions: bool = Tru
     _check_monotone(dataset, options)
     metric, design = _metric(dataset, options), Design.of(dataset, keeps_repeats)
     width = encoded_width(dataset.features, preset.recipe)
-    settings = Settings(
+    settings = FitSettings(
         options.seed,
         preset.recipe,
         keeps_repeats,
@@ -182,13 +179,12 @@ def plan_table(dataset: Dataset, options: Options, keeps_predictions: bool = Tru
 
 
 def _metric(dataset: Dataset, options: Options) -> Metric:
-    # Explained variance forgives a constant bias, which is just what new groups or periods bring.
-    shifted = dataset.task == "regression" and dataset.by_row.keys() & {"group", "time", "test_column"}
-    metric = METRICS[options.metric or ("r2" if shifted else DEFAULT_METRIC[dataset.task])]
-    if metric not in dataset.task.metrics:
-        fitting = ", ".join(other.name for other in dataset.task.metrics)
+    task, shifted = dataset.task, bool(dataset.by_row.keys() & {"group", "time", "test_column"})
+    metric = task.metric(options.metric) if options.metric else task.default_metric(shifted)
+    if metric is None:
+        fitting = ", ".join(other.name for other in task.metrics)
         raise InputError(
-            f"--metric {metric.name} does not apply to {_TASK_WORDS[dataset.task]}. Choose from {fitting}."
+            f"--metric {options.metric} does not apply to {task.description}. Choose from {fitting}."
         )
     return metric
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from glassgap.catalog.extractors import EXTRACTORS
-from glassgap.catalog.model import Effort
+from glassgap.catalog.model import SIDES, Effort
 from glassgap.catalog.plain import PLAIN
 from glassgap.catalog.preprocessing import PUBLISHED, USUAL, Recipe
 from glassgap.catalog.registry import MODELS
@@ -57,12 +57,25 @@ class Preset:
 
 
 def _all_but(*names: str) -> tuple[str, ...]:
-    return tuple(name for name in MODELS if name not in names)
+    return tuple(name for name, model in MODELS.items() if not model.optional and name not in names)
 
 
-_EVERY_PAIR = {model.name: tuple(EXTRACTORS) for model in PLAIN}
+# Spelled out, so that a new entry of the catalogue does not join a published protocol.
+_DITTGEN_PLAIN = (
+    "linear",
+    "ridge",
+    "lasso",
+    "elastic_net",
+    "linear_svm",
+    "lda",
+    "qda",
+    "naive_bayes",
+    "tree",
+)
+_DITTGEN_BLACK = ("xgboost", "random_forest", "extra_trees", "bagged_trees", "kernel_svm", "mlp")
+_KERNELS = ("kpca_rbf", "kpca_poly", "kpca_sigmoid", "kpca_cosine")
+_DITTGEN_EXTRACTORS = ("pca", *_KERNELS, "isomap", "lle", "kmeans", "random_projection")
 _COMMON = ("pca", "kpca_rbf")
-_SIDES = ("plain", "extracted", "shaped", "black")
 
 PRESETS = {
     preset.name: preset
@@ -70,7 +83,7 @@ PRESETS = {
         Preset(
             "quick",
             "A first look: nested, with fewer models and little tuning",
-            _all_but("ebm", "random_forest", "bagged_trees", "mlp"),
+            _all_but("random_forest", "bagged_trees", "mlp"),
             {"ridge": _COMMON},
             {"plain": 4, "extracted": 3, "shaped": 1, "black": 1, "xgboost": 2, "kernel_svm": 2},
             folds=5,
@@ -79,7 +92,7 @@ PRESETS = {
             starts={"extra_trees": ({"n_estimators": 60, "max_features": 0.5, "min_samples_leaf": 2},)},
             landmarks=500,
             tuning_rows=10_000,
-            fit_rows=dict.fromkeys(_SIDES, 100_000)
+            fit_rows=dict.fromkeys(SIDES, 100_000)
             | {"extracted": 5_000, "mars": 10_000, "extra_trees": 5_000, "kernel_svm": 1_500},
             effort="quick",
             provisional=True,
@@ -87,7 +100,7 @@ PRESETS = {
         Preset(
             "standard",
             "The default: nested and tuned, with every model",
-            _all_but("ebm"),
+            _all_but(),
             {"ridge": tuple(EXTRACTORS), "linear_svm": _COMMON, "qda": _COMMON, "tree": ("pca",)},
             {"plain": 8, "extracted": 4, "shaped": 2, "black": 2, "xgboost": 4, "kernel_svm": 4}
             | {"bagged_trees": 1},
@@ -103,8 +116,8 @@ PRESETS = {
         Preset(
             "thorough",
             "Nested, with every pair, more tuning and more repeats",
-            _all_but("ebm"),
-            _EVERY_PAIR,
+            _all_but(),
+            {model.name: tuple(EXTRACTORS) for model in PLAIN},
             {"plain": 20, "extracted": 16, "shaped": 6, "black": 5, "xgboost": 20, "kernel_svm": 12},
             folds=5,
             repeats=lambda rows: 4 if rows < 5_000 else 2,
@@ -118,9 +131,9 @@ PRESETS = {
         Preset(
             "dittgen",
             "Dittgen (2019); tuning sees the scoring rows, so it is optimistic",
-            _all_but("ebm", "readable", "blend"),
-            _EVERY_PAIR,
-            dict.fromkeys(_SIDES, 60),
+            (*_DITTGEN_PLAIN, "mars", *_DITTGEN_BLACK),
+            dict.fromkeys(_DITTGEN_PLAIN, _DITTGEN_EXTRACTORS),
+            dict.fromkeys(SIDES, 60),
             folds=10,
             repeats=lambda rows: 10,
             inner_folds=lambda rows: 5 if rows < 2_000 else HOLDOUT,
@@ -133,7 +146,7 @@ PRESETS = {
             "Couronné et al. (2018): an untuned forest against logistic regression",
             ("linear", "random_forest"),
             {},
-            dict.fromkeys(_SIDES, 1),
+            dict.fromkeys(SIDES, 1),
             folds=5,
             repeats=lambda rows: 10,
             inner_folds=lambda rows: HOLDOUT,

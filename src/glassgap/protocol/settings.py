@@ -9,7 +9,7 @@ from glassgap.protocol.candidates import Pair
 
 
 @dataclass(frozen=True)
-class Settings:
+class FitSettings:
     seed: int = 0
     recipe: Recipe = USUAL
     keeps_repeats: bool = True

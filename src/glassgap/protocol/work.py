@@ -7,7 +7,7 @@ from typing import Any, Literal
 from glassgap.arrays import Floats, Json
 from glassgap.protocol.candidates import Candidate, Pair
 from glassgap.protocol.identity import content_key
-from glassgap.protocol.settings import Settings
+from glassgap.protocol.settings import FitSettings
 from glassgap.protocol.splits import Split
 from glassgap.tables.dataset import Dataset
 
@@ -53,7 +53,7 @@ class Job:
     split: Split
     final: bool
     metric: str
-    settings: Settings
+    settings: FitSettings
     entries: tuple[Entry, ...]
 
     @property

@@ -14,7 +14,15 @@ from glassgap.tasks import registry
 
 
 def print_catalogue(console: Console) -> None:
-    models = [[model.name, model.side, _tasks(model.tasks), model.summary] for model in MODELS.values()]
+    models = [
+        [
+            model.name,
+            model.side,
+            _tasks(task.name for task in filter(model.takes, registry.TASKS.values())),
+            model.summary,
+        ]
+        for model in MODELS.values()
+    ]
     print_table(console, "Models (--models)", ["Name", "Side", "Tasks", "What it is"], models)
     extractors = [[extractor.name, extractor.summary] for extractor in EXTRACTORS.values()]
     title = "Extractors (--extractors): a plain model behind one is on the extracted side"

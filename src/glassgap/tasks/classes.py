@@ -49,6 +49,9 @@ class Multiclass(_Classes):
     def can_score(self, train: np.ndarray, test: np.ndarray) -> bool:
         return bool(np.ptp(train))
 
+    def among(self, classes: int) -> Task:
+        return BINARY if classes == 2 else self
+
     def errors(self, y: np.ndarray, prediction: Floats) -> Floats:
         return np.asarray(prediction - np.eye(prediction.shape[-1])[y.astype(int)])
 

@@ -42,6 +42,11 @@ class Family(ABC):
     def curvature(self, expected: Floats) -> Floats:
         """Half the second derivative of each row's deviance in its score."""
 
+    def loss(self, scores: Floats, targets: Floats, weights: Floats) -> tuple[float, Floats, Floats]:
+        """Half the deviance, and each row's first and second derivatives. The link is taken as canonical."""
+        expected = self.expected(scores)
+        return self.deviance(scores, targets, weights) / 2, expected - targets, self.curvature(expected)
+
     def dispersion(self, noise: float, outputs: int) -> float:
         """The deviance that one term fitted to noise removes, times the rows, given a good model's."""
         return max(1.0, (outputs - 1) / 2)

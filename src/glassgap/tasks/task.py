@@ -26,6 +26,8 @@ class Task(str):
     headline_metrics: ClassVar[tuple[str, ...]]
     # Whether targets are positions in a list of classes, and predictions are their probabilities.
     has_classes: ClassVar[bool] = False
+    # Whether a prediction is the mean of the targets in `lesson`, so that a model that averages can make it.
+    predicts_mean: ClassVar[bool] = True
     loss_name: ClassVar[str] = "squared error"
     # What a distance between predictions is measured in, once divided by `prediction_scale`.
     distance_unit: ClassVar[str] = "standard deviations of the target"
@@ -56,6 +58,14 @@ class Task(str):
     def outcome(self, y: np.ndarray) -> Floats:
         """What a perfect prediction would be."""
         return np.asarray(y, dtype=float)
+
+    def lesson(self, y: np.ndarray, weights: Floats | None) -> tuple[np.ndarray, Floats | None]:
+        """The targets and weights that a model is fitted to: for counts, rates weighted by exposure."""
+        return y, weights
+
+    def among(self, classes: int) -> "Task":
+        """The task of training rows that hold only this many of the classes."""
+        return self
 
     def positive(self, classes: tuple[str, ...]) -> str | None:
         """The class whose probability is the prediction, where it is that of one class."""

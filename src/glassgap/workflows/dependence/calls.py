@@ -21,7 +21,7 @@ from glassgap.engines.fitting import Fitted, fit_model
 from glassgap.formula.formula import Formula
 from glassgap.protocol.candidates import Pair
 from glassgap.protocol.identity import rng_for, seed_for
-from glassgap.protocol.settings import Settings
+from glassgap.protocol.settings import FitSettings
 from glassgap.protocol.splits import Design, Split
 from glassgap.report.wording import plural
 from glassgap.tables.builtin import true_probability
@@ -38,7 +38,7 @@ class Setup:
 
     model: Model
     params: Params
-    settings: Settings
+    settings: FitSettings
     most_rows: int | None = None
 
     def seconds(self, shape: Shape) -> float:

@@ -22,7 +22,7 @@ from glassgap.protocol.options import Options, split_keywords
 from glassgap.protocol.other_options import DependenceOptions
 from glassgap.protocol.plan import Plan, plan_table
 from glassgap.protocol.presets import PRESETS
-from glassgap.protocol.settings import Settings
+from glassgap.protocol.settings import FitSettings
 from glassgap.protocol.splits import Design
 from glassgap.protocol.work import Call, Step, call
 from glassgap.report.dependence.page import dependence_html
@@ -55,7 +55,7 @@ def untuned(choices: DependenceOptions) -> dict[str, Setup]:
     """Each model at the paper's settings, or else at the catalogue's first ones."""
     if BLEND in (choices.glass, choices.black):
         raise InputError("The blend exists only inside `compare`. Name one black box, such as xgboost.")
-    settings = Settings(choices.seed, fit_rows={"kernel_svm": PRESETS["standard"].fit_rows["kernel_svm"]})
+    settings = FitSettings(choices.seed, fit_rows={"kernel_svm": PRESETS["standard"].fit_rows["kernel_svm"]})
     models = {"black": model_named(choices.black), "glass": model_named(choices.glass)}
     starts = PRESETS["couronne"].starts
     return {role: Setup(m, starts.get(m.name, m.starts)[0], settings) for role, m in models.items()}
