@@ -15,7 +15,8 @@ from glassgap.engines.inline import run_inline
 from glassgap.protocol.jobs import steps_of
 from glassgap.protocol.options import Options
 from glassgap.protocol.plan import plan_table
-from glassgap.tables.dataset import Dataset, Roles
+from glassgap.tables.dataset import Dataset
+from glassgap.tables.options import Roles
 
 COLUMNS = 4
 FRESH_ROWS = 5000

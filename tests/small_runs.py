@@ -9,7 +9,8 @@ from glassgap.engines.inline import run_inline
 from glassgap.protocol.jobs import steps_of
 from glassgap.protocol.options import Options
 from glassgap.protocol.plan import plan_table
-from glassgap.tables.dataset import Dataset, Roles
+from glassgap.tables.dataset import Dataset
+from glassgap.tables.options import Roles
 
 CLASSES = {"binary": ("no", "yes"), "multiclass": ("a", "b", "c"), "regression": ()}
 

@@ -8,8 +8,8 @@ from small_runs import dataset_of, plan_of, run_plan, small_dataset
 
 from glassgap.analysis.cautions import find_cautions, incumbent_faults, unseen_levels
 from glassgap.report.cautions import caution_text
-from glassgap.tables.dataset import Roles
 from glassgap.tables.loading import load_dataset
+from glassgap.tables.options import Roles
 from glassgap.tables.periods import period_of
 
 ROWS = 2000

@@ -3,9 +3,8 @@ import pandas as pd
 import pytest
 
 from glassgap import InputError
-from glassgap.tables.dataset import Roles
 from glassgap.tables.loading import load_dataset, read_features
-from glassgap.tables.options import ReadOptions
+from glassgap.tables.options import ReadOptions, Roles
 
 ROWS = 400
 

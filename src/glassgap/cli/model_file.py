@@ -3,12 +3,13 @@
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from glassgap.cli import read_options as reading
+from glassgap.cli.flags import Source, takes
 from glassgap.errors import InputError
+from glassgap.tables.options import FOR_TRAINING, ReadOptions
 
 
 class Language(StrEnum):
@@ -26,36 +27,22 @@ Copy = Annotated[
 ]
 
 
+@takes(ReadOptions, without=FOR_TRAINING)
 def predict(
     model: Model,
-    table: reading.Source,
+    table: Source,
     out: Annotated[Path, Option(metavar="FILE.csv", help="Where to write.", show_default=False)],
     copy: Copy = None,
-    missing: reading.Missing = None,
-    sheet: reading.Sheet = None,
-    sep: reading.Sep = None,
-    decimal: reading.Decimal = None,
-    encoding: reading.Encoding = None,
-    no_header: reading.NoHeader = False,
-    date_order: reading.DateOrder = None,
+    **keywords: Any,
 ) -> None:
     """Score a table with a saved formula: one row of output for each row of input."""
     from glassgap.deploy.model_file import load_model
     from glassgap.deploy.scoring import score_table
     from glassgap.files import write_csv
-    from glassgap.tables.options import ReadOptions
     from glassgap.tables.wording import counted
 
     _check_output(out, model, model / "model.json", Path(table))
-    options = ReadOptions.from_keywords(
-        missing=missing,
-        sheet=sheet,
-        sep=sep,
-        decimal=decimal,
-        encoding=encoding,
-        no_header=no_header,
-        date_order=date_order,
-    )
+    options = ReadOptions.from_keywords(**keywords)
     loaded = load_model(model).file
     scored = score_table(loaded, table, options, copy or ())
     for note in scored.notes:

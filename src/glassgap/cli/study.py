@@ -1,14 +1,15 @@
 """The commands for many tables: `study` and `summarize`."""
 
-import shlex
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from glassgap.cli import protocol_options as shared
+from glassgap.cli.flags import takes, typed_command
 from glassgap.errors import InputError
+from glassgap.execution.running import Running
+from glassgap.protocol.options import FOR_ONE_TABLE, Options
+from glassgap.protocol.other_options import SummaryOptions
 
 if TYPE_CHECKING:
     from glassgap.workflows.study.result import StudyResult
@@ -21,6 +22,8 @@ Pair = Annotated[
 ]
 
 
+@takes(Options, without=("metric", *FOR_ONE_TABLE))
+@takes(Running)
 def study(
     index: Annotated[
         str,
@@ -29,33 +32,19 @@ def study(
     out: Annotated[
         Path, Option(metavar="DIR", help="Where the results go. The same folder resumes a study.")
     ] = Path("glassgap-study"),
-    preset: shared.Preset = "standard",
-    models: shared.Models = None,
-    extractors: shared.Extractors = None,
-    draws: shared.Draws = None,
-    folds: shared.Folds = None,
-    repeats: shared.Repeats = None,
-    max_rows: shared.MaxRows = None,
-    max_terms: shared.MaxTerms = 30,
     metric: Annotated[
         str | None, Option(help="The metric that tunes and judges; a,b gives each task the first that fits.")
     ] = None,
-    margin: shared.Margin = None,
-    seed: shared.Seed = 0,
     pair: Pair = None,
-    jobs: shared.Jobs = None,
-    engine: shared.Engine = "shared",
-    fit_timeout: shared.FitTimeout = 600,
-    scheduler: shared.Scheduler = None,
-    quiet: shared.Quiet = False,
+    **keywords: Any,
 ) -> None:
     """Run one preset over many tables, and compare the models across them."""
-    keywords = {name: value for name, value in locals().items() if name not in ("index", "out")}
     from glassgap.workflows.study.run import run_study
 
-    _show(run_study(index, out, keywords, shlex.join(["glassgap", *sys.argv[1:]])), out)
+    _show(run_study(index, out, keywords | {"metric": metric, "pair": pair}, typed_command()), out)
 
 
+@takes(Options, only=("seed",))
 def summarize(
     scores: Annotated[
         Path,
@@ -73,13 +62,12 @@ def summarize(
         Option(metavar="NAME:+,NAME:-", help="Whether higher or lower is better, for metrics of your own."),
     ] = None,
     pair: Pair = None,
-    seed: shared.Seed = 0,
+    **keywords: Any,
 ) -> None:
     """Give medals, normalised scores, differences and ranks for scores made anywhere."""
-    from glassgap.protocol.other_options import SummaryOptions
     from glassgap.workflows.study.summarize import summarize as run
 
-    choices = SummaryOptions.from_text(metric, pair, seed, _directions(direction))
+    choices = SummaryOptions.from_text(metric, pair, keywords["seed"], _directions(direction))
     _show(run(scores, tables, out, choices), out)
 
 

@@ -5,31 +5,33 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-from joblib import cpu_count
-
-from glassgap.engines.evaluate import ENGINES
-from glassgap.errors import InputError, did_you_mean
-from glassgap.protocol.options import check_whole_number
+from glassgap.errors import InputError
+from glassgap.options import OptionSet, check_names, check_whole_number, option
 
 
 @dataclass(frozen=True)
-class Running:
-    jobs: int | None = None
-    engine: str = "shared"
-    fit_timeout: float = 600.0
-    # An address, or a `distributed.Client`.
-    scheduler: Any = None
-    quiet: bool = False
+class Running(OptionSet):
+    panel = "How it runs"
+
+    jobs: int | None = option(None, "Worker processes (default: all cores).")
+    engine: str = option("shared", "shared, or reference for one pipeline per candidate.")
+    fit_timeout: float = option(600.0, "Kill a fit that takes longer.", "SECONDS")
+    # From Python, also a `distributed.Client`.
+    scheduler: Any = option(None, "Run on this Dask scheduler.", "ADDRESS")
+    quiet: bool = option(False, "Show no progress.")
 
     def __post_init__(self) -> None:
+        from glassgap.engines.evaluate import ENGINES
+
+        check_names("engine", [self.engine], ENGINES)
         if self.jobs != -1:
             check_whole_number("jobs", self.jobs, 1)
-        if self.engine not in ENGINES:
-            raise InputError(f"There is no engine {self.engine!r}. {did_you_mean(str(self.engine), ENGINES)}")
         if not (isinstance(self.fit_timeout, Real) and 0 < self.fit_timeout < math.inf):
             raise InputError(f"--fit-timeout cannot be {self.fit_timeout!r}. Give seconds, more than 0.")
 
     @property
     def workers(self) -> int:
         # joblib's count respects a container's limits.
+        from joblib import cpu_count
+
         return int(cpu_count() if self.jobs in (None, -1) else self.jobs or 1)

@@ -2,96 +2,24 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
-from numbers import Integral, Real
-from typing import Any
+from dataclasses import dataclass
+from numbers import Real
+from typing import TYPE_CHECKING, Any
 
-from glassgap.catalog.custom import CustomModel
-from glassgap.catalog.extractors import EXTRACTORS, NO_EXTRACTOR
-from glassgap.catalog.metrics import metric_named
-from glassgap.catalog.registry import MODELS
-from glassgap.errors import InputError, did_you_mean
-from glassgap.protocol.presets import PRESETS
+from glassgap.errors import InputError
+from glassgap.options import OptionSet, check_names, names, option
+from glassgap.tables.options import Roles
 
-_LEAST = {"draws": 1, "folds": 2, "repeats": 1, "max_rows": 20, "max_terms": 1, "seed": 0}
+if TYPE_CHECKING:
+    from glassgap.catalog.custom import CustomModel
+
 _SIGNS = {"+": 1, "-": -1, "−": -1, "1": 1, "+1": 1, "-1": -1}
 
 
-@dataclass(frozen=True)
-class Options:
-    """Each field is the flag and the Python keyword of that name. None leaves it to the preset."""
+def _metric(name: object) -> str:
+    from glassgap.tasks.registry import metric_named
 
-    preset: str = "standard"
-    models: tuple[str, ...] | None = None
-    extractors: tuple[str, ...] | None = None
-    draws: int | None = None
-    folds: int | None = None
-    repeats: int | None = None
-    max_rows: int | None = None
-    max_terms: int = 30
-    metric: str | None = None
-    margin: float | None = None
-    seed: int = 0
-    monotone: Mapping[str, int] = field(default_factory=dict)
-    refit: bool = False
-    custom: tuple[CustomModel, ...] = ()
-
-    def __post_init__(self) -> None:
-        if not all(isinstance(model, CustomModel) for model in self.custom):
-            raise InputError("custom= takes a list of glassgap.CustomModel(name, estimator, side).")
-        own = [model.name for model in self.custom]
-        if len(set(own)) < len(own):
-            raise InputError("Two custom models have the same name. Give each a name of its own.")
-        _check_names("preset", [self.preset], PRESETS)
-        _check_names("model", self.models or (), [*MODELS, *own])
-        _check_names("extractor", self.extractors or (), [NO_EXTRACTOR, *EXTRACTORS])
-        if self.models == () and not own:
-            raise InputError("--models names no model. See `glassgap models`, or leave it out.")
-        for name, least in _LEAST.items():
-            check_whole_number(name, getattr(self, name), least)
-        margin = self.margin
-        if margin is not None and not (isinstance(margin, Real) and 0 <= margin < math.inf):
-            raise InputError(f"--margin cannot be {margin!r}. Give a number that is 0 or more.")
-
-    @classmethod
-    def from_keywords(cls, **keywords: Any) -> "Options":
-        """Options from Python keywords or parsed flags. None means not given."""
-        given = {name: value for name, value in keywords.items() if value is not None}
-        for name in given.keys() & {"models", "extractors"}:
-            names = given[name].split(",") if isinstance(given[name], str) else given[name]
-            given[name] = tuple(dict.fromkeys(filter(None, (str(item).strip() for item in names))))
-        for name in given.keys() & _LEAST:
-            given[name] = int(given[name]) if isinstance(given[name], Integral) else given[name]
-        if "metric" in given:
-            given["metric"] = metric_named(str(given["metric"])).name
-        if "monotone" in given:
-            given["monotone"] = _directions(given["monotone"])
-        if "custom" in given:
-            several = isinstance(given["custom"], list | tuple)
-            given["custom"] = tuple(given["custom"]) if several else (given["custom"],)
-        return cls(**given)
-
-
-def split_keywords(keywords: Mapping[str, Any], *kinds: Any) -> list[dict[str, Any]]:
-    """Deal keywords out to the option classes that have fields of those names."""
-    names = [[option.name for option in fields(kind)] for kind in kinds]
-    known = [name for group in names for name in group]
-    for name in keywords:
-        if name not in known:
-            raise InputError(f"There is no option {name!r}. {did_you_mean(name, known)}")
-    return [{name: keywords[name] for name in group if keywords.get(name) is not None} for group in names]
-
-
-def check_whole_number(name: str, value: object, least: int) -> None:
-    if value is not None and not (isinstance(value, Integral) and int(value) >= least):
-        flag = name.replace("_", "-")
-        raise InputError(f"--{flag} cannot be {value!r}. Give a whole number that is {least} or more.")
-
-
-def _check_names(noun: str, names: Iterable[str], known: Iterable[str]) -> None:
-    for name in names:
-        if name not in known:
-            raise InputError(f"There is no {noun} {name!r}. {did_you_mean(str(name), known)}")
+    return metric_named(str(name)).name
 
 
 def _directions(given: str | Mapping[str, Any] | Iterable[str]) -> dict[str, int]:
@@ -116,3 +44,69 @@ def _directions(given: str | Mapping[str, Any] | Iterable[str]) -> dict[str, int
         if {_SIGNS.get(other) for same, other in items if same == name} >= {1, -1}:
             raise InputError(f"--monotone gives both directions for {name!r}. Keep one.")
     return {name: _SIGNS[sign] for name, sign in items}
+
+
+@dataclass(frozen=True)
+class Options(OptionSet):
+    """None leaves a choice to the preset."""
+
+    panel = "Protocol"
+
+    preset: str = option("standard", "quick, standard, thorough, dittgen or couronne.")
+    models: tuple[str, ...] | None = option(
+        None, "Models to run, as a,b. See `glassgap models`.", parse=names
+    )
+    extractors: tuple[str, ...] | None = option(
+        None, "Extractors for the plain models, as a,b; `none` is no extractor.", parse=names
+    )
+    draws: int | None = option(None, "Settings tried for each model.", least=1)
+    folds: int | None = option(None, "Outer folds.", least=2)
+    repeats: int | None = option(None, "Repeats of the outer folds.", least=1)
+    max_rows: int | None = option(None, "Sample the table down to this size.", least=20)
+    max_terms: int = option(30, "Most terms in the readable model.", least=1)
+    metric: str | None = option(
+        None, "The metric that tunes and judges. See `glassgap models`.", parse=_metric
+    )
+    margin: float | None = option(None, "The smallest gap that would justify a black box (usually 0.02).")
+    seed: int = option(0, "Same seed, same numbers.", least=0)
+    monotone: Mapping[str, int] = option(
+        dict,
+        "A column's direction. Only models that hold it can be champions.",
+        "COL:+,COL:-",
+        parse=_directions,
+        repeatable=True,
+        panel=Roles.panel,
+    )
+    refit: bool = option(
+        False,
+        "With --test-column, save the formula refitted on all rows, not the one that was scored.",
+        panel=Roles.panel,
+    )
+    custom: "tuple[CustomModel, ...]" = ()
+
+    def __post_init__(self) -> None:
+        from glassgap.catalog.custom import CustomModel
+        from glassgap.catalog.extractors import EXTRACTORS, NO_EXTRACTOR
+        from glassgap.catalog.registry import MODELS
+        from glassgap.protocol.presets import PRESETS
+
+        super().__post_init__()
+        several = isinstance(self.custom, list | tuple)
+        object.__setattr__(self, "custom", tuple(self.custom) if several else (self.custom,))
+        if not all(isinstance(model, CustomModel) for model in self.custom):
+            raise InputError("custom= takes a list of glassgap.CustomModel(name, estimator, side).")
+        own = [model.name for model in self.custom]
+        if len(set(own)) < len(own):
+            raise InputError("Two custom models have the same name. Give each a name of its own.")
+        check_names("preset", [self.preset], PRESETS)
+        check_names("model", self.models or (), [*MODELS, *own])
+        check_names("extractor", self.extractors or (), [NO_EXTRACTOR, *EXTRACTORS])
+        if self.models == () and not own:
+            raise InputError("--models names no model. See `glassgap models`, or leave it out.")
+        margin = self.margin
+        if margin is not None and not (isinstance(margin, Real) and 0 <= margin < math.inf):
+            raise InputError(f"--margin cannot be {margin!r}. Give a number that is 0 or more.")
+
+
+# They name one table's columns, so a study has no flags for them.
+FOR_ONE_TABLE = ("monotone", "refit")

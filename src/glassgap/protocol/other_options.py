@@ -4,17 +4,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from glassgap.errors import InputError
+from glassgap.options import OptionSet, like, option
+from glassgap.protocol.options import Options
 
 
 @dataclass(frozen=True)
-class DependenceOptions:
-    """Each field is the command's flag of the same name. The default pair is that of Couronné et al."""
+class DependenceOptions(OptionSet):
+    """The default pair is that of Couronné et al."""
 
-    glass: str = "linear"
-    black: str = "random_forest"
-    folds: int | None = None
-    max_rows: int = 10_000
-    seed: int = 0
+    glass: str = option("linear", "The glass box. See `glassgap models`.", "MODEL")
+    black: str = option("random_forest", "The black box.", "MODEL")
+    folds: int | None = like(Options, "folds", None)
+    max_rows: int = like(Options, "max_rows", 10_000)
+    seed: int = like(Options, "seed", 0)
 
 
 @dataclass(frozen=True)

@@ -8,19 +8,9 @@ import numpy as np
 import pandas as pd
 
 from glassgap.arrays import Floats, Ints, Json
+from glassgap.tables.options import Roles
 from glassgap.tasks.registry import task_named
 from glassgap.tasks.task import Task
-
-
-@dataclass(frozen=True)
-class Roles:
-    """Names of the columns that are never features."""
-
-    group: str | None = None
-    time: str | None = None
-    test_column: str | None = None
-    weight: str | None = None
-    incumbent: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,11 +9,11 @@ import pandas as pd
 from glassgap.arrays import Json
 from glassgap.errors import InputError, did_you_mean
 from glassgap.tables.cleaning import Cleaning
-from glassgap.tables.dataset import Dataset, Roles
+from glassgap.tables.dataset import Dataset
 from glassgap.tables.dates import DOTTED_CLOCK
 from glassgap.tables.formats.frames import from_frame
 from glassgap.tables.inference import Wanted, infer_columns, missing_codes, with_codes
-from glassgap.tables.options import ReadOptions
+from glassgap.tables.options import ReadOptions, Roles
 from glassgap.tables.raw import RawTable, Request, tidy_name, unused_name
 from glassgap.tables.sources import naming, open_source, source_name
 from glassgap.tables.survey import Survey, survey_table

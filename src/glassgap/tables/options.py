@@ -1,63 +1,68 @@
 """What a user can say about how a table is to be read."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
-from glassgap.arrays import TASKS
-from glassgap.errors import InputError, did_you_mean
+from glassgap.options import OptionSet, option, texts
 
-_LISTS = ("drop", "keep", "categorical", "missing")
-_CHOICES = {"task": TASKS, "decimal": (".", ","), "date_order": ("dmy", "mdy", "ymd")}
+
+def _columns(help: str) -> Any:
+    return option((), help, "COLS", parse=texts, repeatable=True)
+
+
+def _codes(given: Any) -> tuple[str, ...]:
+    """From Python, also ``{column: value or values}``."""
+    if isinstance(given, dict):
+        return tuple(f"{column}={code}" for column, codes in given.items() for code in texts(codes))
+    return texts(given)
+
+
+def _task(name: object) -> str:
+    from glassgap.tasks.registry import task_named
+
+    return task_named(str(name)).name
 
 
 @dataclass(frozen=True)
-class ReadOptions:
-    """Each field is the command's flag and the Python keyword of the same name."""
+class ReadOptions(OptionSet):
+    panel = "Reading the table"
 
-    task: str | None = None
-    positive: str | None = None
-    drop: tuple[str, ...] = ()
-    keep: tuple[str, ...] = ()
-    categorical: tuple[str, ...] = ()
-    missing: tuple[str, ...] = ()
-    sheet: str | None = None
-    sep: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    no_header: bool = False
-    date_order: str | None = None
-
-    def __post_init__(self) -> None:
-        for name, choices in _CHOICES.items():
-            value = getattr(self, name)
-            if value is not None and value not in choices:
-                flag = name.replace("_", "-")
-                raise InputError(f"--{flag} cannot be {value!r}. {did_you_mean(value, choices)}")
-
-    @classmethod
-    def from_keywords(cls, **keywords: Any) -> "ReadOptions":
-        """Options from Python keywords or parsed flags. None means not given.
-
-        Lists may be given as one value, and `missing` also as ``{column: value or values}``. An entry such
-        as ``"a,b"`` is split later, when the table shows whether it is the name of one column.
-        """
-        known = [field.name for field in fields(cls)]
-        for name in keywords:
-            if name not in known:
-                raise InputError(f"{name!r} is not an option for reading. {did_you_mean(name, known)}")
-        given = {name: value for name, value in keywords.items() if value is not None}
-        return cls(**{name: _normalised(name, value) for name, value in given.items()})
+    task: str | None = option(None, "binary, multiclass or regression (default: inferred).", parse=_task)
+    positive: str | None = option(
+        None, "The positive class (default: 1, true or yes; else the rarer).", "LABEL", parse=str
+    )
+    drop: tuple[str, ...] = _columns("Columns to leave out, as a,b.")
+    keep: tuple[str, ...] = _columns("Columns to use though they look like ids or text.")
+    categorical: tuple[str, ...] = _columns("Columns whose values are labels, as a,b.")
+    missing: tuple[str, ...] = option(
+        (),
+        "A value that means missing, everywhere or in one column. Repeat for more.",
+        "[COL=]VALUE",
+        parse=_codes,
+        repeatable=True,
+    )
+    sheet: str | None = option(None, "A workbook's sheet, by name or number, or a file in a zip.", parse=str)
+    sep: str | None = option(None, "The separator: a character, `tab` or `space`.", parse=str)
+    decimal: str | None = option(None, "The decimal mark: '.' or ','.", choices=(".", ","))
+    encoding: str | None = option(None, "The text encoding, such as cp1250.", parse=str)
+    no_header: bool = option(False, "The first row is data, not names.", parse=bool)
+    date_order: str | None = option(
+        None, "dmy, mdy or ymd, for dates such as 01/02/2024.", choices=("dmy", "mdy", "ymd")
+    )
 
 
-def _normalised(name: str, value: Any) -> Any:
-    if name == "no_header":
-        return bool(value)
-    if name == "missing" and isinstance(value, dict):
-        return tuple(f"{column}={code}" for column, codes in value.items() for code in _texts(codes))
-    return _texts(value) if name in _LISTS else str(value)
+# They say what to learn, which a saved model has settled.
+FOR_TRAINING = ("task", "positive", "drop", "keep", "categorical")
 
 
-def _texts(value: Any) -> tuple[str, ...]:
-    several = isinstance(value, Iterable) and not isinstance(value, str)
-    return tuple(map(str, value)) if several else (str(value),)
+@dataclass(frozen=True)
+class Roles(OptionSet):
+    """Names of the columns that are never features."""
+
+    panel = "Your design and your model"
+
+    group: str | None = option(None, "Keep rows with the same value on one side of each split.", "COL")
+    time: str | None = option(None, "Train on earlier rows and test on later ones.", "COL")
+    test_column: str | None = option(None, "Marks your own development and test samples.", "COL")
+    weight: str | None = option(None, "How much each row counts, in fits and in scores.", "COL")
+    incumbent: str | None = option(None, "Scores or probabilities of the model in use.", "COL")

@@ -11,11 +11,10 @@ from glassgap.errors import InputError
 from glassgap.tables import checks
 from glassgap.tables.cleaning import Cleaning
 from glassgap.tables.column import Check, Column
-from glassgap.tables.dataset import Roles
 from glassgap.tables.features import MANY_LEVELS, Unused, features_of, is_named_as_id, why_unused
 from glassgap.tables.inference import Wanted, infer_columns, reading_notes, remarks_on
 from glassgap.tables.leaks import find_leaks
-from glassgap.tables.options import ReadOptions
+from glassgap.tables.options import ReadOptions, Roles
 from glassgap.tables.raw import RawTable
 from glassgap.tables.repeats import find_repeats
 from glassgap.tables.roles import PURPOSES, role_values

@@ -23,8 +23,9 @@ from glassgap.engines.final_formula import refit_calls
 from glassgap.execution.running import Running
 from glassgap.files import jsonable
 from glassgap.formula.formula import Formula
+from glassgap.options import split_keywords
 from glassgap.protocol.jobs import steps_of
-from glassgap.protocol.options import Options, split_keywords
+from glassgap.protocol.options import Options
 from glassgap.protocol.plan import Plan, plan_table
 from glassgap.protocol.work import Record, Step
 from glassgap.report.cautions import caution_text
@@ -32,9 +33,8 @@ from glassgap.report.terminal import print_checks
 from glassgap.report.wording import printable
 from glassgap.store.folder import first_release_tables, open_store
 from glassgap.store.versions import mixed_versions
-from glassgap.tables.dataset import Roles
 from glassgap.tables.loading import load_dataset
-from glassgap.tables.options import ReadOptions
+from glassgap.tables.options import ReadOptions, Roles
 from glassgap.workflows.explain import explain
 from glassgap.workflows.manifest import given, manifest
 from glassgap.workflows.result import FORMAT, Result

@@ -16,9 +16,10 @@ from glassgap.catalog.registry import model_named
 from glassgap.errors import GlassgapError, InputError
 from glassgap.execution.running import Running
 from glassgap.files import jsonable, write_csv, write_json, write_text
+from glassgap.options import split_keywords
 from glassgap.protocol.candidates import Pair
 from glassgap.protocol.identity import rng_for
-from glassgap.protocol.options import Options, split_keywords
+from glassgap.protocol.options import Options
 from glassgap.protocol.other_options import DependenceOptions
 from glassgap.protocol.plan import Plan, plan_table
 from glassgap.protocol.presets import PRESETS

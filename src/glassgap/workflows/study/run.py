@@ -20,9 +20,10 @@ from glassgap.catalog.metrics import metric_named
 from glassgap.catalog.registry import MODELS
 from glassgap.errors import GlassgapError, InputError
 from glassgap.execution.running import Running
+from glassgap.options import split_keywords
 from glassgap.protocol.candidates import pairs_of
 from glassgap.protocol.jobs import steps_of
-from glassgap.protocol.options import Options, split_keywords
+from glassgap.protocol.options import Options
 from glassgap.protocol.other_options import SummaryOptions
 from glassgap.protocol.plan import Plan, plan_table
 from glassgap.protocol.presets import PRESETS

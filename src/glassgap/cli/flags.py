@@ -1,0 +1,56 @@
+"""Give a command the flags that option classes declare."""
+
+import inspect
+import shlex
+import sys
+from collections.abc import Callable, Collection
+from dataclasses import MISSING, fields
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, get_args
+
+from typer import Argument, Option
+
+from glassgap.options import OptionSet, flag_name
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+Source = Annotated[
+    str, Argument(metavar="TABLE", help="A file, builtin:NAME or openml:ID.", show_default=False)
+]
+Target = Annotated[str | None, Option(metavar="COL", help="The column to predict.")]
+Out = Annotated[Path, Option(metavar="DIR", help="Where the results go. The same folder resumes a run.")]
+
+
+def takes(
+    options: type[OptionSet], only: Collection[str] = (), without: Collection[str] = ()
+) -> Callable[[Command], Command]:
+    """The command gets their values in its `**keywords`, and `--help` lists them in this order."""
+    wanted = [name for name in options.flags() if name in (only or [name]) and name not in without]
+
+    def extend(command: Command) -> Command:
+        parameters = inspect.signature(command).parameters.values()
+        own = [each for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
+        later = [each for each in parameters if each.kind is each.KEYWORD_ONLY]
+        added = [_parameter(options, name) for name in wanted]
+        command.__signature__ = inspect.Signature([*own, *added, *later])  # type: ignore[attr-defined]
+        command.__annotations__ |= {each.name: each.annotation for each in added}
+        return command
+
+    return extend
+
+
+def _parameter(options: type[OptionSet], name: str) -> inspect.Parameter:
+    flag, field = options.flags()[name], next(each for each in fields(options) if each.name == name)
+    typed: Any = next((t for t in (bool, int, float) if t in (field.type, *get_args(field.type)[:1])), str)
+    panel = flag.panel or options.panel
+    shown = Option(flag_name(name), metavar=flag.metavar, help=flag.help, rich_help_panel=panel)
+    return inspect.Parameter(
+        name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=None if field.default in (MISSING, ()) else field.default,
+        annotation=Annotated[(list[str] if flag.repeatable else typed) | None, shown],
+    )
+
+
+def typed_command() -> str:
+    return shlex.join(["glassgap", *sys.argv[1:]])
