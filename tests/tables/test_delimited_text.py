@@ -66,6 +66,12 @@ def test_every_guess_is_listed(saved):
         assert guess in notes
 
 
+def test_the_whole_file_decides_its_encoding_unless_one_is_given(saved):
+    late_accent = "x,city\n" + "1,Bonn\n" * 40_000 + "2,Köln\n"
+    assert read_table(saved(late_accent.encode("cp1252")))["city"].iloc[-1] == "Köln"
+    assert read_table(saved("x,city\n1,Пермь\n".encode("cp1251")), encoding="cp1251")["city"][0] == "Пермь"
+
+
 def test_a_file_without_a_header_keeps_its_first_row(saved):
     frame = read_table(saved("1,a\n2,b\n3,a\n"))
     assert frame.to_dict("list") == {"column 1": [1, 2, 3], "column 2": ["a", "b", "a"]}

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from glassgap import InputError
-from glassgap.tables.loading import load_dataset, read_features
+from glassgap.tables.for_scoring import read_features
+from glassgap.tables.loading import load_dataset
 from glassgap.tables.options import ReadOptions, Roles
 
 ROWS = 400

@@ -2,7 +2,9 @@ import pandas as pd
 import pytest
 
 from glassgap import InputError
-from glassgap.tables.loading import load_dataset, read_features
+from glassgap.tables.cleaning import Cleaning
+from glassgap.tables.for_scoring import read_features
+from glassgap.tables.loading import load_dataset
 from glassgap.tables.options import ReadOptions
 
 TRAINING = "amount;zip;opened;y\n1.234,5;007;13/01/2024;a\n2,5;450;01/03/2024;b\nNA;007;;a\n"
@@ -61,8 +63,8 @@ def test_absent_columns_and_unreadable_cells_are_refused(text, cause, dataset, s
         ("my x\nNew York\n", {"column": "my x", "kind": "categorical"}, "New York"),
         ("x\n1,5\n", {"column": "x", "kind": "numeric"}, 1.5),
         ("2020,2021\n1,2\n", {"column": "2020", "kind": "numeric"}, 1),
-        ("x\n10.10.10\n", {"column": "x", "kind": "date", "date_formats": ["%H.%M.%S"], "part": "hour"}, 10),
+        ("x\n10.10.10\n", {"column": "x", "kind": "date", "date_formats": ("%H.%M.%S",), "part": "hour"}, 10),
     ],
 )
 def test_what_the_model_knows_settles_a_tiny_file(text, rule, expected, saved):
-    assert read_features(saved(text), {"feature": rule})["feature"].tolist() == [expected]
+    assert read_features(saved(text), {"feature": Cleaning(**rule)})["feature"].tolist() == [expected]

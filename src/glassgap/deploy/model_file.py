@@ -116,8 +116,8 @@ def load_model(source: str | os.PathLike[str] | Json) -> ReadableModel:
 
 def model_document(formula: Formula, dataset: Dataset, fitted_on: str | None = None) -> Json:
     """model.json for a formula that was fitted on the features of `dataset`."""
-    cleaning = {name: Cleaning.from_json(dataset.cleaning[name]) for name in formula.rules}
-    headings = {column["name"]: column.get("heading") for column in dataset.reading.get("columns", [])}
+    cleaning = {name: dataset.cleaning[name] for name in formula.rules}
+    headings = {column["name"]: column.get("heading", "") for column in dataset.reading.get("columns", [])}
     label = {"fitted_on": fitted_on} if fitted_on else {}
     return document(formula, cleaning, headings, {"target": dataset.target_name} | label)
 

@@ -11,7 +11,7 @@ from glassgap.deploy.schema import ModelFile
 from glassgap.errors import InputError
 from glassgap.formula.terms import ColumnRule, number_text
 from glassgap.tables.cleaning import Cleaning
-from glassgap.tables.loading import read_features
+from glassgap.tables.for_scoring import read_features
 from glassgap.tables.options import ReadOptions
 from glassgap.tables.wording import counted, quoted
 
@@ -45,8 +45,7 @@ def read_inputs(
     options: ReadOptions = _NO_OPTIONS,
     further: dict[str, Cleaning] | None = None,
 ) -> pd.DataFrame:
-    rules = {name: rule.to_json() for name, rule in (model.cleaning | (further or {})).items()}
-    return read_features(source, rules, options, model.target)
+    return read_features(source, model.cleaning | (further or {}), options, model.target)
 
 
 def score_table(model: ModelFile, source: Any, options: ReadOptions, copy: Sequence[str]) -> Scored:

@@ -5,17 +5,18 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from glassgap.arrays import Json
-from glassgap.report.wording import compact, count, plural, printable
+from glassgap.report.wording import compact, count, printable
+from glassgap.tables.reading import ColumnReading, Reading
+from glassgap.tables.wording import counted
 
 _MOST_FEATURES = 100
 _EXAMPLE_WIDTH = 36
 
 
-def print_reading(reading: Json, console: Console) -> None:
+def print_reading(reading: Reading, console: Console) -> None:
     columns = reading["columns"]
     used = sum(column["used"] for column in columns)
-    size = f"{plural(reading['rows'], 'row')}, {plural(len(columns), 'column')}, {used:,} used as features"
+    size = f"{counted(reading['rows'], 'row')}, {counted(len(columns), 'column')}, {used:,} used as features"
     console.print(Text(printable(f"{reading['name']}: {size}"), "bold"))
     console.print(Text(printable(_target_line(reading))))
     console.print()
@@ -26,14 +27,14 @@ def print_reading(reading: Json, console: Console) -> None:
     )
 
 
-def _target_line(reading: Json) -> str:
+def _target_line(reading: Reading) -> str:
     if reading["target"] is None:
         return "No target is named. With --target COL, the task and its checks are shown too."
     line = f"Target: {reading['target']} ({reading['task']})"
     return line if reading["positive"] is None else f"{line}, positive class {reading['positive']}"
 
 
-def _print_columns(columns: list[Json], console: Console) -> None:
+def _print_columns(columns: list[ColumnReading], console: Console) -> None:
     table = Table(
         box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1), header_style="dim"
     )
@@ -48,10 +49,10 @@ def _print_columns(columns: list[Json], console: Console) -> None:
             table.add_row(*(Text(printable(cell)) for cell in cells))
     console.print(table)
     if features > _MOST_FEATURES:
-        console.print(Text(f"And {plural(features - _MOST_FEATURES, 'more feature')}, which --json lists."))
+        console.print(Text(f"And {counted(features - _MOST_FEATURES, 'more feature')}, which --json lists."))
 
 
-def _values(column: Json) -> str:
+def _values(column: ColumnReading) -> str:
     if "range" in column:
         return " to ".join(end if isinstance(end, str) else compact(end) for end in column["range"])
     if not column.get("levels"):

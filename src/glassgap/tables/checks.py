@@ -10,8 +10,9 @@ import pandas as pd
 from glassgap.arrays import Floats
 from glassgap.errors import InputError
 from glassgap.tables.cells import number_text
-from glassgap.tables.column import Check, Column
+from glassgap.tables.column import Column
 from glassgap.tables.limits import LARGEST
+from glassgap.tables.reading import Check
 from glassgap.tables.targets import Target
 from glassgap.tables.wording import counted, flag, listed, quoted, rows_where
 
@@ -25,32 +26,33 @@ def check_size(target: Target, features: int) -> list[Check]:
         message = (
             f"The table has only {counted(rows, 'row')} to learn from, too few to tell most models apart."
         )
-        checks.append(Check("few_rows", None, message))
+        checks.append(Check(kind="few_rows", column=None, message=message))
     if features > rows:
         message = f"There are more features ({features:,}) than rows ({rows:,}), so scores will be unsteady."
-        checks.append(Check("few_rows", None, message))
-    if target.task == "regression":
+        checks.append(Check(kind="few_rows", column=None, message=message))
+    if not target.task.has_classes:
         return checks
     counts = dict(zip(target.classes, np.bincount(target.values.astype(int)).tolist(), strict=True))
     rarest = min(counts, key=counts.__getitem__)
-    if target.task == "binary" and counts[rarest] < _FEW_EVENTS:
+    has_events = target.task.positive(target.classes) is not None
+    if has_events and counts[rarest] < _FEW_EVENTS:
         message = (
             f"The class {rarest!r} has only {counted(counts[rarest], 'row')}. With so few events, scores "
             "are unsteady however many other rows there are."
         )
-        checks.append(Check("few_events", target.name, message))
+        checks.append(Check(kind="few_events", column=target.name, message=message))
     rare = [
         f"{quoted([label])} ({counted(count, 'row')})"
         for label, count in counts.items()
         if count < _RARE_CLASS
     ]
-    if target.task == "multiclass" and rare:
+    if not has_events and rare:
         message = (
             f"Classes too rare to appear on both sides of every split: {listed(rare)}. Models can hardly "
             f"learn them. Merge them, correct any that are slips, or drop their rows with "
             f"{flag('missing', f'{target.name}={rarest}')}."
         )
-        checks.append(Check("rare_class", target.name, message))
+        checks.append(Check(kind="rare_class", column=target.name, message=message))
     return checks
 
 
@@ -68,7 +70,7 @@ def remove_unusable(column: Column, is_vital: bool) -> None:
             f"Column {column.name!r} is infinite in {rows_where(infinite)}. "
             "Those values are treated as missing. Look for a division by zero."
         )
-        column.checks.append(Check("infinite", column.name, message))
+        column.warn("infinite", message)
     if (huge := unusable & ~infinite).any():
         codes = np.unique(numbers[huge]).tolist()
         column.rule = replace(column.rule, missing_numbers=(*column.rule.missing_numbers, *codes))
@@ -76,7 +78,7 @@ def remove_unusable(column: Column, is_vital: bool) -> None:
             f"Column {column.name!r} is too large to model in {rows_where(huge)} ({numbers[huge][0]:g}). "
             f"Values of {LARGEST:g} or more are treated as missing. If they are real, use a larger unit."
         )
-        column.checks.append(Check("huge", column.name, message))
+        column.warn("huge", message)
         if is_vital and unusable.all():
             raise InputError(message)
 
@@ -97,7 +99,7 @@ def check_missing_codes(numbers: dict[str, pd.Series], target: str | None) -> li
             f"The value {text} lies far from the others in {'' if is_feature else 'the target '}{places}, "
             f"like a code for missing. If it is one, give {flag('missing', f'{first}={text}')}{everywhere}."
         )
-        checks.append(Check("missing_code", first, message))
+        checks.append(Check(kind="missing_code", column=first, message=message))
     return checks
 
 

@@ -58,11 +58,6 @@ class Cleaning:
         changed = {name: value for name, value in vars(self).items() if value != defaults[name]}
         return {name: list(value) if isinstance(value, tuple) else value for name, value in changed.items()}
 
-    @classmethod
-    def from_json(cls, stored: Json) -> "Cleaning":
-        values: Json = {k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()}
-        return cls(**values)
-
     def apply(self, values: pd.Series) -> pd.Series:
         """The feature: float64, or categorical with sorted text levels. Unreadable cells are refused."""
         if self.kind == "categorical":

@@ -7,15 +7,7 @@ import pandas as pd
 
 from glassgap.errors import InputError
 from glassgap.tables.cleaning import Cleaning
-
-
-@dataclass(frozen=True)
-class Check:
-    """Something in the data that could make the verdict wrong."""
-
-    kind: str
-    column: str | None
-    message: str
+from glassgap.tables.reading import Check
 
 
 @dataclass
@@ -42,6 +34,9 @@ class Column:
     @property
     def kind(self) -> Literal["numeric", "categorical", "date"]:
         return self.rule.kind
+
+    def warn(self, kind: str, message: str) -> None:
+        self.checks.append(Check(kind=kind, column=self.name, message=message))
 
     def require(self) -> "Column":
         if self.refusal:

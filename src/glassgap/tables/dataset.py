@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from glassgap.arrays import Floats, Ints, Json
+from glassgap.tables.cleaning import Cleaning
 from glassgap.tables.options import Roles
+from glassgap.tables.reading import Reading
 from glassgap.tasks.registry import task_named
 from glassgap.tasks.task import Task
 
@@ -31,7 +33,7 @@ class Dataset:
         positive floats, `incumbent` as floats. `repeats`, where present, gives rows that repeat in full
         the same code, so that splits can keep them together.
     cleaning : dict
-        For each feature, the rule that made it from an input column (`Cleaning.to_json`).
+        For each feature, the rule that made it from an input column.
     reading : dict
         What `inspect --json` prints: every column, every guess and every check.
     """
@@ -45,8 +47,8 @@ class Dataset:
     row_numbers: Ints
     roles: Roles = field(default_factory=Roles)
     by_row: dict[str, np.ndarray] = field(default_factory=dict)
-    cleaning: dict[str, Json] = field(default_factory=dict)
-    reading: Json = field(default_factory=dict)
+    cleaning: dict[str, Cleaning] = field(default_factory=dict)
+    reading: Reading = field(default_factory=Reading)
     # False in a run of the first release, where groups, times and a given split each overrode `repeats`.
     ties_copies: bool = True
 

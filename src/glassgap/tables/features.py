@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from glassgap.tables.cleaning import DATE_PARTS, Cleaning, date_part
-from glassgap.tables.column import Check, Column
+from glassgap.tables.column import Column
 from glassgap.tables.raw import unused_name
+from glassgap.tables.reading import Check
 from glassgap.tables.wording import flag
 
 MANY_LEVELS = 50
@@ -87,7 +88,9 @@ def _repeated_ids(name: str, repeats: int) -> Check | None:
         f"The identifier {name!r} repeats an earlier value in {repeats:,} of the rows. If such rows are "
         f"about the same subject, give {flag('group', name)}, or black boxes gain by recognising it."
     )
-    return Check("repeated_id", name, message) if repeats and is_named_as_id(name) else None
+    return (
+        Check(kind="repeated_id", column=name, message=message) if repeats and is_named_as_id(name) else None
+    )
 
 
 def features_of(column: Column, values: pd.Series, taken: set[str]) -> dict[str, tuple[Cleaning, pd.Series]]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from glassgap.arrays import Floats, Ints
-from glassgap.tables.column import Check
+from glassgap.tables.reading import Check
 from glassgap.tables.targets import Target
 from glassgap.tables.wording import flag
 
@@ -22,7 +22,7 @@ def find_leaks(features: pd.DataFrame, sources: dict[str, str], target: Target) 
     if len(features) < _FEWEST_ROWS:
         return []
     rows = np.sort(np.random.default_rng(0).permutation(len(features))[:_MOST_ROWS])
-    outcome = target.values[rows]
+    outcome = target.values[rows] if target.task.has_classes else target.task.outcome(target.values[rows])
     if (outcome == outcome[0]).all():
         return []
     ranks = _ranks(outcome)
@@ -34,7 +34,7 @@ def find_leaks(features: pd.DataFrame, sources: dict[str, str], target: Target) 
                 f"Column {source!r} nearly gives the target away: alone it {evidence}. If it is a copy of "
                 f"the outcome, or is known only afterwards, it is a leak: give {flag('drop', source)}."
             )
-            checks.setdefault(source, Check("leak", source, message))
+            checks.setdefault(source, Check(kind="leak", column=source, message=message))
     return list(checks.values())
 
 
@@ -46,7 +46,7 @@ def _is_namesake(name: str, target: str) -> bool:
 def _evidence(
     column: pd.Series, outcome: np.ndarray, ranks: Floats, target: Target, is_namesake: bool
 ) -> str | None:
-    is_regression = target.task == "regression"
+    is_regression = not target.task.has_classes
     if column.dtype == "category":
         explained = _explained(column.cat.codes.to_numpy().astype(int) + 1, outcome, is_regression)
     else:
@@ -60,7 +60,7 @@ def _evidence(
             explained = max(explained, straight, _squared_correlation(order, ranks[known]))
         # Bins are too wide to show a column that picks out a rare class.
         if (
-            target.task == "binary"
+            target.task.positive(target.classes) is not None
             and known.mean() > 0.5
             and (area := _auroc(order, outcome[known])) >= _AUROC
         ):

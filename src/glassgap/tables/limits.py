@@ -17,8 +17,8 @@ def check_shape(rows: int, columns: int) -> None:
         )
     if rows * columns > MAX_CELLS:
         raise InputError(
-            f"The table has {rows:,} rows of {columns:,} columns, and the limit is {MAX_CELLS:,} cells. "
-            "Save a sample of the rows."
+            f"The table has about {rows:,} rows of {columns:,} columns, and the limit is {MAX_CELLS:,} "
+            "cells. Save a sample of the rows."
         )
 
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from glassgap.arrays import Bools, Floats
 from glassgap.tables.cells import SAMPLE_CELLS, Cells, arrow_text, plain_numbers
 from glassgap.tables.cleaning import Cleaning, number_pattern
-from glassgap.tables.column import Check, Column, Readings
+from glassgap.tables.column import Column, Readings
 from glassgap.tables.wording import counted, flag, quoted
 
 MARKS = (".", ",")
@@ -145,7 +145,7 @@ def _column(rule: Cleaning, numbers: Floats, cells: Cells, strays: Bools, shaped
         f"{subject}. That was read as missing in {counted(int(cells.counts[strays].sum()), 'row')}. "
         f"If the values are labels, give {flag('categorical', rule.column)}."
     )
-    column.checks.append(Check("stray_text", rule.column, message))
+    column.warn("stray_text", message)
     return column
 
 
@@ -170,7 +170,7 @@ def _check_signs(column: Column, cells: Cells, numbers: Floats) -> None:
         units = "numbers with and without '%'"
     if units:
         message = f"Column {column.name!r} mixes {units}, and nothing was converted. Put it in one unit."
-        column.checks.append(Check("mixed_units", column.name, message))
+        column.warn("mixed_units", message)
 
 
 def likely_mark(readings: Readings, cells: Cells, separator: str | None) -> str | None:

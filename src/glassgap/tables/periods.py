@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from glassgap.arrays import Ints, Json
+from glassgap.arrays import Ints
 from glassgap.tables.cells import number_text
 from glassgap.tables.dataset import Dataset
 
@@ -15,13 +15,11 @@ def period_of(dataset: Dataset, rows: Ints) -> tuple[str, str] | None:
 
 
 def _time_text(dataset: Dataset, time: float) -> str:
-    column: Json = next(
-        (c for c in dataset.reading.get("columns", ()) if c["name"] == dataset.roles.time), {}
-    )
-    if column.get("kind") == "date":
+    column = next((c for c in dataset.reading.get("columns", ()) if c["name"] == dataset.roles.time), None)
+    if column and column["kind"] == "date":
         moment = pd.Timestamp(round(time), unit="s")
         return str(moment).removeprefix("1900-01-01 ").removesuffix(" 00:00:00")
-    if column.get("kind") == "categorical":
+    if column and column["kind"] == "categorical":
         # 2024Q1 is held as 202401.
         return f"{time // 100:.0f}{column['examples'][0].strip('0123456789')}{time % 100:.0f}"
     return number_text(time)

@@ -1,7 +1,7 @@
 """A table as its source holds it, and the naming of its columns."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -9,6 +9,14 @@ import pandas as pd
 from glassgap.errors import InputError, did_you_mean
 from glassgap.tables.options import ReadOptions
 from glassgap.tables.wording import quoted
+
+
+class NamedError(InputError):
+    """A refusal that names its table already."""
+
+
+class Skipped(str):
+    """A note about lines that were not cases. Whoever matches predictions to lines must see it."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +38,7 @@ class RawTable:
 
     columns: dict[str, pd.Series]
     notes: list[str] = field(default_factory=list)
-    name: str = "the table"
+    name: str | None = None
     separator: str | None = None
     decimal: str | None = None
     # Whether a column that is numbers already was written with a decimal point.
@@ -86,10 +94,10 @@ class RawTable:
     def find(self, name: str, subject: str) -> str:
         found = self.lookup(name)
         if found is None:
-            advice = did_you_mean(name, [c for c in self.columns if c != self.target or subject == "Target"])
+            advice = did_you_mean(name, [column for column in self.columns if column != self.target])
             if len(self.columns) == 1:
                 advice += " The file was read as one column: give its separator with --sep."
-            raise InputError(f"{subject} {name!r} is not a column of {self.name}. {advice}")
+            raise NamedError(f"{subject} {name!r} is not a column of {self.name or 'the table'}. {advice}")
         return found
 
     def find_all(self, entries: Iterable[str], subject: str) -> set[str]:
@@ -98,6 +106,15 @@ class RawTable:
         for entry in entries:
             names += [entry] if self.lookup(entry) else entry.split(";" if ";" in entry else ",")
         return {self.find(name, subject) for name in names if name.strip()}
+
+
+@dataclass(frozen=True)
+class Unread:
+    """A table whose size is known, as nearly as its format tells, before memory is spent on it."""
+
+    rows: int
+    columns: int
+    read: Callable[[], RawTable]
 
 
 def tidy_name(heading: str) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 from glassgap.tables.inference import Wanted, infer_columns, reading_notes
 from glassgap.tables.options import ReadOptions
 from glassgap.tables.raw import Request
-from glassgap.tables.sources import naming, open_source, source_name
+from glassgap.tables.sources import opened
 
 
 def read_table(source: Any, **options: Any) -> pd.DataFrame:
@@ -37,14 +37,13 @@ def read_table(source: Any, **options: Any) -> pd.DataFrame:
     (3000, 11)
     """
     settings = ReadOptions.from_keywords(**options)
-    table = open_source(source, Request(settings))
-    with naming(source_name(source)):
+    with opened(source, Request(settings)) as table:
         dropped = table.find_all(settings.drop, "--drop")
         wanted = Wanted(labels=table.find_all(settings.categorical, "--categorical"))
         columns = [
             c.require() for c in infer_columns(table, settings, wanted).values() if c.name not in dropped
         ]
     frame = pd.DataFrame({column.name: column.values for column in columns}, copy=False)
-    warnings = [check.message for column in columns for check in column.checks]
-    frame.attrs["notes"] = [*table.notes, *reading_notes(columns), *warnings]
+    warnings = [check["message"] for column in columns for check in column.checks]
+    frame.attrs["notes"] = [*map(str, table.notes), *reading_notes(columns), *warnings]
     return frame

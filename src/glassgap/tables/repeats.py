@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from glassgap.arrays import Ints
-from glassgap.tables.column import Check
+from glassgap.tables.reading import Check
 from glassgap.tables.wording import counted
 
 
@@ -31,9 +31,9 @@ def find_repeats(features: pd.DataFrame, target: np.ndarray | None) -> tuple[Int
         message = (
             f"{subject} The table is coarse enough for that to happen by chance, so they are split freely."
         )
-        return None, [Check("natural_repeats", None, message)]
+        return None, [Check(kind="natural_repeats", column=None, message=message)]
     message = f"{subject} The nested presets keep such rows on one side of each split. Remove any errors."
-    return equal, [Check("duplicates", None, message)]
+    return equal, [Check(kind="duplicates", column=None, message=message)]
 
 
 def _repeats_when_shuffled(columns: list[np.ndarray], equal: Ints) -> float:

@@ -41,7 +41,7 @@ def role_values(role: str, column: Column, rows: Ints, notes: list[str]) -> np.n
     subject = flag(role.replace("_", "-"), column.name)
     values = column.values.iloc[rows]
     if values.hasnans:
-        causes = "".join(f" {check.message}" for check in column.checks)
+        causes = "".join(f" {check['message']}" for check in column.checks)
         raise InputError(
             f"{subject} has no usable value in {counted(int(values.isna().sum()), 'row')}, first in data "
             f"row {values.isna().idxmax() + 1:,}. Fill those in, or remove those rows.{causes}"

@@ -1,81 +1,73 @@
-"""Any source to a `RawTable`. A file's format is told by its first bytes, whatever its extension."""
+"""The one door for tables: any source to a `RawTable`, within the limits.
+
+A file's format is told by its first bytes, whatever its extension.
+"""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from glassgap.errors import InputError
+from glassgap.tables import limits
 from glassgap.tables.builtin import load_builtin
-from glassgap.tables.formats import archives, arff, delimited, encoding, frames, packages, workbook
-from glassgap.tables.raw import RawTable, Request
-
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-
-
-def source_name(source: Any) -> str:
-    return Path(source).name or str(source) if isinstance(source, str | os.PathLike) else "the table"
+from glassgap.tables.formats import archives, arff, delimited, encoding, frames, statistical, workbook
+from glassgap.tables.raw import NamedError, RawTable, Request, Unread
 
 
 @contextmanager
-def naming(name: str) -> Iterator[None]:
-    """Make every refusal say which table it is about."""
+def opened(source: object, request: Request) -> Iterator[RawTable]:
+    """The table. Every refusal, here or in the caller's block, says which table it is about."""
+    name = Path(source).name or str(source) if isinstance(source, str | os.PathLike) else None
     try:
-        yield
+        table = _load(source, request)
+        if not len(table):
+            raise InputError("The table has no rows of data. Check that they were saved, and --no-header.")
+        table.name = table.name or name
+        yield table
     except InputError as error:
-        if name != "the table" and not re.search(rf"(^|of |file \S*){re.escape(name)}[.:]", str(error)):
+        if name and not isinstance(error, NamedError):
             error.args = (f"{name}: {error}",)
         raise
 
 
-def open_source(source: Any, request: Request) -> RawTable:
-    with naming(source_name(source)):
-        table = _open(source, request)
-        if not table.columns or not len(table):
-            raise InputError("The table has no rows of data. Check that they were saved, and --no-header.")
-    return table
-
-
-def _open(source: Any, request: Request) -> RawTable:
+def _load(source: object, request: Request) -> RawTable:
     if not isinstance(source, str | os.PathLike):
-        return frames.read_in_memory(source)
+        return _within_limits(frames.open_in_memory(source))
     scheme, _, rest = source.partition(":") if isinstance(source, str) else ("", "", "")
     if scheme == "builtin":
         builtin = load_builtin(rest)
         table = frames.from_frame(builtin.frame, [builtin.note])
         table.target, table.positive = builtin.target, builtin.positive
-    elif scheme == "openml":
-        return _open_openml(rest, request)
-    elif rest.startswith("//"):
+        return table
+    if scheme == "openml":
+        from glassgap.tables.openml import fetch_dataset
+
+        fetched = fetch_dataset(rest)
+        table = _load(fetched.path, request)
+        table.notes += fetched.notes
+        table.name, table.target, table.ignored = fetched.name, fetched.target, fetched.ignored
+        return table
+    if rest.startswith("//"):
         raise InputError("Addresses are not fetched. Download the file and give its path.")
-    else:
-        table = _open_file(Path(source).expanduser(), request)
-    table.name = source_name(source)
-    return table
+    return _within_limits(_open_file(Path(source).expanduser(), request))
 
 
-def _open_openml(number: str, request: Request) -> RawTable:
-    from glassgap.tables.openml import fetch_dataset
-
-    fetched = fetch_dataset(number)
-    table = _open_file(fetched.path, request)
-    table.notes += fetched.notes
-    table.name, table.target, table.ignored = fetched.name, fetched.target, fetched.ignored
-    return table
+def _within_limits(table: Unread) -> RawTable:
+    limits.check_shape(table.rows, table.columns)
+    return table.read()
 
 
-def _open_file(path: Path, request: Request) -> RawTable:
-    contents = archives.unpack(path, request.options.sheet)
-    data, notes = contents.data, contents.notes
-    if contents.is_workbook or data.startswith(_OLD_EXCEL):
-        return workbook.read_workbook(data, request, notes)
-    if re.match(rb"(PAR1|ARROW1|FEA1)[\x00-\x08\x15]", data):
-        return frames.read_arrow(data, notes)
-    if kind := packages.package_format(data):
-        return packages.read_package(data, kind, path, request.options.encoding, notes)
+def _open_file(path: Path, request: Request) -> Unread:
+    notes: list[str] = []
+    data = archives.unpack(path, request.options.sheet, notes)
+    if workbook.is_workbook(data):
+        return workbook.open_workbook(data, request, notes)
+    if frames.is_arrow(data):
+        return frames.open_arrow(data, notes)
+    if kind := statistical.format_of(data):
+        return statistical.open_statistical(data, kind, path, request.options.encoding, notes)
     data = encoding.to_utf8(data, request.options.encoding, notes)
     return (
-        arff.read_arff(data, notes) if arff.is_arff(data) else delimited.read_delimited(data, request, notes)
+        arff.open_arff(data, notes) if arff.is_arff(data) else delimited.open_delimited(data, request, notes)
     )

@@ -1,25 +1,27 @@
 """A table examined for one analysis: its target, roles, features and checks."""
 
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Ints, Json
+from glassgap.arrays import Ints
 from glassgap.errors import InputError
 from glassgap.tables import checks
 from glassgap.tables.cleaning import Cleaning
-from glassgap.tables.column import Check, Column
+from glassgap.tables.column import Column
 from glassgap.tables.features import MANY_LEVELS, Unused, features_of, is_named_as_id, why_unused
 from glassgap.tables.inference import Wanted, infer_columns, reading_notes, remarks_on
 from glassgap.tables.leaks import find_leaks
 from glassgap.tables.options import ReadOptions, Roles
 from glassgap.tables.raw import RawTable
+from glassgap.tables.reading import Check, ColumnReading, Reading
 from glassgap.tables.repeats import find_repeats
 from glassgap.tables.roles import PURPOSES, role_values
 from glassgap.tables.targets import Target, make_target
 from glassgap.tables.wording import flag, listed
+from glassgap.tasks.registry import task_named
 
 
 @dataclass
@@ -37,31 +39,31 @@ class Survey:
     by_row: dict[str, np.ndarray] = field(default_factory=dict)
     checks: list[Check] = field(default_factory=list)
 
-    def reading(self) -> Json:
+    def reading(self) -> Reading:
         """What `inspect --json` prints."""
         target = self.target
         return {
             "format": 1,
-            "name": self.table.name,
+            "name": self.table.name or "the table",
             "rows": len(self.table),
             "rows_used": len(self.rows),
-            "task": target and target.task,
-            "target": target and target.name,
+            "task": target.task.name if target else None,
+            "target": target.name if target else None,
             "classes": list(target.classes) if target else [],
-            "positive": target.classes[1] if target and target.task == "binary" else None,
+            "positive": target.task.positive(target.classes) if target else None,
             "columns": [self._describe(column) for column in self.columns.values()],
-            "notes": self.notes,
-            "checks": [asdict(check) for check in self.checks],
+            "notes": list(map(str, self.notes)),
+            "checks": self.checks,
         }
 
-    def _describe(self, column: Column) -> Json:
+    def _describe(self, column: Column) -> ColumnReading:
         unused, values = self.unused.get(column.name), column.values
-        described: Json = {
+        described: ColumnReading = {
             "name": column.name,
             "kind": "text" if column.refusal or (unused and unused.is_text) else column.kind,
             "missing": int(pd.isna(values.array).sum()),
             "used": unused is None,
-            "reason": unused and unused.reason,
+            "reason": unused.reason if unused else None,
             "notes": [remark.replace("{}", repr(column.name), 1) for remark in remarks_on(column)],
         }
         if column.name in self.table.headings:
@@ -69,18 +71,21 @@ class Survey:
         if column.kind == "categorical":
             levels = values.cat.categories
             commonest = np.argsort(-np.bincount(values.cat.codes.astype(int) + 1)[1:], kind="stable")
-            return described | {"levels": len(levels), "examples": levels[commonest[:5]].tolist()}
-        if described["missing"] == len(values):
-            return described
-        ends = np.array([np.fmin.reduce(values.to_numpy()), np.fmax.reduce(values.to_numpy())])
-        if column.kind == "date":
-            texts = [str(pd.Timestamp(end)).removeprefix("1900-01-01 ") for end in ends]
-            return described | {"range": [text.removesuffix(" 00:00:00") for text in texts]}
-        return described | {"range": ends.tolist()}
+            described["levels"], described["examples"] = len(levels), levels[commonest[:5]].tolist()
+        elif described["missing"] < len(values):
+            described["range"] = _range(column)
+        return described
+
+
+def _range(column: Column) -> list[float] | list[str]:
+    values = column.values.to_numpy()
+    ends = np.fmin.reduce(values), np.fmax.reduce(values)
+    if column.kind == "numeric":
+        return [float(end) for end in ends]
+    return [str(pd.Timestamp(end)).removeprefix("1900-01-01 ").removesuffix(" 00:00:00") for end in ends]
 
 
 def survey_table(table: RawTable, target_name: str | None, options: ReadOptions, roles: Roles) -> Survey:
-    table.target = target_name
     by_role = {
         role: table.find(name, "--" + role.replace("_", "-")) for role, name in vars(roles).items() if name
     }
@@ -88,7 +93,7 @@ def survey_table(table: RawTable, target_name: str | None, options: ReadOptions,
     kept = table.find_all(options.keep, "--keep") | labels
     unused = _set_aside(table, target_name, by_role, options, kept)
     quantities = {by_role[role] for role in ("time", "weight", "incumbent") if role in by_role}
-    if options.task == "regression" and target_name:
+    if options.task and not task_named(options.task).has_classes and target_name:
         quantities.add(target_name)
     labels = (labels | {by_role[role] for role in ("group",) if role in by_role}) - quantities
     columns = infer_columns(table, options, Wanted(labels, quantities, target_name))

@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Floats, Ints, Task
+from glassgap.arrays import Floats, Ints
 from glassgap.errors import InputError, did_you_mean
 from glassgap.tables.cells import Cells, number_text
 from glassgap.tables.column import Column
 from glassgap.tables.options import ReadOptions
 from glassgap.tables.roles import role_values
 from glassgap.tables.wording import counted, flag, quoted
+from glassgap.tasks.registry import task_named
+from glassgap.tasks.task import Task
 
 _MOST_NUMBERED_CLASSES = 10
 _MOST_CLASSES = 1000
@@ -49,7 +51,7 @@ def make_target(
             "Leave it out, or add --task binary to set that class against all the others."
         )
     if task == "regression":
-        return Target(name, task, (), values.to_numpy(dtype=float), rows, notes)
+        return Target(name, task_named(task), (), values.to_numpy(dtype=float), rows, notes)
     classes, codes = _classes(values)
     if task == "binary":
         asked = usual_positive if options.positive is None else options.positive
@@ -61,7 +63,7 @@ def make_target(
         label, codes = classes[positive], (codes == positive).astype(np.int64)
         classes = (classes[1 - positive] if distinct == 2 else f"not {label}", label)
         notes.append(f"The positive class is {label!r}{why}.")
-    return Target(name, task, classes, codes, rows, notes)
+    return Target(name, task_named(task), classes, codes, rows, notes)
 
 
 def _refuse_unusable(column: Column, values: pd.Series, distinct: int) -> None:
@@ -80,7 +82,7 @@ def _refuse_unusable(column: Column, values: pd.Series, distinct: int) -> None:
         )
 
 
-def _task(column: Column, values: pd.Series, distinct: int, options: ReadOptions) -> Task:
+def _task(column: Column, values: pd.Series, distinct: int, options: ReadOptions) -> str:
     subject, is_numeric = f"Target {column.name!r}", column.kind == "numeric"
     if options.task == "regression":
         if not is_numeric:

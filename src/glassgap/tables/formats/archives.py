@@ -7,15 +7,17 @@ import lzma
 import re
 import zipfile
 import zlib
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from glassgap.errors import InputError, did_you_mean
 from glassgap.tables import limits
+from glassgap.tables.raw import NamedError
 from glassgap.tables.wording import quoted
 
-_STREAMS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, b"\xfd7zXZ": lzma.open}
+Opener = Callable[[io.BytesIO], io.BufferedIOBase]
+
+_STREAMS: dict[bytes, Opener] = {b"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, b"\xfd7zXZ": lzma.open}
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
 _NOT_DATA = re.compile(
     r"(^|/)(__MACOSX/|\.|readme|licen[cs]e)|(/|\.(md|pdf|docx?|html?|names|png|jpg))$", re.I
@@ -24,25 +26,18 @@ _CHUNK = 2**27
 _MAX_DEPTH = 3
 
 
-@dataclass
-class Contents:
-    data: bytes
-    name: str
-    notes: list[str] = field(default_factory=list)
-    is_workbook: bool = False
-
-
-def unpack(path: Path, member: str | None) -> Contents:
-    contents = Contents(_read_bytes(path), path.name)
+def unpack(path: Path, member: str | None, notes: list[str]) -> bytes:
+    data = _read_bytes(path)
     try:
         for _ in range(_MAX_DEPTH):
-            if not _unwrap(contents, member):
+            if (inner := _unwrap(data, member, notes)) is None:
                 break
+            data = inner
     except _DAMAGE as error:
         raise InputError(
             f"The file is cut off or damaged, and cannot be unpacked ({error}). Copy or save it again."
         ) from error
-    return contents
+    return data
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -54,7 +49,7 @@ def _read_bytes(path: Path) -> bytes:
     except FileNotFoundError:
         neighbours = [other.name for other in path.parent.glob("*")]
         advice = did_you_mean(path.name, neighbours) if neighbours else ""
-        raise InputError(
+        raise NamedError(
             f"There is no file {path}. {advice if advice.endswith('?') else 'Check the path.'}"
         ) from None
     except OSError as error:
@@ -63,31 +58,27 @@ def _read_bytes(path: Path) -> bytes:
         ) from error
 
 
-def _unwrap(contents: Contents, member: str | None) -> bool:
-    """Take off one layer, if there is one."""
+def _unwrap(data: bytes, member: str | None, notes: list[str]) -> bytes | None:
+    """Take off one layer, if there is one. A workbook is a zip file too, and stays whole."""
     for magic, opener in _STREAMS.items():
-        if re.match(magic, contents.data):
-            contents.data = _inflate(contents.data, opener)
-            contents.name = re.sub(r"\.(gz|bz2|xz)$", "", contents.name, flags=re.I)
-            return True
-    if not contents.data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        return False
-    with zipfile.ZipFile(io.BytesIO(contents.data)) as archive:
+        if re.match(magic, data):
+            return _inflate(data, opener)
+    if not data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return None
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
         names = archive.namelist()
         if "content.xml" in names or any(name.startswith("xl/") for name in names):
-            _check_workbook(archive)
-            contents.is_workbook = True
-            return False
+            limits.check_size(sum(entry.file_size for entry in archive.infolist()))
+            return None
         chosen = archive.getinfo(_choose(names, member))
         limits.check_size(chosen.file_size)
         if chosen.flag_bits & 1:
             raise InputError("The zip file has a password. Unpack it first.")
-        contents.data, contents.name = archive.read(chosen), PurePosixPath(chosen.filename).name
-    contents.notes.append(f"Read {chosen.filename!r} from the zip file.")
-    return True
+        notes.append(f"Read {chosen.filename!r} from the zip file.")
+        return archive.read(chosen)
 
 
-def _inflate(data: bytes, opener: Any) -> bytes:
+def _inflate(data: bytes, opener: Opener) -> bytes:
     packed, unpacked = io.BytesIO(data), io.BytesIO()
     with opener(packed) as stream:
         while chunk := stream.read(_CHUNK):
@@ -105,15 +96,3 @@ def _choose(names: list[str], member: str | None) -> str:
     if not tables:
         raise InputError("The zip file holds no table. Check that it is the right file.")
     raise InputError(f"The zip file holds {quoted(tables)}. Choose one with --sheet NAME.")
-
-
-def _check_workbook(archive: zipfile.ZipFile) -> None:
-    """A sheet is loaded as a full rectangle, so one far-away cell can cost all the memory."""
-    limits.check_size(sum(entry.file_size for entry in archive.infolist()))
-    for name in archive.namelist():
-        if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-            with archive.open(name) as sheet:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(4096))
-            if corner:
-                columns = sum((letter - 64) * 26**power for power, letter in enumerate(corner[1][::-1]))
-                limits.check_shape(int(corner[2]), columns)

@@ -9,8 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from glassgap.errors import InputError
-from glassgap.tables import limits
-from glassgap.tables.raw import RawTable
+from glassgap.tables.raw import RawTable, Unread
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.I)
@@ -31,11 +30,15 @@ def is_arff(data: bytes) -> bool:
     return re.match(rb"(?:\s|%[^\r\n]*+)*+@relation\s", data, re.I) is not None
 
 
-def read_arff(data: bytes, notes: list[str]) -> RawTable:
+def open_arff(data: bytes, notes: list[str]) -> Unread:
     numbered = enumerate(map(str.strip, io.TextIOWrapper(io.BytesIO(data), encoding="utf-8")), start=1)
     lines = ((number, line) for number, line in numbered if line and not line.startswith("%"))
     attributes = _read_attributes(lines)
-    limits.check_shape(max(0, data.count(b"\n") - len(attributes)), len(attributes))
+    rows = max(0, data.count(b"\n") - len(attributes))
+    return Unread(rows, len(attributes), lambda: _read_data(lines, attributes, notes))
+
+
+def _read_data(lines: Lines, attributes: list[_Attribute], notes: list[str]) -> RawTable:
     defaults = [attribute.default for attribute in attributes]
     rows = [_read_row(number, line, defaults) for number, line in lines]
     cells = zip(*rows, strict=True) if rows else [()] * len(attributes)

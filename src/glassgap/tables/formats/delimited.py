@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from glassgap.errors import InputError
-from glassgap.tables import limits
 from glassgap.tables.formats import dialect as dialects
 from glassgap.tables.formats.dialect import Dialect
 from glassgap.tables.formats.layout import (
@@ -23,7 +22,7 @@ from glassgap.tables.formats.layout import (
     is_value,
 )
 from glassgap.tables.formats.regular import decimal_columns, read_regular
-from glassgap.tables.raw import RawTable, Request, tidy_name
+from glassgap.tables.raw import RawTable, Request, Skipped, Unread, tidy_name
 from glassgap.tables.threads import for_each_column
 from glassgap.tables.wording import counted, quoted
 
@@ -32,8 +31,11 @@ _BATCH_CELLS = 1_000_000
 _NO_SEPARATOR = "\x1f"
 _TEXT = pa.large_string()
 
+# A row, after the numbers of its first and last line.
+Record = tuple[int, int, Row]
 
-def read_delimited(data: bytes, request: Request, notes: list[str]) -> RawTable:
+
+def open_delimited(data: bytes, request: Request, notes: list[str]) -> Unread:
     _refuse_other_text(data)
     separator = None if request.options.sep is None else dialects.separator_from(request.options.sep)
     if declared := re.match(rb'"?sep=([ -~\t])"?[,;\t]*(?=[\r\n])', data, re.I):
@@ -46,13 +48,19 @@ def read_delimited(data: bytes, request: Request, notes: list[str]) -> RawTable:
     if separator is None and dialect.separator != ",":
         notes.append(f"The separator is taken to be {dialects.NAMES[dialect.separator]}; --sep changes that.")
     sample = list(islice(_records(data, dialect), len(lines)))
+    rows = len(sample) * len(data) // max(1, len("".join(lines).encode()))
+    columns = max((len(row) for _, _, row in sample), default=0)
+    return Unread(rows, columns, lambda: _read(data, dialect, lines, sample, request, notes))
+
+
+def _read(
+    data: bytes, dialect: Dialect, lines: list[str], sample: list[Record], request: Request, notes: list[str]
+) -> RawTable:
+    """`lines` and `sample` are the start of the file, as text and as rows."""
     rows = [[cell.strip() for cell in row] for _, _, row in sample]
     if dialect.separator == dialects.SPACES:
         _join_title(rows, lines)
-    limits.check_shape(1, max(map(len, rows), default=0))
     layout = find_layout(rows, request, notes)
-    if len(data) > limits.MAX_CELLS:
-        limits.check_shape(data.count(b"\n") or data.count(b"\r"), layout.width)
     skipped_lines = sample[layout.first_data_row - 1][1] if layout.first_data_row else 0
     header = _aligned_header(layout, rows[layout.first_data_row :], dialect, lines[-1], notes)
     width = len(header) if header else layout.width
@@ -103,8 +111,8 @@ def _first_lines(data: bytes) -> list[str]:
     return lines
 
 
-def _records(data: bytes, dialect: Dialect) -> Iterator[tuple[int, int, Row]]:
-    """Each row with its first and last line. A quote left open would swallow rows, so it is refused."""
+def _records(data: bytes, dialect: Dialect) -> Iterator[Record]:
+    """A quote left open would swallow rows, so it is refused."""
     pending: list[str] = []
 
     def remembered() -> Iterator[str]:
@@ -171,7 +179,7 @@ def _read_irregular(
 
 
 def _even_rows(
-    records: Iterator[tuple[int, int, Row]], needed: int, width: int, for_scoring: bool, notes: list[str]
+    records: Iterator[Record], needed: int, width: int, for_scoring: bool, notes: list[str]
 ) -> Iterator[Row]:
     """Rows of `width` cells. Only empty cells beyond the first `needed` may be added or removed."""
     remarks: list[tuple[int, Row]] = []
@@ -193,9 +201,11 @@ def _even_rows(
         else:
             raise _ragged(line, row, needed, is_last=next(records, None) is None)
     if comments:
-        notes.append(f"Skipped {counted(comments, 'comment line')}.")
+        notes.append(Skipped(f"Skipped {counted(comments, 'comment line')}."))
     if remarks:
-        notes.append(f"Skipped remarks below the table: {quoted([' '.join(row) for _, row in remarks], 3)}.")
+        notes.append(
+            Skipped(f"Skipped remarks below the table: {quoted([' '.join(row) for _, row in remarks], 3)}.")
+        )
 
 
 def _may_be_remark(row: Row, after_gap: bool) -> bool:

@@ -1,24 +1,30 @@
 """Tables that are in memory already, and the Arrow file formats. The caller's data is never changed."""
 
-from typing import Any
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from glassgap.errors import InputError
-from glassgap.tables import limits
 from glassgap.tables.cells import cell_text
-from glassgap.tables.raw import RawTable
+from glassgap.tables.raw import RawTable, Unread
 
 
-def read_in_memory(source: Any) -> RawTable:
+def open_in_memory(source: object) -> Unread:
     if hasattr(source, "collect"):  # A lazy Polars frame.
         source = source.collect()
+    shape: tuple[int, ...] = getattr(source, "shape", ())
+    rows, columns = shape if len(shape) == 2 else (0, 0)
+    return Unread(rows, columns, lambda: from_frame(_as_frame(source), []))
+
+
+def _as_frame(source: object) -> pd.DataFrame:
     if hasattr(source, "to_pandas"):
         source = source.to_pandas()
     if hasattr(source, "toarray"):
-        limits.check_shape(*source.shape)
         source = source.toarray()
     if isinstance(source, np.ndarray) and source.ndim == 2:
         source = pd.DataFrame(source, columns=[f"column {n + 1}" for n in range(source.shape[1])])
@@ -30,11 +36,10 @@ def read_in_memory(source: Any) -> RawTable:
             f"A {type(source).__name__}{shape} is not a table. Give a path, a pandas or Polars frame, "
             "or a two-dimensional array."
         )
-    return from_frame(source, [])
+    return source
 
 
 def from_frame(frame: pd.DataFrame, notes: list[str]) -> RawTable:
-    limits.check_shape(*frame.shape)
     if any(name is not None for name in frame.index.names):
         notes.append("The frame's index is not a column; reset_index() would make it one.")
     names = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
@@ -64,21 +69,35 @@ def _plain(name: str, values: pd.Series, notes: list[str]) -> pd.Series:
     return values
 
 
-def read_arrow(data: bytes, notes: list[str]) -> RawTable:
-    """Parquet or Feather."""
+def is_arrow(data: bytes) -> bool:
+    return re.match(rb"(PAR1|ARROW1|FEA1)[\x00-\x08\x15]", data) is not None
+
+
+def open_arrow(data: bytes, notes: list[str]) -> Unread:
+    """Parquet or Feather. Only Parquet states its size."""
     import pyarrow.feather
     import pyarrow.parquet
 
-    try:
+    with _refusing_damage():
         if data.startswith(b"PAR1"):
             file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
-            limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
-            table = file.read()
-        else:
-            table = pyarrow.feather.read_table(pa.BufferReader(data))
+            return Unread(file.metadata.num_rows, file.metadata.num_columns, lambda: _read(file.read, notes))
+        table = pyarrow.feather.read_table(pa.BufferReader(data))
+        return Unread(table.num_rows, table.num_columns, lambda: _read(lambda: table, notes))
+
+
+def _read(load: Callable[[], pa.Table], notes: list[str]) -> RawTable:
+    with _refusing_damage():
+        table = load()
         named = [i for i, name in enumerate(table.column_names) if not name.startswith("__index_level_")]
         # Without its metadata, an index that has a name comes back as a column.
         frame = table.select(named).replace_schema_metadata().to_pandas(date_as_object=False)
+    return from_frame(frame, notes)
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    try:
+        yield
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"The file is cut off or damaged ({error}). Copy or save it again.") from error
-    return from_frame(frame, notes)

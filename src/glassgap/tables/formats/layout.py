@@ -12,7 +12,7 @@ from glassgap.arrays import Ints
 from glassgap.errors import InputError
 from glassgap.tables import markers
 from glassgap.tables.cells import cell_text
-from glassgap.tables.raw import RawTable, Request, is_blank, tidy_name
+from glassgap.tables.raw import RawTable, Request, Skipped, is_blank, tidy_name
 from glassgap.tables.wording import counted, quoted
 
 SAMPLE_ROWS = 200
@@ -73,7 +73,9 @@ def find_layout(rows: list[Row], request: Request, notes: list[str]) -> Layout:
             notes.append("The first row was taken for column names; --no-header reads it as data.")
     titles = [" ".join(filter(None, row)) for number, row in filled.items() if number < top]
     if titles:
-        notes.append(f"Skipped {counted(len(titles), 'title row')} above the table: {quoted(titles, 3)}.")
+        notes.append(
+            Skipped(f"Skipped {counted(len(titles), 'title row')} above the table: {quoted(titles, 3)}.")
+        )
     return Layout(None if header is None else rows[header], first, width)
 
 
@@ -169,7 +171,9 @@ def _after_units(filled: dict[int, Row], header: int, notes: list[str]) -> int:
         words, cells = evidence.words_over_values, sum(cell.lower() not in _ABSENT for cell in filled[second])
         is_units = words > 1 or words == cells == 1 < len(filled[second])
         if is_rule or (is_units and not evidence.values and not evidence.known_labels):
-            notes.append(f"Skipped a second row of headings: {quoted(filter(None, filled[second]), 3)}.")
+            notes.append(
+                Skipped(f"Skipped a second row of headings: {quoted(filter(None, filled[second]), 3)}.")
+            )
             return second + 1
     return header + 1
 
@@ -183,18 +187,20 @@ def assemble(header: Row | None, columns: list[pd.Series], request: Request, not
     repeats = _rows_equal_to(header, columns) if len(header) > 1 else empty[:0]
     keep[repeats] = False
     if len(repeats):
-        notes.append(f"Skipped {counted(len(repeats), 'repeat')} of the header among the rows.")
+        notes.append(Skipped(f"Skipped {counted(len(repeats), 'repeat')} of the header among the rows."))
     end = len(keep)
     for row in np.flatnonzero(keep)[:0:-1]:
         cells = [cell_text(column.iloc[row]).strip() for column in columns]
         if not _is_footer(cells, columns, row, totals_only=request.for_scoring):
             break
         keep[row], end = False, np.flatnonzero(keep[:row])[-1]
-        notes.append(f"Skipped a total or remark below the table: {quoted([' '.join(filter(None, cells))])}.")
+        notes.append(
+            Skipped(f"Skipped a total or remark below the table: {quoted([' '.join(filter(None, cells))])}.")
+        )
     if request.for_scoring:
         keep[empty[empty < end]] = True
     if skipped := int((~keep[empty]).sum()):
-        notes.append(f"Skipped {counted(skipped, 'empty row')}.")
+        notes.append(Skipped(f"Skipped {counted(skipped, 'empty row')}."))
     if not keep.all():
         columns = [column[keep].reset_index(drop=True) for column in columns]
     return RawTable.of((header + [""] * len(columns))[: len(columns)], columns, notes)

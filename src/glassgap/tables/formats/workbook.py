@@ -1,23 +1,50 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-from typing import Any
+import re
+import zipfile
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
 
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError
 
 from glassgap.errors import InputError, did_you_mean
-from glassgap.tables import limits
 from glassgap.tables.cells import cell_text, is_number
 from glassgap.tables.formats.layout import SAMPLE_ROWS, assemble, find_layout
-from glassgap.tables.raw import RawTable, Request, tidy_name
+from glassgap.tables.raw import RawTable, Request, Unread, tidy_name
 from glassgap.tables.wording import quoted
 
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
-def read_workbook(data: bytes, request: Request, notes: list[str]) -> RawTable:
+
+def is_workbook(data: bytes) -> bool:
+    return data.startswith((_ZIP, _OLD_EXCEL))
+
+
+def open_workbook(data: bytes, request: Request, notes: list[str]) -> Unread:
+    """A sheet is loaded as a full rectangle, so one far-away cell can cost all the memory."""
+    shapes = [(0, 0)]
+    if data.startswith(_ZIP):
+        # Reading the workbook will say what the damage is.
+        with suppress(zipfile.BadZipFile, zlib.error), zipfile.ZipFile(io.BytesIO(data)) as archive:
+            sheets = [name for name in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name)]
+            shapes += [_stated_shape(archive.open(name).read(4096)) for name in sheets]
+    rows, columns = max(shapes, key=lambda shape: shape[0] * shape[1])
+    return Unread(rows, columns, lambda: _read(data, request, notes))
+
+
+def _stated_shape(start: bytes) -> tuple[int, int]:
+    corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', start)
+    if corner is None:
+        return 0, 0
+    return int(corner[2]), sum((letter - 64) * 26**power for power, letter in enumerate(corner[1][::-1]))
+
+
+def _read(data: bytes, request: Request, notes: list[str]) -> RawTable:
     try:
         sheet = _choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(data)), request, notes)
-        limits.check_shape(sheet.height, sheet.width)
         grid = sheet.to_python()
     except PasswordError:
         raise InputError("The workbook has a password. Save a copy without one.") from None
@@ -32,7 +59,7 @@ def read_workbook(data: bytes, request: Request, notes: list[str]) -> RawTable:
     return table
 
 
-def _narrowed(cells: list[Any]) -> pd.Series:
+def _narrowed(cells: Sequence[object]) -> pd.Series:
     if all(cell == "" or is_number(cell) for cell in cells):
         return pd.Series([None if cell == "" else cell for cell in cells], dtype=float)
     return pd.Series(cells, dtype=object)

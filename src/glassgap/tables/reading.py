@@ -1,0 +1,44 @@
+"""The account of how a table was read: what `inspect --json` prints, and what a result repeats."""
+
+from typing import Literal, NotRequired
+
+# Before Python 3.12, pydantic can check only this TypedDict.
+from typing_extensions import TypedDict
+
+
+class Check(TypedDict):
+    """Something in the data that could make the verdict wrong."""
+
+    kind: str
+    column: str | None
+    message: str
+
+
+class ColumnReading(TypedDict):
+    name: str
+    kind: Literal["numeric", "categorical", "date", "text"]
+    missing: int
+    used: bool
+    reason: str | None
+    notes: list[str]
+    # The source's own spelling, where the name was tidied.
+    heading: NotRequired[str]
+    levels: NotRequired[int]
+    examples: NotRequired[list[str]]
+    range: NotRequired[list[float] | list[str]]
+
+
+class Reading(TypedDict, total=False):
+    """Empty for a dataset that did not come through the reader."""
+
+    format: int
+    name: str
+    rows: int
+    rows_used: int
+    task: str | None
+    target: str | None
+    classes: list[str]
+    positive: str | None
+    columns: list[ColumnReading]
+    notes: list[str]
+    checks: list[Check]
