@@ -5,6 +5,7 @@ from sklearn.datasets import load_iris, make_friedman1
 
 from glassgap import MarsClassifier, MarsRegressor
 from glassgap.formula.mars.passes import fit_mars, fit_mars_sizes
+from glassgap.tasks.regression import REGRESSION
 
 
 @pytest.fixture(scope="module")
@@ -39,8 +40,8 @@ def test_pruning_removes_terms_fitted_to_noise():
 
 
 def test_sizes_share_a_forward_pass_and_match_separate_fits(friedman):
-    shared = fit_mars_sizes(*friedman, "regression", (), [3, 8, 40])
-    assert shared == [fit_mars(*friedman, "regression", (), max_terms=size) for size in (3, 8, 40)]
+    shared = fit_mars_sizes(*friedman, REGRESSION, (), [3, 8, 40])
+    assert shared == [fit_mars(*friedman, REGRESSION, (), max_terms=size) for size in (3, 8, 40)]
     assert len(shared[0].terms) == 3
 
 

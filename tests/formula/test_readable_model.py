@@ -16,6 +16,8 @@ from glassgap.tables.builtin import (
     simulate_scenario,
     true_probability,
 )
+from glassgap.tasks.classes import MULTICLASS
+from glassgap.tasks.regression import REGRESSION
 
 
 def fit_scenario(name):
@@ -137,7 +139,7 @@ def test_weights_decide_whose_rows_count():
 def test_multiclass_has_a_coefficient_for_each_class_and_allows_one_without_rows():
     X, y = load_wine(return_X_y=True, as_frame=True)
     y = np.array([0, 1, 3])[y]
-    formula = distil(X[::2], y[::2], "multiclass", tuple("abcd"), max_terms=10, effort="quick").formula
+    formula = distil(X[::2], y[::2], MULTICLASS, tuple("abcd"), max_terms=10, effort="quick").formula
     assert {len(term.coefficients) for term in formula.terms} == {4}
     chances = formula.predict(X[1::2])
     assert (chances.argmax(axis=1) == y[1::2]).mean() > 0.92
@@ -148,20 +150,20 @@ def test_the_path_grows_to_the_formula_and_survives_json():
     random = np.random.default_rng(0)
     X = pd.DataFrame(random.normal(size=(500, 3)), columns=list("abc"))
     y = (np.sin(2 * X["a"]) + X["b"] * X["c"]).to_numpy()
-    fit = distil(X, y, "regression", (), max_terms=12, effort="quick")
+    fit = distil(X, y, REGRESSION, (), max_terms=12, effort="quick")
     assert [len(formula.terms) for formula in fit.path][:3] == [1, 3, 5]
     assert fit.path[-1] == fit.formula == Formula.from_json(fit.formula.to_json())
     assert len(fit.formula.terms) <= 12
     assert np.all(np.diff([r2_score(y, formula.predict(X)) for formula in fit.path[:4]]) > 0)
-    assert fit == distil(X, y, "regression", (), max_terms=12, effort="quick")
+    assert fit == distil(X, y, REGRESSION, (), max_terms=12, effort="quick")
 
 
 def test_sampling_of_rows_and_columns_is_stated():
     random = np.random.default_rng(0)
     long = pd.DataFrame({"x": random.normal(size=30_000)})
-    fit = distil(long, long["x"].to_numpy(), "regression", (), max_terms=2, effort="quick")
+    fit = distil(long, long["x"].to_numpy(), REGRESSION, (), max_terms=2, effort="quick")
     assert "of the 30,000 rows" in fit.teacher
     wide = pd.DataFrame(random.normal(size=(200, distillation.MAX_COLUMNS + 10))).add_prefix("x")
-    fit = distil(wide, wide["x155"].to_numpy(), "regression", (), max_terms=2, effort="quick")
+    fit = distil(wide, wide["x155"].to_numpy(), REGRESSION, (), max_terms=2, effort="quick")
     assert "of 160 columns" in fit.teacher
     assert next(iter(fit.formula.rules)) == "x155"

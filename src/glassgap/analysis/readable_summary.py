@@ -13,7 +13,6 @@ from glassgap.formula.formula import Formula
 
 _MOST_ROWS = 20_000
 _CURVE_POINTS = 40
-_UNITS = {"regression": "target", "binary": "log-odds", "multiclass": "score"}
 
 
 def summarize_readable(final: Formula, fold_formulas: Sequence[Formula], features: pd.DataFrame) -> Json:
@@ -80,12 +79,12 @@ def _shape(formula: Formula, name: str, features: pd.DataFrame) -> Json:
         counts = present.value_counts().reindex(points, fill_value=0)
         spread = {"deciles": None, "shares": (counts / len(column)).tolist()}
     effects = _effects(formula, name, pd.Series([*points, np.nan]), features)
-    labels = formula.classes if formula.task == "multiclass" else (None,)
+    labels = formula.classes if formula.task.family.per_class else (None,)
     partners = (other for term in formula.terms if name in term.columns for other in term.columns)
     return {
         "column": name,
         "kind": rule.kind,
-        "unit": _UNITS[formula.task],
+        "unit": formula.task.family.unit,
         "x": points,
         "series": [
             {

@@ -4,19 +4,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from glassgap.arrays import Floats, Ints, Task
+from glassgap.arrays import Floats, Ints
 from glassgap.formula.formula import Formula, Term
-from glassgap.formula.glm import deviance, fit_glm
+from glassgap.formula.glm import fit_glm
 from glassgap.formula.monotone import FORBIDDEN
 from glassgap.formula.rounding import significant
 from glassgap.formula.search.basis import Problem, Product
+from glassgap.tasks.task import Task
 
 # The score of a class with no training rows, beside scores that average zero.
 ABSENT_SCORE = -20.0
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TargetScale:
     """How to get from a problem's outputs back to the user's target."""
 
     task: Task
@@ -26,16 +27,16 @@ class Outcome:
     spread: float = 1.0
 
     @classmethod
-    def of(cls, y: Floats | Ints, task: Task, classes: tuple[str, ...]) -> "Outcome":
-        if task == "regression":
+    def of(cls, y: Floats | Ints, task: Task, classes: tuple[str, ...]) -> "TargetScale":
+        if task.family.quadratic:
             return cls(task, (), mean=float(y.mean()), spread=float(y.std()) or 1.0)
         return cls(
-            task, tuple(classes), tuple(np.unique(y).astype(int).tolist()) if task == "multiclass" else (0,)
+            task, tuple(classes), tuple(np.unique(y).astype(int).tolist()) if task.family.per_class else (0,)
         )
 
     def widen(self, numbers: Floats, absent: float) -> tuple[float, ...]:
         """One number for each class, including those that had no rows."""
-        full = np.full(len(self.classes) if self.task == "multiclass" else 1, absent)
+        full = np.full(len(self.classes) if self.task.family.per_class else 1, absent)
         full[list(self.present)] = numbers
         return tuple(full.tolist())
 
@@ -47,30 +48,30 @@ def fit_terms(problem: Problem, terms: list[Product]) -> tuple[list[Product], Fl
         values = np.array([problem.rows.values(term) for term in [(), *terms]])
         design, means, spreads = map(np.array, zip(*map(problem.standardise, values), strict=True))
         design[0], means[0], spreads[0] = 1.0, 0.0, 1.0
-        beta = fit_glm(design, problem.targets, problem.weights, problem.task, problem.ridge)
+        beta = fit_glm(design, problem.targets, problem.weights, problem.family, problem.ridge)
         margins = np.array([problem.sign(term) for term in terms]) * beta[0, 1:]
         if not (margins < 0).any():
             break
         del terms[int(margins.argmin())]
-    if problem.task == "multiclass":
+    if problem.family.per_class:
         beta = beta - beta.mean(axis=0)
     beta = beta / spreads
     beta[:, 0] -= beta @ means
     return terms, values[1:], beta
 
 
-def assemble(problem: Problem, terms: list[Product], outcome: Outcome) -> Formula:
+def assemble(problem: Problem, terms: list[Product], scale: TargetScale) -> Formula:
     terms, values, beta = fit_terms(problem, terms)
     real = problem.rows.real
     weights = problem.weights[:real] / problem.weights[:real].sum()
     means = values[:, :real] @ weights
     centred = values[:, :real] - means[:, None]
     covariance = (centred * weights) @ centred.T
-    exact = beta[:, 1:] * outcome.spread
+    exact = beta[:, 1:] * scale.spread
     slopes = _round_slopes(exact, covariance)
     # The intercept takes up what rounding moved, and is itself kept to a thousandth of the target's spread.
-    intercept = beta[:, 0] * outcome.spread + outcome.mean + (exact - slopes) @ means
-    decimals = 3 - int(np.floor(np.log10(outcome.spread)))
+    intercept = beta[:, 0] * scale.spread + scale.mean + (exact - slopes) @ means
+    decimals = 3 - int(np.floor(np.log10(scale.spread)))
     intercept = np.array([round(float(value), decimals) for value in intercept])
 
     sizes = np.sqrt(np.diag(covariance) * (slopes**2).mean(axis=0))
@@ -79,7 +80,7 @@ def assemble(problem: Problem, terms: list[Product], outcome: Outcome) -> Formul
     made = [
         Term(
             tuple(sorted(term, key=lambda f: rank[f.column])),
-            outcome.widen(column, 0.0),
+            scale.widen(column, 0.0),
             significant(size, 4),
         )
         for term, column, size in zip(terms, slopes.T, sizes, strict=True)
@@ -89,7 +90,7 @@ def assemble(problem: Problem, terms: list[Product], outcome: Outcome) -> Formul
     )
     rules = {name: problem.rows.rules[name] for name in importance}
     return Formula(
-        outcome.task, outcome.classes, outcome.widen(intercept, ABSENT_SCORE), tuple(made), rules, importance
+        scale.task, scale.classes, scale.widen(intercept, ABSENT_SCORE), tuple(made), rules, importance
     )
 
 
@@ -127,7 +128,7 @@ def widen_ranges(problem: Problem, terms: list[Product], labels: Floats) -> None
         if any(problem.sign(term) == FORBIDDEN for term in terms):
             return np.inf
         design = np.array([rows.values(term)[: rows.real] for term in [(), *terms]])
-        return deviance(beta @ design, labels, weights, problem.task)
+        return problem.family.deviance(beta @ design, labels, weights)
 
     lowest = loss()
     for name in dict.fromkeys(factor.column for term in terms for factor in term if factor.kind != "in"):

@@ -18,11 +18,14 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from glassgap.arrays import Floats, Ints, Task
+from glassgap.arrays import Floats, Ints
 from glassgap.deploy.model_file import estimator_document
 from glassgap.errors import InputError
 from glassgap.files import write_json
 from glassgap.formula.formula import Formula
+from glassgap.tasks.classes import BINARY, MULTICLASS
+from glassgap.tasks.regression import REGRESSION
+from glassgap.tasks.task import Task
 
 
 class FormulaEstimator(BaseEstimator):
@@ -52,7 +55,7 @@ class FormulaEstimator(BaseEstimator):
         y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
         check_consistent_length(features, y)
         weights = _check_sample_weight(sample_weight, y, dtype=np.float64, ensure_non_negative=True)
-        task: Task = "regression"
+        task: Task = REGRESSION
         classes: tuple[str, ...] = ()
         if is_classifier(self):
             check_classification_targets(y)
@@ -61,10 +64,7 @@ class FormulaEstimator(BaseEstimator):
                 raise InputError(
                     f"The target has one class, {str(self.classes_[0])!r}. Give rows of two or more."
                 )
-            task, classes = (
-                "binary" if len(self.classes_) == 2 else "multiclass",
-                tuple(map(str, self.classes_)),
-            )
+            task, classes = BINARY if len(self.classes_) == 2 else MULTICLASS, tuple(map(str, self.classes_))
         else:
             y = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
         features, y, weights = _merge_copies(features, y, weights)
@@ -123,7 +123,7 @@ class FormulaClassifier(ClassifierMixin, FormulaEstimator):
         """The formula's scores: log-odds of shape (rows,) for two classes, else (rows, classes)."""
         features = self._features(X)
         scores = self.formula_.scores(features)
-        return scores[:, 0] if self.formula_.task == "binary" else scores
+        return scores if self.formula_.task.family.per_class else scores[:, 0]
 
     def predict(self, X: Any) -> np.ndarray:
         """The likeliest class of each row."""

@@ -7,17 +7,18 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Floats, Ints, Task
+from glassgap.arrays import Floats, Ints
 from glassgap.formula.assemble import assemble, widen_ranges
 from glassgap.formula.columns import Rows
 from glassgap.formula.formula import Formula
-from glassgap.formula.glm import dispersion, one_thread
+from glassgap.formula.glm import one_thread
 from glassgap.formula.monotone import check_monotone
 from glassgap.formula.sample import Sample, take_sample
 from glassgap.formula.search.basis import Problem
 from glassgap.formula.search.stepwise import Breadth, Search
 from glassgap.formula.teacher.blend import MAX_COLUMNS, Split, Teacher, train_teacher
 from glassgap.formula.teacher.synthetic import synthetic_rows
+from glassgap.tasks.task import Task
 
 Effort = Literal["quick", "full"]
 
@@ -76,7 +77,9 @@ def distil(
     sample = take_sample(features, y, task, classes, weights, budget.sample_rows, rng)
     if len(sample) < _FEWEST_ROWS or not sample.columns or not np.ptp(sample.targets, axis=1).any():
         rows = Rows([], sample.matrix[:0], len(sample))
-        constant = assemble(Problem(rows, sample.targets, sample.weights, task, 0.0, 0.0), [], sample.outcome)
+        constant = assemble(
+            Problem(rows, sample.targets, sample.weights, task.family, 0.0, 0.0), [], sample.scale
+        )
         return Distilled(constant, "none: there was nothing to learn from", (constant,))
     with one_thread():
         parts = _validation_splits(sample, splits, len(features), budget, rng)
@@ -102,13 +105,13 @@ def _learn(
     matrix = np.hstack([sample.matrix, synthetic_rows(sample, teacher.importance, made_up, rng)])
     targets = teacher.predict(matrix)
     weights = np.concatenate([sample.weights * real, np.ones(made_up)])
-    curvature = 1.0 if sample.task == "regression" else float((targets * (1 - targets)).mean()) + 1e-3
+    curvature = 1.0 if sample.family.quadratic else float(sample.family.curvature(targets).mean()) + 1e-3
     ridge = _RIDGE * curvature * max(teacher.unexplained, 0.01) / sample.effective_rows
 
     def problem_on(rows: Ints) -> Problem:
         table = Rows(columns, matrix[np.ix_(seen, rows)], int((rows < real).sum()))
         shares = weights[rows] / weights[rows].sum()
-        return Problem(table, targets[:, rows], shares, sample.task, ridge, _NOVELTY, monotone)
+        return Problem(table, targets[:, rows], shares, sample.family, ridge, _NOVELTY, monotone)
 
     whole = searched = problem_on(np.arange(real + made_up))
     if real + made_up > budget.search_rows:
@@ -119,8 +122,8 @@ def _learn(
     sizes = [size for size in reversed(_PATH_SIZES) if size < len(chosen[0])] if with_path else []
     chosen += [search.shrink(size) for size in sizes]
     widen_ranges(whole, chosen[0], sample.targets)
-    formulas = [assemble(searched, terms, sample.outcome) for terms in reversed(chosen[1:])]
-    formulas.append(assemble(whole, chosen[0], sample.outcome))
+    formulas = [assemble(searched, terms, sample.scale) for terms in reversed(chosen[1:])]
+    formulas.append(assemble(whole, chosen[0], sample.scale))
     by_size = {len(formula.terms): formula for formula in formulas}
     return tuple(by_size[size] for size in sorted(by_size) if size <= len(formulas[-1].terms))
 
@@ -131,7 +134,7 @@ def _price(sample: Sample, teacher: Teacher) -> float:
     A parameter fitted to pure noise earns the dispersion over the rows. The teacher has averaged most
     noise away, so a part of that is asked. On large tables a floor keeps out terms too small to matter.
     """
-    by_chance = dispersion(sample.task, teacher.noise, len(sample.targets)) / sample.effective_rows
+    by_chance = sample.family.dispersion(teacher.noise, len(sample.targets)) / sample.effective_rows
     return _PRICE * by_chance + _PRICE_FLOOR * teacher.noise
 
 
@@ -145,7 +148,7 @@ def _validation_splits(
     splits = [(train[train >= 0], valid[valid >= 0]) for train, valid in mapped]
     if usable := [(train, valid) for train, valid in splits if len(train) >= 2 and len(valid)]:
         return usable
-    strata = sample.targets.argmax(axis=0) if sample.task == "multiclass" else sample.targets[0]
+    strata = sample.targets.argmax(axis=0) if sample.family.per_class else sample.targets[0]
     # Where rows are few, each fit gets more of them.
     count = 5 if len(sample) <= budget.few_rows else 3
     folds = np.empty(len(sample), dtype=int)

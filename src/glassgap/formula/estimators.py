@@ -8,11 +8,12 @@ import pandas as pd
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from glassgap.arrays import Floats, Ints, Task
+from glassgap.arrays import Floats, Ints
 from glassgap.errors import InputError
 from glassgap.formula.base import FormulaClassifier, FormulaEstimator, FormulaRegressor
 from glassgap.formula.distil import Effort, distil
 from glassgap.formula.formula import Formula
+from glassgap.tasks.task import Task
 
 _DIRECTIONS: dict[object, int] = {1: 1, -1: -1, 0: 0, "+": 1, "-": -1}
 

@@ -5,13 +5,22 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, softmax
 
-from glassgap.arrays import Floats, Json, Task
+from glassgap.arrays import Floats, Json
 from glassgap.errors import InputError
 from glassgap.formula.terms import ColumnRule, Factor, Term, name_text, number_text
+from glassgap.tasks.registry import task_named
+from glassgap.tasks.task import Task
 
 __all__ = ["ColumnRule", "Factor", "Formula", "Term"]
+
+# How a printed formula begins, by link.
+_OPENINGS = {
+    "identity": "prediction = {intercept}",
+    "logit": "probability of {last} = 1 / (1 + exp(−score))\nscore = {intercept}",
+    "softmax": "probability of a class = exp(its score) / sum of exp(score) over the classes\n"
+    "scores of ({classes}) =\n      ({intercept})",
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,6 +49,10 @@ class Formula:
     rules: dict[str, ColumnRule] = field(default_factory=dict)
     importance: dict[str, float] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.task, Task):
+            object.__setattr__(self, "task", task_named(self.task))
+
     def factor_values(self, factor: Factor, frame: pd.DataFrame) -> Floats:
         return factor.values(frame[factor.column], self.rules[factor.column])
 
@@ -57,10 +70,9 @@ class Formula:
 
     def predict(self, frame: pd.DataFrame) -> Floats:
         """Values (rows,), probabilities of `classes[1]` (rows,), or probabilities (rows, classes)."""
-        scores = self.scores(frame)
-        if self.task == "multiclass":
-            return np.asarray(softmax(scores, axis=1))
-        return np.asarray(expit(scores[:, 0]) if self.task == "binary" else scores[:, 0])
+        family = self.task.family
+        expected = family.expected(self.scores(frame).T)
+        return expected.T if family.per_class else np.asarray(expected[0])
 
     def __str__(self) -> str:
         return "\n".join([*self._equation(), "", *self._reading_rules()]).rstrip()
@@ -69,17 +81,9 @@ class Formula:
         return f"<Formula: {self.task}, {len(self.terms)} terms>"
 
     def _equation(self) -> list[str]:
-        if self.task == "multiclass":
-            lines = [
-                "probability of a class = exp(its score) / sum of exp(score) over the classes",
-                f"scores of ({', '.join(map(repr, self.classes))}) =",
-                f"      ({', '.join(map(number_text, self.intercept))})",
-            ]
-        elif self.task == "binary":
-            link = f"probability of {self.classes[1]!r} = 1 / (1 + exp(−score))"
-            lines = [link, f"score = {number_text(self.intercept[0])}"]
-        else:
-            lines = [f"prediction = {number_text(self.intercept[0])}"]
+        intercept, classes = ", ".join(map(number_text, self.intercept)), list(map(repr, self.classes))
+        opening = _OPENINGS[self.task.family.link]
+        lines = [opening.format(intercept=intercept, classes=", ".join(classes), last="".join(classes[-1:]))]
         group = None
         for term in self.terms:
             if term.columns[0] != group:
@@ -106,7 +110,7 @@ class Formula:
 
     def to_json(self) -> Json:
         return {
-            "task": self.task,
+            "task": self.task.name,
             "classes": list(self.classes),
             "intercept": list(self.intercept),
             "terms": [term.to_json() for term in self.terms],

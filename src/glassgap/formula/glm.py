@@ -9,10 +9,10 @@ from functools import cache
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit
 from threadpoolctl import ThreadpoolController
 
-from glassgap.arrays import Floats, Ints, Task
+from glassgap.arrays import Floats
+from glassgap.tasks.families import Family
 
 # Finding the loaded libraries takes as long as a small fit, so it is done once.
 _thread_pools = cache(ThreadpoolController)
@@ -24,42 +24,11 @@ def one_thread() -> AbstractContextManager[object]:
     return limiter
 
 
-def target_matrix(y: Floats | Ints, task: Task) -> Floats:
-    """Targets of shape (outputs, rows). Multiclass targets get an output for each class that is present."""
-    if task == "multiclass":
-        return np.asarray(np.unique(y)[:, None] == y, dtype=float)
-    return np.asarray(y, dtype=float)[None]
-
-
-def expected(scores: Floats, task: Task) -> Floats:
-    if task == "multiclass":
-        odds = np.exp(scores - scores.max(axis=0))
-        return np.asarray(odds / odds.sum(axis=0))
-    return np.asarray(expit(scores)) if task == "binary" else scores
-
-
-def deviance(scores: Floats, targets: Floats, weights: Floats, task: Task) -> float:
-    """Mean squared error, or twice the mean cross-entropy."""
-    if task == "regression":
-        return float(((scores - targets) ** 2)[0] @ weights)
-    if task == "binary":
-        normaliser = np.maximum(scores[0], 0) + np.log(1 + np.exp(-np.abs(scores[0])))
-    else:
-        top = scores.max(axis=0)
-        normaliser = top + np.log(np.exp(scores - top).sum(axis=0))
-    return 2 * float((normaliser - (targets * scores).sum(axis=0)) @ weights)
-
-
-def dispersion(task: Task, noise: float, outputs: int) -> float:
-    """The deviance that one term fitted to noise removes, times the rows, given a good model's deviance."""
-    return max(noise, 1e-3) if task == "regression" else max(1.0, (outputs - 1) / 2)
-
-
 def fit_glm(
     design: Floats,
     targets: Floats,
     weights: Floats,
-    task: Task,
+    family: Family,
     ridge: float,
     start: Floats | None = None,
     steps: int = 25,
@@ -67,12 +36,12 @@ def fit_glm(
     """Coefficients (outputs, terms) that minimise deviance + ridge × Σ coefficient², intercept aside."""
     penalty = np.full(len(design), ridge)
     penalty[0] = 1e-10
-    if task == "regression":
+    if family.quadratic:
         gram = weighted_gram(design, weights) + np.diag(penalty)
         return np.asarray(np.linalg.solve(gram, design @ (weights * targets[0]))[None], dtype=float)
     start = np.zeros((len(targets), len(design))) if start is None else start
-    solver = _newton if task == "binary" else _quasi_newton
-    return solver(design, targets, weights, penalty, start, steps)
+    solver = _quasi_newton if family.per_class else _newton
+    return solver(family, design, targets, weights, penalty, start, steps)
 
 
 def weighted_gram(design: Floats, weights: Floats) -> Floats:
@@ -82,17 +51,23 @@ def weighted_gram(design: Floats, weights: Floats) -> Floats:
 
 
 def _newton(
-    design: Floats, targets: Floats, weights: Floats, penalty: Floats, beta: Floats, steps: int
+    family: Family,
+    design: Floats,
+    targets: Floats,
+    weights: Floats,
+    penalty: Floats,
+    beta: Floats,
+    steps: int,
 ) -> Floats:
     def objective(trial: Floats) -> float:
-        return deviance(trial @ design, targets, weights, "binary") + float(trial[0] ** 2 @ penalty)
+        return family.deviance(trial @ design, targets, weights) + float(trial[0] ** 2 @ penalty)
 
     loss = objective(beta)
     for _ in range(steps):
-        chance = expit(beta[0] @ design)
-        gradient = design @ (weights * (targets[0] - chance)) - penalty * beta[0]
+        mean = family.expected(beta[0] @ design)
+        gradient = design @ (weights * (targets[0] - mean)) - penalty * beta[0]
         step = np.linalg.solve(
-            weighted_gram(design, weights * chance * (1 - chance)) + np.diag(penalty), gradient
+            weighted_gram(design, weights * family.curvature(mean)) + np.diag(penalty), gradient
         )
         for _ in range(20):
             if (reached := objective(beta + step)) <= loss:
@@ -107,11 +82,16 @@ def _newton(
 
 
 def _quasi_newton(
-    design: Floats, targets: Floats, weights: Floats, penalty: Floats, start: Floats, steps: int
+    family: Family,
+    design: Floats,
+    targets: Floats,
+    weights: Floats,
+    penalty: Floats,
+    start: Floats,
+    steps: int,
 ) -> Floats:
     """L-BFGS in whitened coordinates, since the full Hessian grows with the square of the classes."""
-    chances = expected(start @ design, "multiclass")
-    curvature = (chances * (1 - chances)).mean(axis=0) + 0.01 / len(targets)
+    curvature = family.curvature(family.expected(start @ design)).mean(axis=0) + 0.01 / len(targets)
     whiten = np.linalg.inv(np.linalg.cholesky(weighted_gram(design, weights * curvature) + np.diag(penalty)))
     observed = (targets * weights) @ design.T
 

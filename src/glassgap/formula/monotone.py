@@ -4,16 +4,16 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from glassgap.arrays import Task
 from glassgap.errors import InputError, did_you_mean
 from glassgap.formula.terms import ColumnRule, Factor
+from glassgap.tasks.task import Task
 
 FORBIDDEN = 2
 _SLOPES = {"linear": 1, "above": 1, "greater": 1, "below": -1, "at_most": -1}
 
 
 def check_monotone(monotone: Mapping[str, int], features: pd.DataFrame, task: Task) -> None:
-    if monotone and task == "multiclass":
+    if monotone and task.family.per_class:
         raise InputError(
             "A monotone direction needs a binary or numeric target: with three or more classes there is "
             "no one prediction to rise or fall. Leave monotone out, or model one class against the rest."

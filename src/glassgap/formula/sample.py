@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Floats, Ints, Task
-from glassgap.formula.assemble import Outcome
+from glassgap.arrays import Floats, Ints
+from glassgap.formula.assemble import TargetScale
 from glassgap.formula.columns import Column, read_columns
-from glassgap.formula.glm import target_matrix
+from glassgap.tasks.families import Family
+from glassgap.tasks.task import Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,14 +21,14 @@ class Sample:
     targets: Floats
     weights: Floats
     positions: Ints
-    outcome: Outcome
+    scale: TargetScale
 
     def __len__(self) -> int:
         return len(self.weights)
 
     @property
-    def task(self) -> Task:
-        return self.outcome.task
+    def family(self) -> Family:
+        return self.scale.task.family
 
     @property
     def effective_rows(self) -> float:
@@ -48,14 +49,14 @@ def take_sample(
     positions = np.flatnonzero(weights > 0)
     weights = weights[positions]
     if len(positions) > limit:
-        strata = np.zeros(len(positions), dtype=int) if task == "regression" else y[positions].astype(int)
-        kept, inflation = _stratified(strata, limit, rng)
+        strata = task.strata(y[positions])
+        kept, inflation = _stratified(np.zeros_like(positions) if strata is None else strata, limit, rng)
         positions, weights = positions[kept], weights[kept] * inflation
-    outcome = Outcome.of(y[positions], task, classes)
+    scale = TargetScale.of(y[positions], task, classes)
     columns = read_columns(features.iloc[positions])
     matrix = np.array([column.values for column in columns]).reshape(len(columns), len(positions))
-    targets = (target_matrix(y[positions], task) - outcome.mean) / outcome.spread
-    return Sample(columns, matrix, targets, weights / weights.sum(), positions, outcome)
+    targets = (task.family.targets(y[positions]) - scale.mean) / scale.spread
+    return Sample(columns, matrix, targets, weights / weights.sum(), positions, scale)
 
 
 def _stratified(strata: Ints, limit: int, rng: np.random.Generator) -> tuple[Ints, Floats]:

@@ -6,10 +6,11 @@ from typing import Any, ClassVar
 import pandas as pd
 from sklearn.utils._param_validation import Interval
 
-from glassgap.arrays import Floats, Ints, Task
+from glassgap.arrays import Floats, Ints
 from glassgap.formula.base import FormulaClassifier, FormulaEstimator, FormulaRegressor
 from glassgap.formula.formula import Formula
 from glassgap.formula.mars.passes import fit_mars
+from glassgap.tasks.task import Task
 
 __all__ = ["MarsClassifier", "MarsRegressor", "fit_mars"]
 

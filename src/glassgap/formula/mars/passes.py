@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Floats, Ints, Task
+from glassgap.arrays import Floats, Ints
 from glassgap.formula.assemble import assemble, widen_ranges
 from glassgap.formula.columns import Rows
 from glassgap.formula.formula import Formula
@@ -15,6 +15,8 @@ from glassgap.formula.sample import take_sample
 from glassgap.formula.search.basis import Basis, Problem, Product
 from glassgap.formula.search.scanner import Found, Scanner
 from glassgap.formula.teacher.encoding import strongest_columns
+from glassgap.tasks.families import Gaussian
+from glassgap.tasks.task import Task
 
 MAX_ROWS = 50_000
 MAX_COLUMNS = 200
@@ -64,16 +66,16 @@ def fit_mars_sizes(
 
     def least_squares() -> Problem:
         rows = Rows(columns, matrix, len(sample))
-        return Problem(rows, sample.targets, sample.weights, "regression", ridge=1e-9, novelty=1e-3)
+        return Problem(rows, sample.targets, sample.weights, Gaussian(), ridge=1e-9, novelty=1e-3)
 
     def finish(offered: list[Product]) -> Formula:
         problem = least_squares()
         terms = _prune(problem, offered, penalty, sample.effective_rows)
         widen_ranges(problem, terms, sample.targets)
-        if task != "regression":
+        if not task.family.quadratic:
             # Chosen terms often separate the classes, and a slight penalty keeps coefficients finite.
-            problem = replace(problem, task=task, ridge=0.2 / sample.effective_rows)
-        return assemble(problem, terms, sample.outcome)
+            problem = replace(problem, family=task.family, ridge=0.2 / sample.effective_rows)
+        return assemble(problem, terms, sample.scale)
 
     with one_thread():
         grown = _forward(least_squares(), max(limits), degree)

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from glassgap.arrays import Floats, Task
+from glassgap.arrays import Floats
 from glassgap.formula.columns import Rows
-from glassgap.formula.glm import deviance, expected, weighted_gram
+from glassgap.formula.glm import weighted_gram
 from glassgap.formula.monotone import FORBIDDEN, required_sign
 from glassgap.formula.terms import Factor
+from glassgap.tasks.families import Family
 
 Product = tuple[Factor, ...]
 _LONGEST_STEP = 2.0
@@ -32,7 +33,7 @@ class Problem:
     rows: Rows
     targets: Floats
     weights: Floats
-    task: Task
+    family: Family
     ridge: float
     novelty: float
     monotone: Mapping[str, int] = field(default_factory=dict)
@@ -69,10 +70,10 @@ class Basis:
 
     def _approximate(self, scores: Floats) -> None:
         problem, size = self.problem, len(self.terms) + 1
-        self._scores, fitted = scores, expected(scores, problem.task)
+        self._scores, fitted = scores, problem.family.expected(scores)
         # The floor keeps rows that the fit is sure of from looking free to move.
         floor = 0.02 * float(problem.targets.var(axis=1).mean()) + 1e-6
-        curvature = np.ones_like(scores) if problem.task == "regression" else fitted * (1 - fitted) + floor
+        curvature = problem.family.curvature(fitted) + (0.0 if problem.family.quadratic else floor)
         self.curvature = curvature * problem.weights
         self._response = self.curvature * scores + problem.weights * (problem.targets - fitted)
         for gram, weights in zip(self._gram, self.curvature, strict=True):
@@ -89,17 +90,17 @@ class Basis:
     def refit(self, steps: int = 1) -> None:
         """Move towards the best fit under the true loss, and approximate the loss afresh there."""
         problem = self.problem
-        if problem.task == "regression":
+        if problem.family.quadratic:
             return
         for _ in range(steps):
             # An unbounded Newton step can overshoot and never return. Softmax scores move one another.
             step = self.beta @ self.design - self._scores
-            share = 1.0 if problem.task == "binary" else 0.7
+            share = 0.7 if problem.family.per_class else 1.0
             self._approximate(self._scores + np.clip(share * step, -_LONGEST_STEP, _LONGEST_STEP))
 
     def loss(self) -> float:
         problem = self.problem
-        fit = deviance(self.beta @ self.design, problem.targets, problem.weights, problem.task)
+        fit = problem.family.deviance(self.beta @ self.design, problem.targets, problem.weights)
         return fit + self.penalty * float((self.beta[:, 1:] ** 2).sum())
 
     def add(self, term: Product) -> None:

@@ -161,7 +161,7 @@ class Search:
             return _PAIR_CREDIT * item.gain - self.price(item.parent) - (_PAIR_PRICE - 1) * self.unit
 
         best: tuple[Product, float] = ((), -np.inf)
-        left = 6 if self.problem.task == "multiclass" else 2
+        left = 6 if self.problem.family.per_class else 2
         for item in sorted(found, key=promise, reverse=True)[:20]:
             if item.gain <= 0 or not left:
                 break

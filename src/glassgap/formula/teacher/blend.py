@@ -7,17 +7,18 @@ from functools import partial
 import numpy as np
 from scipy.optimize import minimize
 
-from glassgap.arrays import Floats, Ints, Task
-from glassgap.formula.glm import deviance, expected
+from glassgap.arrays import Floats, Ints
 from glassgap.formula.sample import Sample
 from glassgap.formula.teacher import members
 from glassgap.formula.teacher.encoding import Encoder
 from glassgap.formula.teacher.members import Labelled, Lesson, Scorer
+from glassgap.tasks.families import Family
 
 Split = tuple[Ints, Ints]
 MAX_COLUMNS = 150
 _BLOCK = 8192
 _PULL = 10.0
+_MEAN_RANGE = {"identity": (-np.inf, np.inf), "logit": (1e-6, 1 - 1e-6)}
 
 # Later members need the importances and noise that boosting leaves in the lesson, so boosting comes first.
 _MEMBERS: dict[str, Callable[[Lesson], Scorer]] = {
@@ -45,7 +46,7 @@ class Teacher:
         Each column's share of the boosted trees' gain.
     """
 
-    task: Task
+    family: Family
     fits: list[tuple[Encoder, dict[str, Scorer]]]
     blend: dict[str, float]
     offset: Floats
@@ -62,7 +63,7 @@ class Teacher:
                 inputs = encoder(matrix[:, block])
                 for name, weight in self.blend.items():
                     scores[:, block] += weight / len(self.fits) * scorers[name](inputs)
-        return expected(scores, self.task)
+        return self.family.expected(scores)
 
     def __str__(self) -> str:
         total = sum(self.blend.values())
@@ -83,7 +84,7 @@ def train_teacher(
             sample.columns, sample.matrix[:, train], sample.targets[:, train], weights, MAX_COLUMNS
         )
         parts = (_labelled(sample, encoder, train), _labelled(sample, encoder, valid))
-        lesson = Lesson(*parts, sample.task, seed + number, quick, directions[encoder.kept])
+        lesson = Lesson(*parts, sample.family, seed + number, quick, directions[encoder.kept])
         scorers = {name: _MEMBERS[name](lesson) for name in names}
         fits.append((encoder, scorers))
         held_out.append([scorer(lesson.valid.inputs) for scorer in scorers.values()])
@@ -91,11 +92,11 @@ def train_teacher(
     rows = np.concatenate([valid for _, valid in splits])
     targets, weights = sample.targets[:, rows], sample.weights[rows] / sample.weights[rows].sum()
     scores = np.concatenate(held_out, axis=2)
-    shares, offset = _stack(scores, targets, weights, sample.task)
-    noise = deviance(np.tensordot(shares, scores, 1) + offset[:, None], targets, weights, sample.task)
+    shares, offset = _stack(scores, targets, weights, sample.family)
+    noise = sample.family.deviance(np.tensordot(shares, scores, 1) + offset[:, None], targets, weights)
     blend = {name: float(share) for name, share in zip(names, shares, strict=True) if share > 0}
-    unexplained = noise / max(_constant_deviance(targets, weights, sample.task), noise, 1e-12)
-    return Teacher(sample.task, fits, blend, offset, noise, unexplained, importance)
+    unexplained = noise / max(_constant_deviance(targets, weights, sample.family), noise, 1e-12)
+    return Teacher(sample.family, fits, blend, offset, noise, unexplained, importance)
 
 
 def _labelled(sample: Sample, encoder: Encoder, rows: Ints) -> Labelled:
@@ -103,19 +104,16 @@ def _labelled(sample: Sample, encoder: Encoder, rows: Ints) -> Labelled:
     return Labelled(encoder(sample.matrix[:, rows]), sample.targets[:, rows], weights / weights.sum())
 
 
-def _constant_scores(targets: Floats, weights: Floats, task: Task) -> Floats:
+def _constant_scores(targets: Floats, weights: Floats, family: Family) -> Floats:
     mean = targets @ weights
-    if task == "regression":
-        return mean
-    mean = np.clip(mean, 1e-6, 1 - 1e-6)
-    return np.log(mean / (1 - mean) if task == "binary" else mean)
+    return family.scores(np.clip(mean, *_MEAN_RANGE.get(family.link, (1e-6, None))))
 
 
-def _constant_deviance(targets: Floats, weights: Floats, task: Task) -> float:
-    return deviance(_constant_scores(targets, weights, task)[:, None], targets, weights, task)
+def _constant_deviance(targets: Floats, weights: Floats, family: Family) -> float:
+    return family.deviance(_constant_scores(targets, weights, family)[:, None], targets, weights)
 
 
-def _stack(scores: Floats, targets: Floats, weights: Floats, task: Task) -> tuple[Floats, Floats]:
+def _stack(scores: Floats, targets: Floats, weights: Floats, family: Family) -> tuple[Floats, Floats]:
     """Non-negative weights for the members' scores (members, outputs, rows), and an offset by output.
 
     Weights are drawn towards each other, the more so the fewer the rows. Their sum is free, which
@@ -123,19 +121,19 @@ def _stack(scores: Floats, targets: Floats, weights: Floats, task: Task) -> tupl
     """
     count, means = len(scores), scores @ weights
     centred = scores - means[:, :, None]
-    unit = min(deviance(member, targets, weights, task) for member in scores) + 1e-12
-    pull = _PULL * (unit if task == "regression" else 1.0) / len(weights)
+    unit = min(family.deviance(member, targets, weights) for member in scores) + 1e-12
+    pull = _PULL * (unit if family.quadratic else 1.0) / len(weights)
 
     def objective(flat: Floats) -> tuple[float, Floats]:
         shares, offset = flat[:count], flat[count:]
         blended = np.tensordot(shares, centred, 1) + offset[:, None]
-        slope = 2 * (expected(blended, task) - targets) * weights
+        slope = 2 * (family.expected(blended) - targets) * weights
         apart, excess = shares - shares.mean(), max(shares.sum() - 1, 0)
-        loss = deviance(blended, targets, weights, task) + pull * (apart @ apart + excess**2 / 4)
+        loss = family.deviance(blended, targets, weights) + pull * (apart @ apart + excess**2 / 4)
         gradient = np.tensordot(centred, slope, 2) + pull * (2 * apart + excess / 2)
         return loss / unit, np.concatenate([gradient, slope.sum(axis=1)]) / unit
 
-    start = np.concatenate([np.full(count, 1 / count), _constant_scores(targets, weights, task)])
+    start = np.concatenate([np.full(count, 1 / count), _constant_scores(targets, weights, family)])
     bounds = [(0, None)] * count + [(None, None)] * len(targets)
     found = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 60}).x
     shares = found[:count]

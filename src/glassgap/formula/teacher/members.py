@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 import xgboost
-from scipy.special import logit
 from sklearn.ensemble import ExtraTreesRegressor
 
-from glassgap.arrays import Floats, Ints, Task
+from glassgap.arrays import Floats, Ints
 from glassgap.formula.assemble import fit_terms
 from glassgap.formula.columns import Rows
-from glassgap.formula.glm import deviance, dispersion, fit_glm
+from glassgap.formula.glm import fit_glm
 from glassgap.formula.search.basis import Problem
 from glassgap.formula.search.stepwise import Breadth, Search
 from glassgap.formula.teacher.encoding import Encoded
+from glassgap.tasks.families import Family
 
 Scorer = Callable[[Encoded], Floats]
 
@@ -31,8 +31,8 @@ class Labelled:
     def __len__(self) -> int:
         return len(self.weights)
 
-    def loss(self, scores: Floats, task: Task) -> float:
-        return deviance(scores, self.targets, self.weights, task)
+    def loss(self, scores: Floats, family: Family) -> float:
+        return family.deviance(scores, self.targets, self.weights)
 
 
 @dataclass(eq=False)
@@ -49,7 +49,7 @@ class Lesson:
 
     train: Labelled
     valid: Labelled
-    task: Task
+    family: Family
     seed: int
     quick: bool
     directions: Ints
@@ -58,36 +58,33 @@ class Lesson:
 
 
 def boosted_trees(lesson: Lesson, depth: int) -> Scorer:
-    task, train, outputs = lesson.task, lesson.train, len(lesson.train.targets)
+    family, train, outputs = lesson.family, lesson.train, len(lesson.train.targets)
 
     def matrix(part: Labelled) -> xgboost.DMatrix:
-        label = part.targets.argmax(axis=0) if task == "multiclass" else part.targets[0]
+        label = part.targets.argmax(axis=0) if family.per_class else part.targets[0]
         return xgboost.DMatrix(part.inputs.ordinal, label, weight=part.weights * len(part), nthread=1)
 
-    objectives = {
-        "regression": "reg:squarederror",
-        "binary": "binary:logistic",
-        "multiclass": "multi:softprob",
-    }
     width = train.inputs.ordinal.shape[1]
     rate = (0.2 if lesson.quick else 0.1) * (1.5 if outputs > 2 else 1)
     params: dict[str, Any] = {
-        "objective": objectives[task],
+        "objective": family.objective,
         "max_depth": depth,
         "eta": rate,
         "subsample": 0.8,
         "colsample_bytree": min(1.0, max(0.3, 4 / np.sqrt(width))),
         "colsample_bynode": 0.6,
-        "min_child_weight": 3 if task == "regression" else 0.5,
+        "min_child_weight": 3 if family.quadratic else 0.5,
         "max_bin": 64 if len(train) < 5000 else 128,
         "nthread": 1,
         "seed": lesson.seed,
         "disable_default_eval_metric": True,
     }
-    if task == "multiclass":
+    if family.per_class:
         params["num_class"] = outputs
     else:
-        params["base_score"] = float(np.clip(train.targets[0] @ train.weights, *_BASE_RANGE[task]))
+        params["base_score"] = float(
+            np.clip(train.targets[0] @ train.weights, *_BASE_RANGE.get(family.link, (None, None)))
+        )
     if lesson.directions.any():
         params["monotone_constraints"] = tuple(lesson.directions.tolist())
     data, held = matrix(train), matrix(lesson.valid)
@@ -96,7 +93,7 @@ def boosted_trees(lesson: Lesson, depth: int) -> Scorer:
     for done in range(1, int(30 / rate / np.sqrt(outputs)) + 1):
         booster.update(data, done)
         if done % 5 == 0:
-            loss = lesson.valid.loss(_by_output(booster.predict(held, output_margin=True)), task)
+            loss = lesson.valid.loss(_by_output(booster.predict(held, output_margin=True)), family)
             if loss < lowest * 0.9995:
                 best, lowest = done, loss
             elif done - best >= patience:
@@ -108,7 +105,7 @@ def boosted_trees(lesson: Lesson, depth: int) -> Scorer:
     return lambda inputs: _by_output(booster.inplace_predict(inputs.ordinal, predict_type="margin"))
 
 
-_BASE_RANGE = {"regression": (-np.inf, np.inf), "binary": (1e-4, 1 - 1e-4)}
+_BASE_RANGE = {"logit": (1e-4, 1 - 1e-4)}
 
 
 def _by_output(predictions: np.ndarray) -> Floats:
@@ -116,7 +113,7 @@ def _by_output(predictions: np.ndarray) -> Floats:
 
 
 def extra_trees(lesson: Lesson) -> Scorer:
-    train, task = lesson.train, lesson.task
+    train, family = lesson.train, lesson.family
     width = train.inputs.ordinal.shape[1]
     forest = ExtraTreesRegressor(
         n_estimators=int(np.clip(60_000 / len(train), 16, 50)),
@@ -129,11 +126,10 @@ def extra_trees(lesson: Lesson) -> Scorer:
 
     def score(inputs: Encoded) -> Floats:
         means = _by_output(forest.predict(inputs.ordinal))
-        if task == "regression":
+        if family.quadratic:
             return means
         # A unanimous vote is not certainty.
-        chances = 0.96 * means + 0.04 * prior
-        return np.asarray(logit(chances) if task == "binary" else np.log(chances))
+        return family.scores(0.96 * means + 0.04 * prior)
 
     return score
 
@@ -143,8 +139,8 @@ def _tuned_glm(lesson: Lesson, expand: Callable[[Encoded], Floats], ridges: Floa
     train, design, held = lesson.train, expand(lesson.train.inputs), expand(lesson.valid.inputs)
     best, lowest, beta = np.zeros((len(train.targets), len(design))), np.inf, None
     for ridge in ridges:
-        beta = fit_glm(design, train.targets, train.weights, lesson.task, ridge, beta, steps=6)
-        if (loss := lesson.valid.loss(beta @ held, lesson.task)) >= lowest:
+        beta = fit_glm(design, train.targets, train.weights, lesson.family, ridge, beta, steps=6)
+        if (loss := lesson.valid.loss(beta @ held, lesson.family)) >= lowest:
             break
         best, lowest = beta, loss
     return (lambda inputs: best @ expand(inputs)), lowest
@@ -161,7 +157,7 @@ def linear(lesson: Lesson) -> Scorer:
 
 def sparse_terms(lesson: Lesson) -> Scorer:
     """A few terms that the labels themselves clearly support. These keep the edges that trees blur."""
-    train, task = lesson.train, lesson.task
+    train, family = lesson.train, lesson.family
     leading = np.argsort(-lesson.importance, kind="stable")[:30]
     columns = [train.inputs.encoder.columns[position] for position in leading]
     used = np.random.default_rng(lesson.seed).permutation(len(train))[: 3000 if lesson.quick else 8000]
@@ -170,9 +166,9 @@ def sparse_terms(lesson: Lesson) -> Scorer:
     names = [column.name for column in columns]
     monotone = {name: int(sign) for name, sign in zip(names, lesson.directions[leading], strict=True) if sign}
     rows = Rows(columns, train.inputs.matrix[np.ix_(leading, used)], len(used))
-    problem = Problem(rows, train.targets[:, used], weights, task, per_row, 0.01, monotone)
+    problem = Problem(rows, train.targets[:, used], weights, family, per_row, 0.01, monotone)
     # Noise earns a parameter the dispersion over the rows, and the best of many candidates earns more.
-    price = 4 * dispersion(task, lesson.noise, len(train.targets)) * per_row
+    price = 4 * family.dispersion(lesson.noise, len(train.targets)) * per_row
     importance = dict(zip(names, lesson.importance[leading], strict=True))
     search = Search(problem, 8 if lesson.quick else 16, price, importance, Breadth(1, 9, 10))
     terms, _, beta = fit_terms(problem, search.run())
@@ -221,5 +217,5 @@ def kernel(lesson: Lesson) -> Scorer:
         if lowest == before:
             break
     width, beta = best
-    slope = 1.0 if lesson.task == "regression" else 5.0
+    slope = 1.0 if lesson.family.quadratic else 5.0
     return lambda inputs: slope * (beta.astype(np.float32) @ np.exp(-width * distances(inputs.smooth)) + mean)
