@@ -8,7 +8,7 @@ from troublemakers import Troublemaker
 from glassgap import CustomModel
 from glassgap.execution.cluster import DaskPool
 from glassgap.execution.pool import LocalPool
-from glassgap.execution.running import Running
+from glassgap.execution.running import RunOptions
 from glassgap.protocol.jobs import steps_of
 
 
@@ -22,7 +22,7 @@ def test_a_fit_whose_process_was_killed_is_tried_again(kind, tmp_path):
         if kind is DaskPool:
             cluster = LocalCluster(n_workers=1, processes=False, dashboard_address=None)
             client = stack.enter_context(Client(stack.enter_context(cluster), set_as_default=False))
-        pool = stack.enter_context(closing(kind(Running(jobs=1, scheduler=client))))
+        pool = stack.enter_context(closing(kind(RunOptions(jobs=1, scheduler=client))))
         pool.submit(job, plan.dataset)
         record = pool.events.get()
     assert (record.status, record.reason) == ("done", None)

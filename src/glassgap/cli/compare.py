@@ -8,7 +8,7 @@ from typer import Argument
 
 from glassgap.cli.flags import Out, Source, Target, takes, typed_command
 from glassgap.errors import GlassgapError
-from glassgap.execution.running import Running
+from glassgap.execution.running import RunOptions
 from glassgap.protocol.options import Options
 from glassgap.tables.options import ReadOptions, Roles
 
@@ -16,13 +16,13 @@ from glassgap.tables.options import ReadOptions, Roles
 @takes(Options)
 @takes(Roles)
 @takes(ReadOptions)
-@takes(Running)
+@takes(RunOptions)
 def compare(table: Source, target: Target = None, out: Out = Path("glassgap-run"), **keywords: Any) -> None:
     """Find out whether a black box beats a readable model on your table."""
     _run(table, target, out, keywords)
 
 
-@takes(Running, only=("jobs", "quiet"))
+@takes(RunOptions, only=("jobs", "quiet"))
 def demo(out: Out = Path("glassgap-demo"), **keywords: Any) -> None:
     """Run `compare` on a simulated loan book. It needs no network and takes about a minute."""
     print(

@@ -4,14 +4,14 @@ from pathlib import Path
 from typing import Any
 
 from glassgap.cli.flags import Out, Source, Target, takes, typed_command
-from glassgap.execution.running import Running
+from glassgap.execution.running import RunOptions
 from glassgap.protocol.other_options import DependenceOptions
 from glassgap.tables.options import ReadOptions
 
 
 @takes(DependenceOptions)
 @takes(ReadOptions)
-@takes(Running, without=("engine",))
+@takes(RunOptions, without=("engine",))
 def dependence(
     table: Source, target: Target = None, out: Out = Path("glassgap-dependence"), **keywords: Any
 ) -> None:

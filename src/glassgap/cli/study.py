@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from glassgap.cli.flags import takes, typed_command
 from glassgap.errors import InputError
-from glassgap.execution.running import Running
+from glassgap.execution.running import RunOptions
 from glassgap.protocol.options import FOR_ONE_TABLE, Options
 from glassgap.protocol.other_options import SummaryOptions
 
@@ -23,7 +23,7 @@ Pair = Annotated[
 
 
 @takes(Options, without=("metric", *FOR_ONE_TABLE))
-@takes(Running)
+@takes(RunOptions)
 def study(
     index: Annotated[
         str,

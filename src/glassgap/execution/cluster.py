@@ -13,7 +13,7 @@ import cloudpickle
 from glassgap._version import __version__
 from glassgap.errors import GlassgapError, InputError
 from glassgap.execution.pool import Events, Finished
-from glassgap.execution.running import Running
+from glassgap.execution.running import RunOptions
 from glassgap.execution.worker import Worker
 from glassgap.protocol.work import Record, Work
 from glassgap.tables.dataset import Dataset
@@ -27,7 +27,7 @@ class DaskPool:
     # Dask places the work, and its workers guard their own memory.
     memory = math.inf
 
-    def __init__(self, running: Running) -> None:
+    def __init__(self, running: RunOptions) -> None:
         self.running = running
         self.events: Events = queue.SimpleQueue()
         self._owns_client = isinstance(running.scheduler, str)

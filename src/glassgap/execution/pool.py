@@ -7,7 +7,7 @@ from typing import Protocol
 
 import psutil
 
-from glassgap.execution.running import Running
+from glassgap.execution.running import RunOptions
 from glassgap.execution.worker import Worker
 from glassgap.protocol.work import Record, Work
 from glassgap.tables.dataset import Dataset
@@ -43,7 +43,7 @@ class Pool(Protocol):
 class LocalPool:
     """Worker processes on this machine, each started when it is first needed and watched by a thread."""
 
-    def __init__(self, running: Running) -> None:
+    def __init__(self, running: RunOptions) -> None:
         self.running = running
         self.slots = running.workers
         self.memory = _USABLE_MEMORY * psutil.virtual_memory().available

@@ -10,7 +10,7 @@ from glassgap.options import OptionSet, check_names, check_whole_number, option
 
 
 @dataclass(frozen=True)
-class Running(OptionSet):
+class RunOptions(OptionSet):
     panel = "How it runs"
 
     jobs: int | None = option(None, "Worker processes (default: all cores).")

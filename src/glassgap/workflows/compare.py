@@ -20,7 +20,7 @@ from glassgap.arrays import Floats, Json
 from glassgap.catalog.shaped import READABLE
 from glassgap.deploy.model_file import model_document
 from glassgap.engines.final_formula import refit_calls
-from glassgap.execution.running import Running
+from glassgap.execution.running import RunOptions
 from glassgap.files import jsonable
 from glassgap.formula.formula import Formula
 from glassgap.options import split_keywords
@@ -77,9 +77,9 @@ def compare(
 
 
 def run_comparison(table: Any, target: Any, out: Path | None, keywords: Json, command: str | None) -> Result:
-    reading, named, protocol, how = split_keywords(keywords, ReadOptions, Roles, Options, Running)
+    reading, named, protocol, how = split_keywords(keywords, ReadOptions, Roles, Options, RunOptions)
     read_options, roles = ReadOptions.from_keywords(**reading), Roles(**named)
-    options, running = Options.from_keywords(**protocol), Running(**how)
+    options, running = Options.from_keywords(**protocol), RunOptions(**how)
     load, make_plan = partial(load_dataset, table, target, roles=roles), partial(plan_table, options=options)
     plan = plan_as_stored(load(read_options), make_plan, first_release_tables(out), read_options, load)
     dataset = plan.dataset

@@ -13,7 +13,7 @@ import psutil
 
 from glassgap.execution.cluster import DaskPool
 from glassgap.execution.pool import Finished, LocalPool, Pool
-from glassgap.execution.running import Running
+from glassgap.execution.running import RunOptions
 from glassgap.protocol.work import Record, Step, Work
 from glassgap.store.store import Store
 from glassgap.tables.dataset import Dataset
@@ -31,7 +31,7 @@ class _Waiting:
 class Runner:
     """Use it as a context, so that its workers stop. `run` may be called again for later stages."""
 
-    def __init__(self, store: Store, running: Running) -> None:
+    def __init__(self, store: Store, running: RunOptions) -> None:
         self.store = store
         self.running = running
         self.jobs = {"computed": 0, "reused": 0}

@@ -14,7 +14,7 @@ from glassgap.catalog.black import BLEND
 from glassgap.catalog.metrics import all_scores
 from glassgap.catalog.registry import model_named
 from glassgap.errors import GlassgapError, InputError
-from glassgap.execution.running import Running
+from glassgap.execution.running import RunOptions
 from glassgap.files import jsonable, write_csv, write_json, write_text
 from glassgap.options import split_keywords
 from glassgap.protocol.candidates import Pair
@@ -72,11 +72,11 @@ def table_case(dataset: Dataset, seed: int, whole_numbers: bool) -> Json:
 
 def run_dependence(table: str, target: str | None, out: Path, keywords: Json, command: str | None) -> Json:
     """Write the output folder, and return the content of its `result.json`."""
-    reading, chosen, how = split_keywords(keywords, ReadOptions, DependenceOptions, Running)
+    reading, chosen, how = split_keywords(keywords, ReadOptions, DependenceOptions, RunOptions)
     read_options, choices, running = (
         ReadOptions.from_keywords(**reading),
         DependenceOptions(**chosen),
-        Running(**how),
+        RunOptions(**how),
     )
     setups = untuned(choices)
     load, make_plan = partial(load_dataset, table, target), partial(_plan, choices=choices, setups=setups)

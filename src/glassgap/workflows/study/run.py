@@ -19,7 +19,7 @@ from glassgap.arrays import Json
 from glassgap.catalog.metrics import metric_named
 from glassgap.catalog.registry import MODELS
 from glassgap.errors import GlassgapError, InputError
-from glassgap.execution.running import Running
+from glassgap.execution.running import RunOptions
 from glassgap.options import split_keywords
 from glassgap.protocol.candidates import pairs_of
 from glassgap.protocol.jobs import steps_of
@@ -121,11 +121,11 @@ def run_study(index: str, out: Path | None, keywords: Json, command: str | None)
         return result
 
 
-def _settle(keywords: Json) -> tuple[Options, Running, SummaryOptions]:
+def _settle(keywords: Json) -> tuple[Options, RunOptions, SummaryOptions]:
     """Check every option now, rather than after hours of fitting."""
     rest = dict(keywords)
     metrics, pair = (_as_text(rest.pop(name, None)) for name in ("metric", "pair"))
-    protocol, how = split_keywords(rest, Options, Running)
+    protocol, how = split_keywords(rest, Options, RunOptions)
     options = Options.from_keywords(**protocol)
     choices = SummaryOptions.from_text(metrics, pair, options.seed)
     choices = replace(choices, metrics=tuple(metric_named(name).name for name in choices.metrics))
@@ -136,7 +136,7 @@ def _settle(keywords: Json) -> tuple[Options, Running, SummaryOptions]:
             f"--pair {pair} is not a black box and a glass box of this study. "
             f"Give BLACK,GLASS from ({listed(black, 20)}) and ({listed(glass, 20)})."
         )
-    return options, Running(**how), choices
+    return options, RunOptions(**how), choices
 
 
 def _as_text(names: Any) -> str | None:
@@ -221,7 +221,7 @@ def _case_views(focus: Json | None, plans: list[Plan], records: Records) -> Json
     }
 
 
-def _manifest(plans: list[Plan], options: Json, running: Running, command: str | None) -> Json:
+def _manifest(plans: list[Plan], options: Json, running: RunOptions, command: str | None) -> Json:
     each = [manifest(plan, options, running.engine, command) for plan in plans]
     spaces = {name: space for own in each for name, space in own["search_spaces"].items()}
     return {key: each[0][key] for key in _MANIFEST} | {"search_spaces": spaces}
