@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test golden lint examples benchmarks
+.PHONY: demo test floors golden lint examples benchmarks
 
 demo: $(VENV)/.runtime
 	$(BIN)/glassgap demo
@@ -12,6 +12,13 @@ test: $(VENV)/.development
 
 golden: $(VENV)/.development
 	GLASSGAP_RENEW_GOLDEN=1 $(BIN)/pytest tests/golden
+
+# The oldest version that pyproject.toml allows of each dependency, in an environment of its own.
+floors:
+	$(PYTHON) -m venv --clear $(VENV)-floors
+	sed -n 's/^[^#]*"\([a-z][a-z-]*\)>=\([0-9.]*\).*/\1==\2/p' pyproject.toml > $(VENV)-floors/floors.txt
+	$(VENV)-floors/bin/pip install --quiet --disable-pip-version-check --constraint $(VENV)-floors/floors.txt --editable '.[dev]'
+	$(VENV)-floors/bin/pytest --ignore tests/golden $(ONLY)
 
 lint: $(VENV)/.development
 	$(BIN)/ruff check .

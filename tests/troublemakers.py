@@ -25,6 +25,9 @@ class Troublemaker(ClassifierMixin, BaseEstimator):
             os.kill(os.getpid(), signal.SIGSEGV)
         if self.trouble == "dies once" and len(list(Path(self.folder).iterdir())) == 1:
             os.kill(os.getpid(), signal.SIGKILL)
+        if self.trouble == "swells":
+            self.ballast_ = b"x" * 700_000_000
+            time.sleep(600)
         if self.trouble == "raises":
             raise ValueError("no such luck")
         print("noise on standard output")

@@ -9,7 +9,6 @@ The design has shape (rows, terms), coefficients (outputs, terms), and targets a
 import warnings
 from collections.abc import Callable
 
-import numba
 import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import lsq_linear
@@ -17,6 +16,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from sklearn.exceptions import ConvergenceWarning
 
 from glassgap.arrays import Floats, Ints
+from glassgap.compiling import compiled
 
 # From scores, targets and shares: the mean loss, and each row's first and second derivatives in its score.
 Loss = Callable[[Floats, Floats, Floats], tuple[float, Floats, Floats]]
@@ -111,7 +111,7 @@ def minimise_quadratic(
     return coef
 
 
-@numba.njit(cache=True)
+@compiled()
 def _descend(hessian: Floats, slope: Floats, coef: Floats, l1: Floats, signs: Ints, tolerance: float) -> None:
     for _ in range(_MAX_SWEEPS):
         largest = 0.0

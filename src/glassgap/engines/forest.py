@@ -7,11 +7,11 @@ the caller checks that on each forest's first tree.
 
 from collections.abc import Iterator
 
-import numba
 import numpy as np
 
 from glassgap.arrays import Floats, Ints
 from glassgap.catalog.model import Estimator
+from glassgap.compiling import compiled
 
 _LARGEST_DRAW = 2**31 - 1
 # Values closer than this count as equal.
@@ -20,9 +20,9 @@ _TIE = np.float32(1e-7)
 _BIT_OF = np.zeros(67, dtype=np.int64)
 _BIT_OF[[2**bit % 67 for bit in range(64)]] = np.arange(64)
 
-_compiled = numba.njit(cache=True, error_model="numpy")
+_compiled = compiled(error_model="numpy")
 # A call that passes arrays costs more than these do on the small nodes that make up most of a tree.
-_inlined = numba.njit(cache=True, error_model="numpy", inline="always")
+_inlined = compiled(error_model="numpy", inline="always")
 
 
 def running_sums(forest: Estimator, train: Floats, y: np.ndarray, test: Floats) -> Iterator[Floats]:

@@ -3,10 +3,10 @@
 import heapq
 from typing import Any
 
-import numba
 import numpy as np
 
 from glassgap.arrays import Floats, Ints
+from glassgap.compiling import compiled
 
 
 def shortest_paths(graph: Any) -> Floats:
@@ -19,7 +19,7 @@ def shortest_paths(graph: Any) -> Floats:
     return np.asarray(_search(offsets, ends[edges].astype(np.int64), np.tile(graph.data, 2)[edges], order))
 
 
-@numba.njit(cache=True)
+@compiled()
 def _search(offsets: Ints, ends: Ints, lengths: Floats, order: Ints) -> Floats:
     """Dijkstra's search, which stops at any row whose own distances are known (Peng et al. 2012)."""
     count = len(order)
@@ -45,7 +45,7 @@ def _search(offsets: Ints, ends: Ints, lengths: Floats, order: Ints) -> Floats:
     return paths
 
 
-@numba.njit(cache=True)
+@compiled()
 def paths_through(paths: Floats, nearest: Ints, lengths: Floats) -> Floats:
     """Distances from new rows, each of which enters the graph by one of its nearest rows."""
     distances = np.full((len(nearest), len(paths)), np.inf)

@@ -5,6 +5,8 @@ import pickle
 import queue
 import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -12,7 +14,8 @@ import cloudpickle
 
 from glassgap._version import __version__
 from glassgap.errors import GlassgapError, InputError
-from glassgap.execution.pool import Events, Finished
+from glassgap.execution.memory import own_memory
+from glassgap.execution.pool import USABLE_MEMORY, Events, Finished
 from glassgap.execution.running import RunOptions
 from glassgap.execution.worker import Worker
 from glassgap.protocol.work import Record, Work
@@ -21,10 +24,12 @@ from glassgap.tables.dataset import Dataset
 _CONNECT_SECONDS = 5
 _WORKER_SECONDS = 60
 _supervised = threading.local()
+_admission = threading.Condition()
+_sizes_running: list[float] = []
 
 
 class DaskPool:
-    # Dask places the work, and its workers guard their own memory.
+    # Dask places the work, and each of its workers admits what fits.
     memory = math.inf
 
     def __init__(self, running: RunOptions) -> None:
@@ -35,6 +40,7 @@ class DaskPool:
         self._tables: dict[str, Any] = {}
         self._futures: set[Any] = set()
         self._closed = False
+        self._limits: dict[str, float] = {}
         try:
             self._client.wait_for_workers(1, timeout=_WORKER_SECONDS)
         except TimeoutError as error:
@@ -51,6 +57,12 @@ class DaskPool:
             self.running.workers if self.running.jobs else 2 * max(1, sum(self._client.nthreads().values()))
         )
 
+    @property
+    def largest(self) -> float:
+        if self._client.nthreads().keys() != self._limits.keys():
+            self._limits = self._client.run(_memory_limit, on_error="ignore")
+        return max(self._limits.values(), default=math.inf)
+
     def submit(self, work: Work, dataset: Dataset) -> None:
         if work.table not in self._tables:
             # As a task, unlike scattered data, the table stays with the scheduler and survives any worker.
@@ -60,8 +72,10 @@ class DaskPool:
                     pickle.loads, cloudpickle.dumps(dataset), pure=False
                 )
         settings = (__version__, self.running.engine, self.running.fit_timeout)
+        roomy = [address for address, limit in self._limits.items() if limit >= work.memory]
+        placing = {"workers": roomy, "allow_other_workers": True} if len(roomy) < len(self._limits) else {}
         future = self._client.submit(
-            _run, cloudpickle.dumps(work), self._tables[work.table], *settings, pure=False
+            _run, cloudpickle.dumps(work), self._tables[work.table], *settings, pure=False, **placing
         )
         self._futures.add(future)
         future.add_done_callback(partial(self._collect, work, dataset))
@@ -112,6 +126,29 @@ def _connect(scheduler: Any) -> Any:
 def _run(pickled: bytes, dataset: Dataset, version: str, engine: str, timeout: float) -> list[Record]:
     if version != __version__:
         raise GlassgapError(f"a worker has glassgap {__version__}, and this machine has {version}")
+    from distributed import get_worker
+
     if not hasattr(_supervised, "worker"):
-        _supervised.worker = Worker()
-    return list(_supervised.worker.run(pickle.loads(pickled), dataset, engine, timeout))
+        _supervised.worker = Worker(_memory_limit(get_worker()))
+    work = pickle.loads(pickled)
+    with _admitted(work.memory, USABLE_MEMORY * _supervised.worker.memory_limit):
+        return list(_supervised.worker.run(work, dataset, engine, timeout))
+
+
+def _memory_limit(dask_worker: Any) -> float:
+    """Dask holds only its own process to this limit, and fits run in processes of ours."""
+    return float(min(dask_worker.memory_manager.memory_limit or math.inf, own_memory().total))
+
+
+@contextmanager
+def _admitted(size: float, room: float) -> Iterator[None]:
+    """Wait until the works of this Dask worker's other threads leave room, or have all ended."""
+    with _admission:
+        _admission.wait_for(lambda: not _sizes_running or sum(_sizes_running) + size <= room)
+        _sizes_running.append(size)
+    try:
+        yield
+    finally:
+        with _admission:
+            _sizes_running.remove(size)
+            _admission.notify_all()

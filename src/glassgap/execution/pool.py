@@ -5,15 +5,14 @@ import threading
 from dataclasses import dataclass
 from typing import Protocol
 
-import psutil
-
+from glassgap.execution.memory import own_memory
 from glassgap.execution.running import RunOptions
 from glassgap.execution.worker import Worker
 from glassgap.protocol.work import Record, Work
 from glassgap.tables.dataset import Dataset
 
 # The rest is left for the coordinator, each worker's copy of the table, and errors in the estimates.
-_USABLE_MEMORY = 0.7
+USABLE_MEMORY = 0.7
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,10 @@ class Pool(Protocol):
     def memory(self) -> float:
         """The bytes that the works in flight may take together."""
 
+    @property
+    def largest(self) -> float:
+        """The bytes that one work may take, running alone."""
+
     def submit(self, work: Work, dataset: Dataset) -> None: ...
 
     def close(self) -> None: ...
@@ -46,7 +49,8 @@ class LocalPool:
     def __init__(self, running: RunOptions) -> None:
         self.running = running
         self.slots = running.workers
-        self.memory = _USABLE_MEMORY * psutil.virtual_memory().available
+        memory = own_memory()
+        self.memory, self.largest = USABLE_MEMORY * memory.available, memory.total
         self.events: Events = queue.SimpleQueue()
         self._workers = [Worker() for _ in range(self.slots)]
         # Last in, first out: a process that is already warm is used before another is started.

@@ -1,5 +1,6 @@
 """Supervise one worker process: kill a fit that overruns, and outlive one that crashes."""
 
+import math
 import os
 import pickle
 import queue
@@ -8,20 +9,24 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO, Any
 
 import cloudpickle
+import psutil
 
 from glassgap.errors import GlassgapError
 from glassgap.execution.child import send
+from glassgap.execution.memory import gigabytes
 from glassgap.protocol.work import Call, Record, Work
 from glassgap.tables.dataset import Dataset
 
 _ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
 _START_SECONDS = 600
+_WATCH_SECONDS = 0.1
 # A call is several fits, and reports none of them.
 _CALL_FITS = 10
 # A process may be killed for what others did, such as filling the memory. A fit that crashes does so again.
@@ -29,7 +34,8 @@ _ATTEMPTS = 2
 
 
 class Worker:
-    def __init__(self) -> None:
+    def __init__(self, memory_limit: float = math.inf) -> None:
+        self.memory_limit = memory_limit
         self._process: subprocess.Popen[bytes] | None = None
         self._table: str | None = None
         self._lock = threading.Lock()
@@ -99,7 +105,7 @@ class Worker:
                 start_new_session=True,
             )
         threading.Thread(target=_read, args=(self._process.stdout, self._messages), daemon=True).start()
-        if self._receive(_START_SECONDS)[0] != "ready":
+        if self._receive(_START_SECONDS, fitting=False)[0] != "ready":
             code, printed = self._kill()
             if attempts == 1:
                 raise GlassgapError(
@@ -108,11 +114,20 @@ class Worker:
                 )
             self._start(attempts - 1)
 
-    def _receive(self, seconds: float) -> tuple[Any, ...]:
-        try:
-            return self._messages.get(timeout=min(seconds, threading.TIMEOUT_MAX))
-        except queue.Empty:
-            return ("overran",)
+    def _receive(self, seconds: float, fitting: bool = True) -> tuple[Any, ...]:
+        deadline = time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > 0:
+            with suppress(queue.Empty):
+                return self._messages.get(timeout=min(left, _WATCH_SECONDS))
+            if fitting and self._resident_bytes() > self.memory_limit:
+                return ("overgrew",)
+        return ("overran",)
+
+    def _resident_bytes(self) -> int:
+        with suppress(psutil.Error):
+            if (process := self._process) and self.memory_limit < math.inf:
+                return int(psutil.Process(process.pid).memory_info().rss)
+        return 0
 
     def _lost(self, kind: str, keys: tuple[str, ...], timeout: float) -> Iterator[Record]:
         code, printed = self._kill()
@@ -122,6 +137,11 @@ class Worker:
                     f"a fit took more than {timeout:g} s and was stopped; raise --fit-timeout to allow it"
                 )
                 yield Record(key, "timed_out", reason, {"timeout": timeout})
+            elif kind == "overgrew":
+                reason = (
+                    f"a fit took more than its Dask worker's {gigabytes(self.memory_limit)} and was stopped"
+                )
+                yield Record(key, "failed", f"{reason}; raise the worker's --memory-limit, or use --max-rows")
             else:
                 yield Record(
                     key,

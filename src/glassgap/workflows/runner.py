@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Self
 
-import psutil
-
 from glassgap.execution.cluster import DaskPool
+from glassgap.execution.memory import gigabytes
 from glassgap.execution.pool import Finished, LocalPool, Pool
 from glassgap.execution.running import RunOptions
 from glassgap.protocol.work import Record, Step, Work
@@ -119,11 +118,11 @@ class Runner:
         return bool(self._in_flight)
 
     def _feasible(self, work: Work) -> Work | None:
-        abandoned, total = self._abandoned[work.table], psutil.virtual_memory().total
-        if self.running.scheduler is None and work.memory > total:
+        abandoned, largest = self._abandoned[work.table], self.pool.largest
+        if work.memory > largest:
             reason = (
-                f"it would need about {work.memory / 1e9:,.0f} GB of memory and this machine has "
-                f"{total / 1e9:,.0f} GB; use --max-rows, or a nested preset"
+                f"it would need about {gigabytes(work.memory)} of memory and a worker may use "
+                f"{gigabytes(largest)}; allow more, or use --max-rows or a nested preset"
             )
             self._keep(work, [Record(key, "skipped", reason) for key in work.owners])
         return work.without([key for key, owner in work.owners.items() if owner in abandoned])

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from sklearn.ensemble import (
     ExtraTreesClassifier,
     ExtraTreesRegressor,
@@ -19,6 +18,7 @@ from sklearn.ensemble import (
 )
 
 from glassgap.arrays import Floats, Ints
+from glassgap.compiling import compiled
 
 # Subclasses are left out, since they may predict in their own way.
 _FORESTS = (ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor)
@@ -97,14 +97,7 @@ def out_of_bag_importance(
     return np.asarray(np.mean(rises, axis=0)) if rises else np.zeros(features.shape[1])
 
 
-def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    try:
-        compiled: Callable[..., Any] = njit(cache=True, nogil=True)(function)
-    except RuntimeError:  # There is no folder in which Numba may write its cache.
-        compiled = njit(nogil=True)(function)
-    return compiled
-
-
+_compiled = compiled(nogil=True)
 _LEFT, _RIGHT, _COLUMN, _SOURCE, _MISSING_LEFT = range(5)
 
 

@@ -6,16 +6,16 @@ are projected out. Sums within bins, accumulated, give them for every knot at on
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from glassgap.arrays import Floats, Ints
+from glassgap.compiling import compiled
 
 Singles = NDArray[np.float32]
 
 LINEAR, ABOVE, BELOW, GREATER, AT_MOST, LEVELS, HINGE_PAIR = range(7)
 BINS = 64
-_compiled = njit(cache=True, fastmath=True, error_model="numpy")
+_compiled = compiled(fastmath=True, error_model="numpy")
 
 
 @_compiled
