@@ -11,7 +11,8 @@ import pandas as pd
 from calibration_scenarios import SCENARIOS, gap_on_fresh_rows, run_procedure, simulate
 from joblib import Parallel, delayed
 
-from glassgap.catalog.metrics import USUAL_MARGIN
+from glassgap.analysis.verdict import judge
+from glassgap.tasks.metrics import USUAL_MARGIN
 
 TRUTH_SEED, TRUTH_RUNS = 1_000_000, 300
 
@@ -19,7 +20,7 @@ TRUTH_SEED, TRUTH_RUNS = 1_000_000, 300
 def replicate(scenario, seed):
     rng = np.random.default_rng([SCENARIOS.index(scenario), seed])
     rows = simulate(scenario, scenario.rows, rng)
-    verdict = run_procedure(scenario, rows, seed).sections()["verdict"]
+    verdict = dict(judge(run_procedure(scenario, rows, seed), "glass")[0])
     if scenario.design == "test_column":
         verdict["truth"] = gap_on_fresh_rows(scenario, rng, seed, rows)
     return verdict

@@ -12,6 +12,7 @@ from glassgap import CustomModel
 from glassgap.analysis.comparison import compare_models
 from glassgap.catalog.calibration import two_columns
 from glassgap.engines.inline import run_inline
+from glassgap.protocol.competitors import competitors_of
 from glassgap.protocol.jobs import steps_of
 from glassgap.protocol.options import Options
 from glassgap.protocol.plan import plan_table
@@ -114,7 +115,7 @@ def run_procedure(scenario, rows, seed):
     glass = {"models": ("ridge", "tree"), "extractors": (), "draws": 2}
     options = Options(scenario.preset, **glass, metric=metric, seed=seed, custom=BLACK_BOXES)
     plan = plan_table(dataset, options)
-    return compare_models(plan, run_inline(dataset, steps_of(plan)))
+    return compare_models(plan.contest, competitors_of(plan, run_inline(dataset, steps_of(plan))))
 
 
 def gap_on_fresh_rows(scenario, rng, seed, given=None):

@@ -13,6 +13,7 @@ from glassgap.catalog.extractors import EXTRACTORS
 from glassgap.catalog.plain import PLAIN
 from glassgap.engines.evaluate import evaluate
 from glassgap.engines.inline import run_inline
+from glassgap.protocol.competitors import competitors_of
 from glassgap.protocol.jobs import steps_of
 from glassgap.protocol.options import Options
 from glassgap.protocol.plan import plan_table
@@ -74,10 +75,10 @@ def speed(name, parallel):
 def mean_scores(name, engine):
     everything = Options("quick", PRESETS["thorough"].models, tuple(EXTRACTORS), draws=2, folds=2)
     plan = plan_table(suite.dataset(name), everything)
-    comparison = compare_models(plan, run_inline(plan.dataset, steps_of(plan), engine))
-    return {
-        entrant.pair.name: comparison.mean(entrant.folds) for entrant in comparison.entrants if entrant.folds
-    }
+    comparison = compare_models(
+        plan.contest, competitors_of(plan, run_inline(plan.dataset, steps_of(plan), engine))
+    )
+    return {other.name: comparison.mean(other.folds) for other in comparison.competitors if other.folds}
 
 
 def agreement(parallel):

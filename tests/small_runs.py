@@ -6,11 +6,13 @@ from scipy.special import expit
 
 from glassgap.analysis.comparison import compare_models
 from glassgap.engines.inline import run_inline
+from glassgap.protocol.competitors import competitors_of
 from glassgap.protocol.jobs import steps_of
 from glassgap.protocol.options import Options
 from glassgap.protocol.plan import plan_table
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.options import Roles
+from glassgap.workflows.standings import standings_of
 
 CLASSES = {"binary": ("no", "yes"), "multiclass": ("a", "b", "c"), "regression": ()}
 
@@ -60,4 +62,10 @@ def plan_of(dataset, **options):
 
 
 def run_plan(plan, engine="shared"):
-    return compare_models(plan, run_inline(plan.dataset, steps_of(plan), engine))
+    records = run_inline(plan.dataset, steps_of(plan), engine)
+    return compare_models(plan.contest, competitors_of(plan, records))
+
+
+def sections_of(plan, comparison=None):
+    """The verdict, sides and models, as `result.json` has them."""
+    return standings_of(plan, comparison or run_plan(plan)).to_json()

@@ -28,9 +28,7 @@ def over_time(last_strength, seed=0):
 
 
 def cautions_of(dataset, **options):
-    return said(
-        find_cautions(run_plan(plan_of(dataset, models="linear", extractors="none", **options)), None)
-    )
+    return said(find_cautions(run_plan(plan_of(dataset, models="linear", extractors="none", **options))))
 
 
 @pytest.mark.parametrize("metric", ["somers_d", "brier"])

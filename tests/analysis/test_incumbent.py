@@ -1,17 +1,23 @@
 import pytest
 from scipy.special import expit
-from small_runs import plan_of, run_plan, small_dataset
+from small_runs import plan_of, run_plan, sections_of, small_dataset
 
 from glassgap import InputError
-from glassgap.analysis.incumbent import Incumbent, incumbent_section
+from glassgap.analysis.comparison import compare_models
+from glassgap.analysis.incumbent import incumbent_of, incumbent_section
+from glassgap.report.sentences import incumbent_notes
 
 RISK = small_dataset(rows=300).features["a"].to_numpy()
 
 
 def section(values, task="binary", **options):
     dataset = small_dataset(task, 300, incumbent=values)
-    comparison = run_plan(plan_of(dataset, models="ridge,kernel_svm", extractors="none", folds=3, **options))
-    return incumbent_section(comparison, Incumbent(dataset)), comparison.sections()["sides"]
+    plan = plan_of(dataset, models="ridge,kernel_svm", extractors="none", folds=3, **options)
+    incumbent = incumbent_of(plan.contest)
+    comparison = compare_models(plan.contest, [*run_plan(plan).competitors, incumbent])
+    found = incumbent_section(comparison, incumbent)
+    notes = incumbent_notes(found, incumbent, plan.contest)
+    return found.to_json() | {"notes": notes}, sections_of(plan, comparison)["sides"]
 
 
 def test_a_credit_score_that_falls_with_risk_scores_as_its_mirror_does():
@@ -42,4 +48,4 @@ def test_a_regression_incumbent_is_a_prediction():
 
 def test_one_score_cannot_stand_for_many_classes():
     with pytest.raises(InputError, match="3 classes"):
-        Incumbent(small_dataset("multiclass", 300, incumbent=RISK))
+        incumbent_of(plan_of(small_dataset("multiclass", 300, incumbent=RISK)).contest)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from small_runs import plan_of, run_plan, small_dataset
+from small_runs import plan_of, run_plan, sections_of, small_dataset
 
 from glassgap.protocol.splits import Design
 
@@ -32,7 +32,7 @@ def test_an_outer_folds_test_rows_change_nothing_but_their_own_scores(task):
     before = first_fold_only(plan)
     after = first_fold_only(plan, target=target, features=features, by_row={"weight": weights})
 
-    for one, other in zip(before.entrants, after.entrants, strict=True):
+    for one, other in zip(before.competitors, after.competitors, strict=True):
         (old,), (new,) = one.folds, other.folds
         assert (old.params, old.inner_score) == (new.params, new.inner_score)
         assert old.details.get("formula") == new.details.get("formula")
@@ -40,14 +40,14 @@ def test_an_outer_folds_test_rows_change_nothing_but_their_own_scores(task):
         assert old.metrics != new.metrics
     assert len(before.contenders) == 6
     for side, (champion,) in before.contenders.items():
-        assert after.contenders[side][0].pair == champion.pair
+        assert after.contenders[side][0].name == champion.name
     assert (before.contenders["black"][0].prediction != after.contenders["black"][0].prediction).any()
 
 
 def shuffled_scores(seed, **options):
     dataset = small_dataset("binary", 300, seed)
     noise = replace(dataset, target=np.random.default_rng(seed).permutation(dataset.target))
-    sides = run_plan(plan_of(noise, **options)).sections()["sides"]
+    sides = sections_of(plan_of(noise, **options))["sides"]
     return {side: found["score"] for side, found in sides.items()}
 
 

@@ -3,16 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import stats
-from small_runs import plan_of, run_plan, small_dataset
+from small_runs import plan_of, run_plan, sections_of, small_dataset
 
 from glassgap.analysis.comparison import Comparison
-from glassgap.analysis.entrants import Entrant, Fold
 from glassgap.analysis.evidence import Evidence, Series
-from glassgap.analysis.verdict import judge
-
-
-def judged(gap, low, high):
-    return judge({"gap": gap, "low": low, "high": high}, 0.02, 1000, "the glass box", "R²", {})
+from glassgap.analysis.verdict import outcome_of, rows_needed
+from glassgap.protocol.competitors import Competitor, Fold, competitors_of
+from glassgap.report.sentences import sentence
+from glassgap.results.standings import Gap
 
 
 @pytest.mark.parametrize(
@@ -26,18 +24,25 @@ def judged(gap, low, high):
     ],
 )
 def test_the_outcome_follows_the_interval_and_the_margin(interval, outcome):
-    assert judged(*interval)["outcome"] == outcome
+    assert outcome_of(*interval[1:], 0.02) == outcome
 
 
 def test_an_inconclusive_verdict_says_how_many_rows_would_settle_it():
-    verdict = judged(0.05, -0.01, 0.11)
-    assert verdict["rows_needed"] == pytest.approx(1000 * (0.06 / 0.03) ** 2, abs=100)
-    assert f"About {verdict['rows_needed']:,} rows" in verdict["sentence"]
-    assert "would take more than" in judged(0.02, -0.04, 0.08)["sentence"]
+    def said(gap):
+        needed = rows_needed(gap, 0.06, 0.02, 1000)
+        judged = Gap(
+            gap=gap, low=gap - 0.06, high=gap + 0.06, outcome="inconclusive", margin=0.02, rows_needed=needed
+        )
+        return needed, sentence(judged, "glass", "R²")
+
+    needed, text = said(0.05)
+    assert needed == pytest.approx(1000 * (0.06 / 0.03) ** 2, abs=100)
+    assert f"About {needed:,} rows" in text
+    assert "would take more than" in said(0.02)[1]
 
 
 def test_fiellers_interval_holds_the_ratios_that_the_t_test_accepts():
-    evidence, rng = Evidence(plan_of(small_dataset(rows=5000))), np.random.default_rng(0)
+    evidence, rng = Evidence(plan_of(small_dataset(rows=5000)).contest), np.random.default_rng(0)
     folds = (rng.normal(0.06, 0.01, 5), rng.normal(0.1, 0.01, 5))
     top, bottom = (Series(scores.mean(), scores, rng.normal(0, 0.001, 100)) for scores in folds)
     low, high = evidence.ratio_interval(top, bottom)
@@ -51,7 +56,7 @@ def test_on_one_split_the_interval_matches_the_standard_error_of_a_mean():
     )
     y = plan.dataset.target[1000:]
     errors = np.random.default_rng(0).exponential(size=3000)
-    low, high = Evidence(plan).interval(Evidence(plan).series([errors.mean()], [y + errors]))
+    low, high = Evidence(plan.contest).interval(Evidence(plan.contest).series([errors.mean()], [y + errors]))
     assert (high - low) / 2 == pytest.approx(1.96 * stats.sem(errors), rel=0.25)
 
 
@@ -59,15 +64,17 @@ def test_on_one_split_rows_of_a_group_do_not_count_as_independent():
     by_row = {"test_column": np.arange(4000) >= 1000, "group": np.arange(4000) // 100}
     plan = plan_of(small_dataset("regression", 4000, **by_row), metric="mae", margin=1)
     of_groups = np.random.default_rng(0).exponential(size=30)
-    series = Evidence(plan).series([of_groups.mean()], [plan.dataset.target[1000:] + of_groups.repeat(100)])
-    assert Evidence(plan).interval(series) == pytest.approx(
+    series = Evidence(plan.contest).series(
+        [of_groups.mean()], [plan.dataset.target[1000:] + of_groups.repeat(100)]
+    )
+    assert Evidence(plan.contest).interval(series) == pytest.approx(
         stats.t.interval(0.95, 29, of_groups.mean(), stats.sem(of_groups))
     )
 
 
 def mean_error_interval(plan, errors):
     """The interval of a model whose absolute error on each row is known."""
-    splits, evidence = plan.outer.splits, Evidence(plan)
+    splits, evidence = plan.outer.splits, Evidence(plan.contest)
     predictions = [plan.dataset.target[split.test] + errors[split.test] for split in splits]
     return evidence.interval(evidence.series([errors[split.test].mean() for split in splits], predictions))
 
@@ -94,17 +101,19 @@ def test_folds_that_differ_more_than_their_rows_explain_widen_it():
     "by_row", [{"time": np.arange(400.0)}, {"group": np.arange(400) // 40}], ids=["periods", "few groups"]
 )
 def test_where_a_jackknife_would_mislead_only_the_folds_are_used(by_row):
-    assert Evidence(plan_of(small_dataset(rows=400, **by_row))).method.startswith("Nadeau–Bengio")
+    assert not Evidence(plan_of(small_dataset(rows=400, **by_row)).contest).blocks
 
 
-def made_up(plan, scores):
-    """Entrants from {name: [(inner score, outer score) for each fold]}; None is a failure."""
-    entrants = []
-    for pair in plan.pairs:
-        found = scores[pair.name]
-        folds = [Fold(pair, {}, inner, {plan.metric.name: outer}, None) for inner, outer in found or ()]
-        entrants.append(Entrant(pair, "done" if found else "failed", None if found else "it broke", folds))
-    return Comparison(replace(plan, keeps_predictions=False), entrants).sections()
+def made_up(plan, scores, *others):
+    """Competitors from {name: [(inner score, outer score) for each fold]}; None is a failure."""
+    competitors = []
+    for entry in competitors_of(plan, {}):
+        found = scores[entry.name]
+        folds = [Fold(entry.name, {plan.metric.name: outer}, None, inner) for inner, outer in found or ()]
+        ended = {"status": "done", "reason": None} if found else {"reason": "it broke"}
+        competitors.append(replace(entry, folds=folds, **ended))
+    contest = replace(plan.contest, keeps_predictions=False)
+    return sections_of(plan, Comparison(contest, [*competitors, *others]))
 
 
 def test_a_side_scores_its_inner_champions_and_the_gap_has_the_corrected_t_interval():
@@ -199,6 +208,15 @@ def test_only_quick_gives_a_provisional_outcome():
             assert gap["provisional"] == ("provisional" in gap["sentence"]) == (preset == "quick")
 
 
+def test_an_outsider_that_is_judged_alone_gets_its_own_gap_and_stays_off_the_leaderboard():
+    plan = plan_of(small_dataset(), models="ridge,xgboost", extractors="none", folds=2)
+    own = Competitor("own", None, [Fold("own", {"somers_d": 0.6}, None) for _ in range(2)], judged_alone=True)
+    sections = made_up(plan, {"ridge": LOW, "xgboost": HIGH}, own)
+    assert sections["gaps"]["own"]["gap"] == pytest.approx(0.1)
+    assert sections["verdict"]["gap"] == pytest.approx(0.2)
+    assert [row["model"] for row in sections["models"]] == ["xgboost", "ridge"]
+
+
 def test_there_is_no_verdict_where_only_one_side_was_asked_for():
     plan = plan_of(small_dataset(), models="ridge", extractors="none", folds=2)
     sections = made_up(plan, {"ridge": [(0.7, 0.7)] * 2})
@@ -209,7 +227,7 @@ def test_the_blend_leans_on_the_better_member_and_is_their_weighted_average():
     comparison = run_plan(
         plan_of(small_dataset("regression", 400), models="xgboost,kernel_svm,blend", folds=2)
     )
-    boosted, svm, blend = (entrant.folds[0] for entrant in comparison.entrants)
+    boosted, svm, blend = (other.folds[0] for other in comparison.competitors)
     weights = blend.params
     assert sum(weights.values()) == pytest.approx(1, abs=0.002)
     assert (weights["xgboost"] > weights["kernel_svm"]) == (boosted.inner_score > svm.inner_score)
@@ -227,6 +245,6 @@ def test_a_weight_counts_as_that_many_copies_of_a_row():
         np.arange(300).repeat(copies)
     )
     first, second = (
-        run_plan(plan_of(table, models="linear")).entrants[0].folds[0] for table in (weighted, copied)
+        run_plan(plan_of(table, models="linear")).competitors[0].folds[0] for table in (weighted, copied)
     )
     assert first.metrics == pytest.approx(second.metrics, abs=1e-5)

@@ -7,16 +7,14 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures
 from sklearn.svm import LinearSVC
-from small_runs import plan_of, run_plan, small_dataset
+from small_runs import plan_of, sections_of, small_dataset
 
 from glassgap import CustomModel, InputError
 from glassgap.catalog.custom import as_model
 
 
 def rows_of(dataset, *custom):
-    sections = run_plan(
-        plan_of(dataset, models=["ridge"], extractors=["none"], custom=custom, folds=3)
-    ).sections()
+    sections = sections_of(plan_of(dataset, models=["ridge"], extractors=["none"], custom=custom, folds=3))
     return sections, {row["model"]: row for row in sections["models"]}
 
 

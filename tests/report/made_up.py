@@ -27,6 +27,9 @@ def side(score, *champions):
         "low": score - 0.03,
         "high": score + 0.03,
         "champions": dict.fromkeys(champions, 2),
+        "fold_champions": [],
+        "fold_scores": [],
+        "metrics": {},
     }
 
 
@@ -125,7 +128,13 @@ def result(task="binary", name="income"):
             "notes": [f"Read {name} as numbers."],
         },
         "checks": [{"kind": "leak", "column": name, "message": f"{name} alone predicts the target."}],
-        "verdict": gap(0.017) | {"method": "corrected t", "optimistic": False},
+        "verdict": gap(0.017)
+        | {
+            "method": "corrected t",
+            "optimistic": False,
+            "glass_champion": "readable",
+            "black_champion": "blend",
+        },
         "gaps": {"plain": gap(0.07, outcome="black_box_better"), "readable": gap(0.017)},
         "sides": {
             "plain": side(0.55, "ridge", "lasso", "lda"),

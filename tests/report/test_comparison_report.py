@@ -8,10 +8,22 @@ import pytest
 from report import made_up
 from rich.console import Console
 
-from glassgap.report.comparison import comparison_fragment, comparison_html
+from glassgap import InputError
+from glassgap.report import comparison, summary
 from glassgap.report.figures.base import new_figure, plain, styled, to_svg
-from glassgap.report.summary import Summary
 from glassgap.report.terminal import print_comparison
+from glassgap.results.compare import CompareResult
+
+
+def typed(view):
+    return lambda result: view(CompareResult.load(result, "The result"))
+
+
+comparison_html, comparison_fragment = (
+    typed(comparison.comparison_html),
+    typed(comparison.comparison_fragment),
+)
+Summary = typed(summary.Summary)
 
 
 class Page(HTMLParser):
@@ -32,7 +44,7 @@ class Page(HTMLParser):
 
 def terminal(result, **options):
     console = Console(file=io.StringIO(), width=160, **options)
-    print_comparison(result, console)
+    print_comparison(CompareResult.load(result, "The result"), console)
     return console.file.getvalue()
 
 
@@ -137,23 +149,20 @@ def test_advice_from_a_formula_that_lost_to_the_plain_side_is_doubted(bare):
     assert "none of these is shown to help" in views(bare)[0]
 
 
-@pytest.mark.parametrize(
-    "section",
-    [
-        "verdict",
-        "gaps",
-        "sides",
-        "models",
-        "incumbent",
-        "reading",
-        "checks",
-        "protocol",
-        "warnings",
-        "manifest",
-    ],
-)
-def test_any_section_may_be_null(bare, section):
+@pytest.mark.parametrize("section", ["verdict", "incumbent"])
+def test_a_section_that_a_run_may_lack_may_be_null(bare, section):
     assert all("Predicting “income”" in text for text in views(bare | {section: None}))
+
+
+def test_a_result_that_lacks_a_key_gets_a_plain_error(bare):
+    del bare["sides"]["black"]["score"]
+    with pytest.raises(InputError, match=r"it lacks 'sides\.black\.score'"):
+        comparison_html(bare)
+
+
+def test_a_quick_verdict_of_the_first_release_is_provisional_too(bare):
+    assert "provisional" not in bare["verdict"]
+    assert all("cannot tell (provisional)" in text for text in views(bare))
 
 
 def test_a_long_run_lists_every_model_on_the_page_and_stays_short_in_the_terminal(bare):
@@ -169,7 +178,8 @@ def test_a_long_run_lists_every_model_on_the_page_and_stays_short_in_the_termina
 def test_the_gap_is_drawn_on_the_side_of_the_margin_that_the_verdict_names(bare):
     def span(gap):
         left, width = re.search(
-            r'gg-span" style="left:([\d.]+)%;width:([\d.]+)%', comparison_fragment(bare | {"verdict": gap})
+            r'gg-span" style="left:([\d.]+)%;width:([\d.]+)%',
+            comparison_fragment(bare | {"verdict": bare["verdict"] | gap}),
         ).groups()
         return float(left), float(left) + float(width)
 
@@ -187,8 +197,8 @@ def test_one_side_alone_gets_no_verdict(bare):
 
 
 def test_a_run_in_which_nothing_finished_says_why(bare):
-    sides = {key: {"score": None, "low": None, "high": None, "champions": {}} for key in ("glass", "black")}
-    result = bare | {"verdict": None, "gaps": None, "incumbent": None, "sides": sides}
+    sides = {key: made_up.side(0) | dict.fromkeys(("score", "low", "high")) for key in ("glass", "black")}
+    result = bare | {"verdict": None, "gaps": {}, "incumbent": None, "sides": sides}
     for text in views(result | {"models": bare["models"][-2:]}):
         assert "no glass box finished and no black box finished" in text
         assert "took too long" in text

@@ -8,9 +8,7 @@ import pandas as pd
 from scipy import special
 
 from glassgap.analysis.comparison import Comparison
-from glassgap.analysis.guessing import guessed
 from glassgap.arrays import Floats, Ints
-from glassgap.catalog.metrics import Metric
 from glassgap.protocol.splits import Split
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.periods import period_of
@@ -63,23 +61,17 @@ class UnseenLevels:
 Caution = Collapse | Miscalibration | OtherUnits | UnseenLevels
 
 
-def find_cautions(comparison: Comparison, incumbent: Floats | None) -> list[Caution]:
-    """`incumbent` is its prediction for each row, and NaN where a row was never tested."""
-    plan = comparison.plan
-    dataset, splits = plan.dataset, plan.outer.splits[: plan.outer.folds]
-    sides: dict[str, Floats] = {
-        side: comparison.held_out(comparison.contenders[side])
-        for side in ("glass", "black")
-        if side in comparison.contenders
-    }
-    found = [*collapse(dataset, splits, sides, plan.metric), *unseen_levels(dataset, splits)]
-    return found + ([] if incumbent is None else [*incumbent_faults(dataset, incumbent)])
+def find_cautions(comparison: Comparison) -> list[Caution]:
+    dataset = comparison.contest.dataset
+    found = [*collapse(comparison), *unseen_levels(dataset, comparison.contest.first_repeat)]
+    outsiders = [comparison.held_out(other.folds) for other in comparison.competitors if not other.side]
+    return found + [fault for values in outsiders for fault in incumbent_faults(dataset, values)]
 
 
-def collapse(
-    dataset: Dataset, splits: list[Split], sides: dict[str, Floats], metric: Metric
-) -> Iterator[Caution]:
+def collapse(comparison: Comparison) -> Iterator[Caution]:
     """The last period lost over a quarter of the skill that the earlier ones showed over guessing."""
+    contest = comparison.contest
+    dataset, splits, metric = contest.dataset, contest.first_repeat, contest.metric
     period = period_of(dataset, splits[-1].test)
     if period is None or len(splits) < 2:
         return
@@ -94,8 +86,10 @@ def collapse(
         return np.var([score(r, prediction[r]) for r in kept]) * (len(kept) - 1) if kept[1:] else np.nan
 
     *earlier, last = (split.test for split in splits)
-    guess, fallen = np.mean(guessed(dataset, metric, splits[:-1])[0]), {}
-    for side, prediction in sides.items():
+    guess, fallen = comparison.series(comparison.guessing).folds[:-1].mean(), {}
+    for side, prediction in comparison.shown.items():
+        if side not in ("glass", "black"):
+            continue
         before, after = np.mean([score(r, prediction[r]) for r in earlier]), score(last, prediction[last])
         fall = metric.sign * (before - after)
         if fall > _LOST_SKILL * metric.sign * (before - guess) > 0:

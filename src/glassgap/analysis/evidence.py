@@ -12,11 +12,11 @@ import numpy as np
 from scipy import stats
 from scipy.optimize import brentq
 
-from glassgap.arrays import Floats, Ints, Json
-from glassgap.catalog.metrics import USUAL_MARGIN, Metric
+from glassgap.arrays import Floats, Ints
+from glassgap.protocol.contest import Contest
 from glassgap.protocol.identity import rng_for
-from glassgap.protocol.plan import Plan
 from glassgap.protocol.splits import Split, effective_count
+from glassgap.tasks.metrics import USUAL_MARGIN, Metric
 
 _CONFIDENCE = 0.95
 _BLOCKS_IN_ALL = 100
@@ -50,22 +50,16 @@ class Series:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    plan: Plan
+    contest: Contest
 
     @property
     def single(self) -> bool:
-        return len(self.plan.outer.splits) == 1
+        return len(self.contest.splits) == 1
 
     @property
-    def method(self) -> str:
-        kind = "groups" if "group" in self.plan.dataset.by_row else "rows"
-        if self.single:
-            kind = "consecutive rows" if self.plan.design.times is not None and kind == "rows" else kind
-            blocks = self._blocks[0][1].max() + 1
-            return f"Jackknife over {blocks} blocks of the test {kind}, for the models as fitted"
-        if self._blocks:
-            return f"Corrected t over the outer folds, with a jackknife of their test {kind}"
-        return "Nadeau–Bengio corrected t over the outer folds"
+    def blocks(self) -> int:
+        """How many the jackknife of the first split leaves out in turn. 0 where there is no jackknife."""
+        return int(self._blocks[0][1].max()) + 1 if self._blocks else 0
 
     def series(
         self,
@@ -77,7 +71,7 @@ class Evidence:
         folds = np.array(scores, dtype=float)
         first = self.holdings[: len(self._blocks)]
         deviations = [
-            self._jackknife(split, blocks, prediction, metric or self.plan.metric) * held / first.sum()
+            self._jackknife(split, blocks, prediction, metric or self.contest.metric) * held / first.sum()
             for (split, blocks), prediction, held in zip(self._blocks, predictions, first, strict=False)
         ]
         return Series(self.mean(folds), folds, np.concatenate([[], *deviations]) * math.sqrt(len(first)))
@@ -91,30 +85,26 @@ class Evidence:
     @cached_property
     def holdings(self) -> Floats:
         """The weight of each outer split's test rows. Folds that are as even as can be count equally."""
-        held = np.array([self._weights[split.test].sum() for split in self.plan.outer.splits])
-        even = "weight" not in self.plan.dataset.by_row and np.ptp(held) <= 1
+        held = np.array([self._weights[split.test].sum() for split in self.contest.splits])
+        even = "weight" not in self.contest.dataset.by_row and np.ptp(held) <= 1
         return np.ones(len(held)) if even else held
 
     @cached_property
     def effective_rows(self) -> float:
         """Of the rows that score, or of those that train if they amount to fewer."""
-        trained = np.concatenate([split.train for split in self.plan.outer.splits[: self.plan.outer.folds]])
+        trained = np.concatenate([split.train for split in self.contest.first_repeat])
         return min(effective_count(self._weights[rows]) for rows in (self._tested, np.unique(trained)))
 
     @cached_property
     def effective_units(self) -> float:
         """Of the groups, or sets of copies, among the rows that score."""
         rows = self._tested
-        return effective_count(np.bincount(self.plan.design.unit_codes[rows], self._weights[rows]))
+        return effective_count(np.bincount(self.contest.design.unit_codes[rows], self._weights[rows]))
 
     def interval(self, series: Series) -> tuple[float, float]:
         """The 95% interval, or NaN where the rows are too few to measure it."""
         reach = float(np.maximum(math.sqrt(self._squared_reach(series)), self._resolution))
         return series.value - reach, series.value + reach
-
-    def estimate(self, series: Series, name: str) -> Json:
-        low, high = self.interval(series)
-        return {name: series.value, "low": low, "high": high}
 
     def ratio_interval(self, top: Series, bottom: Series) -> tuple[float, float]:
         """Fieller's: the ratios r for which top − r × bottom could be zero. Bottom must be above 0."""
@@ -144,7 +134,7 @@ class Evidence:
         # With equal shares, the folds' variance. A large fold pulls the mean to itself, hence 1 − share.
         of_folds = len(folds) * float(shares**2 / (1 - shares) @ (folds - shares @ folds) ** 2)
         # Repeats of a few groups' folds bring no more evidence than there are groups.
-        count = min(len(folds), self.plan.design.unit_count)
+        count = min(len(folds), self.contest.design.unit_count)
         of_spread = _critical(min(count, effective_count(shares), self.effective_units) - 1) ** 2
         if math.isnan(of_rows):
             return of_spread * (1 / count + self._overlap) * of_folds
@@ -156,7 +146,7 @@ class Evidence:
     def _jackknife(self, split: Split, blocks: Ints, prediction: Floats | None, metric: Metric) -> Floats:
         """NaN where a block cannot be left out, since the score then rests on that block."""
         assert prediction is not None
-        y, weights = self.plan.dataset.target[split.test], self.plan.dataset.weights(split.test)
+        y, weights = self.contest.dataset.target[split.test], self.contest.dataset.weights(split.test)
         masks = (blocks != block for block in range(blocks.max() + 1))
         scores = np.array(
             [metric.score(y[m], prediction[m], None if weights is None else weights[m]) for m in masks]
@@ -166,31 +156,30 @@ class Evidence:
     @cached_property
     def _resolution(self) -> float:
         """The narrowest reach. Folds can agree by luck, yet n rows cannot rule out a chance of 3 in n."""
-        metric, dataset = self.plan.metric, self.plan.dataset
+        metric, dataset = self.contest.metric, self.contest.dataset
         if metric.margin is None:
             return 0.0
         y, weights = dataset.target[self._tested], self._weights[self._tested]
-        parts = [weights[y == 0], weights[y == 1]] if metric.ranks_only else [weights]
+        parts = [weights[rows] for rows in dataset.task.deciding_rows(y)] if metric.ranks_only else [weights]
         return 3 / min(map(effective_count, parts)) * metric.margin / USUAL_MARGIN
 
     @cached_property
     def _tested(self) -> Ints:
-        return np.concatenate([split.test for split in self.plan.outer.splits if split.repeat == 0])
+        return np.concatenate([split.test for split in self.contest.first_repeat])
 
     @cached_property
     def _weights(self) -> Floats:
-        return self.plan.dataset.by_row.get("weight", np.ones(len(self.plan.dataset)))
+        return self.contest.dataset.by_row.get("weight", np.ones(len(self.contest.dataset)))
 
     @cached_property
     def _overlap(self) -> float:
-        splits = self.plan.outer.splits
+        splits = self.contest.splits
         return sum(len(split.test) for split in splits) / sum(len(split.train) for split in splits)
 
     @cached_property
     def _blocks(self) -> list[tuple[Split, Ints]]:
         """The first repeat's splits with a block for each test row, or none where a jackknife misleads."""
-        plan = self.plan
-        splits = plan.outer.splits[: plan.outer.folds]
+        splits = self.contest.first_repeat
         found = [
             (split, self._blocks_of(split, max(_FEWEST_BLOCKS, _BLOCKS_IN_ALL // len(splits))))
             for split in splits
@@ -198,24 +187,24 @@ class Evidence:
         if self.single:
             return found
         # Periods differ in ways that the rows within one cannot show.
-        if plan.design.times is not None or not plan.keeps_predictions:
+        if self.contest.design.times is not None or not self.contest.keeps_predictions:
             return []
         return found if all(self._spread_out(split, blocks) for split, blocks in found) else []
 
     def _blocks_of(self, split: Split, count: int) -> Ints:
         """Groups stay whole, and rows that are close in time stay together."""
-        design = self.plan.design.take(split.test)
-        if design.times is not None and "group" not in self.plan.dataset.by_row:
+        design = self.contest.design.take(split.test)
+        if design.times is not None and "group" not in self.contest.dataset.by_row:
             order = np.argsort(np.argsort(design.times, kind="stable"))
             return np.asarray(order * min(_FEWEST_BLOCKS, design.rows) // design.rows)
-        shuffled = rng_for(self.plan.options.seed, "jackknife").permutation(design.unit_count)
+        shuffled = rng_for(self.contest.seed, "jackknife").permutation(design.unit_count)
         return np.asarray(shuffled[design.unit_codes] % count)
 
     def _spread_out(self, split: Split, blocks: Ints) -> bool:
-        """Whether the rows, and each class of two, lie in enough blocks for a jackknife to mean something."""
-        y = self.plan.dataset.target[split.test]
-        parts = [blocks[y == 0], blocks[y == 1]] if self.plan.dataset.task == "binary" else [blocks]
-        return all(len(np.unique(part)) >= _FEWEST_BLOCKS / 2 for part in parts)
+        """Whether the rows that decide a score lie in enough blocks for a jackknife to mean something."""
+        dataset = self.contest.dataset
+        parts = dataset.task.deciding_rows(dataset.target[split.test])
+        return all(len(np.unique(blocks[rows])) >= _FEWEST_BLOCKS / 2 for rows in parts)
 
 
 def _critical(freedom: float) -> float:

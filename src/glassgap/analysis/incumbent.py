@@ -1,106 +1,58 @@
-"""The model already in use, scored on the same test rows as the others."""
-
-from dataclasses import dataclass
+"""The model already in use: an outsider whose predictions are a column of the table."""
 
 import numpy as np
 
 from glassgap.analysis.comparison import Comparison
-from glassgap.analysis.evidence import Series
-from glassgap.arrays import Floats, Ints, Json
-from glassgap.catalog.metrics import METRICS, Metric
 from glassgap.errors import InputError
-from glassgap.tables.dataset import Dataset
+from glassgap.protocol.competitors import Competitor, Fold
+from glassgap.protocol.contest import Contest
+from glassgap.results.standings import Incumbent, Lead
+from glassgap.tasks.metrics import Metric
 
-_SOMERS_D = METRICS["somers_d"]
 
-
-@dataclass(frozen=True, eq=False)
-class Incumbent:
-    dataset: Dataset
-
-    def __post_init__(self) -> None:
-        if self.dataset.task == "multiclass":
-            raise InputError(
-                f"--incumbent gives one score a row, and {self.dataset.target_name!r} has "
-                f"{len(self.dataset.classes)} classes. Leave it out, or use a target with two classes."
-            )
-
-    @property
-    def values(self) -> Floats:
-        return self.dataset.by_row["incumbent"]
-
-    @property
-    def is_probability(self) -> bool:
-        return self.dataset.task == "binary" and bool(((self.values >= 0) & (self.values <= 1)).all())
-
-    def rises(self, rows: Ints) -> bool:
-        """Whether, on these training rows, higher values go with the positive class."""
-        if self.dataset.task != "binary":
-            return True
-        return (
-            not _SOMERS_D.score(self.dataset.target[rows], self.values[rows], self.dataset.weights(rows)) < 0
+def incumbent_of(contest: Contest) -> Competitor:
+    """Where a prediction is one class's probability, the training rows say which way the column runs."""
+    dataset, values = contest.dataset, contest.dataset.by_row["incumbent"]
+    if dataset.task.family.per_class:
+        raise InputError(
+            f"--incumbent gives one score a row, and {dataset.target_name!r} has "
+            f"{len(dataset.classes)} classes. Leave it out, or use a target with two classes."
         )
-
-    def prediction(self, train: Ints, test: Ints) -> Floats:
-        values = self.values[test]
-        return values if self.rises(train) else 1 - values if self.is_probability else -values
-
-    def metric(self, wanted: Metric) -> Metric:
-        """A score that is no probability can be judged only by how it ranks."""
-        usable = self.dataset.task != "binary" or self.is_probability or wanted.ranks_only
-        return wanted if usable else _SOMERS_D
-
-
-def incumbent_section(comparison: Comparison, incumbent: Incumbent) -> Json:
-    plan, evidence, dataset = comparison.plan, comparison.evidence, incumbent.dataset
-    metric, splits = incumbent.metric(plan.metric), plan.outer.splits
-    predictions = [incumbent.prediction(split.train, split.test) for split in splits]
-    scores = [
-        metric.score(dataset.target[split.test], prediction, dataset.weights(split.test))
-        for split, prediction in zip(splits, predictions, strict=True)
-    ]
-    own = evidence.series(scores, predictions, metric)
-
-    def lead(side: str) -> Series:
-        folds = comparison.contenders[side]
-        theirs = evidence.series(
-            [f.metrics[metric.name] for f in folds], [f.prediction for f in folds], metric
+    ranking = _ranking(contest)
+    ranks_only = bool(ranking and ((values < 0) | (values > 1)).any())
+    folds = []
+    for split in contest.splits:
+        y, weights, own = dataset.target[split.train], dataset.weights(split.train), values[split.test]
+        rises = not (ranking and ranking.score(y, values[split.train], weights) < 0)
+        prediction = own if rises else -own if ranks_only else 1 - own
+        folds.append(
+            Fold("incumbent", contest.all_scores(split, prediction), prediction, params={"rises": rises})
         )
-        return (theirs - own).times(metric.sign)
-
-    sides = [side for side in ("black", "glass") if side in comparison.contenders]
-    leads = {f"against_{side}": evidence.estimate(lead(side), "gap") for side in sides}
-    rising = [incumbent.rises(split.train) for split in splits]
-    return {
-        "column": dataset.roles.incumbent,
-        "direction": "higher" if np.mean(rising) >= 0.5 else "lower",
-        "is_probability": incumbent.is_probability,
-        "metric": metric.name,
-        "score": own.value,
-        **next(iter(leads.values()), dict.fromkeys(("gap", "low", "high"))),
-        **{"against_black": None, "against_glass": None} | leads,
-        "notes": _notes(incumbent, rising, metric is not plan.metric),
-    }
+    return Competitor("incumbent", None, folds, ranks_only=ranks_only)
 
 
-def _notes(incumbent: Incumbent, rising: list[bool], other_metric: bool) -> list[str]:
-    dataset, notes = incumbent.dataset, []
-    if dataset.task == "binary":
-        way = "Higher" if np.mean(rising) >= 0.5 else "Lower"
-        kind = "probabilities" if incumbent.is_probability else "scores"
-        notes.append(
-            f"{way} values of {dataset.roles.incumbent!r} go with class {dataset.classes[1]!r} on the "
-            f"training rows. They are read as {kind}."
-        )
-        if len(set(rising)) > 1:
-            notes.append("That direction differs between folds, so the column says little about the target.")
-    else:
-        notes.append(
-            f"{dataset.roles.incumbent!r} is read as a prediction of {dataset.target_name!r}, in its units."
-        )
-    if other_metric:
-        notes.append(f"Scores only rank the rows, so they are compared on {_SOMERS_D.label}.")
-    notes.append(
-        "If the incumbent was fitted on any of these rows, its score is flattered and its gaps are too small."
+def _ranking(contest: Contest) -> Metric | None:
+    """The task's first metric that looks only at the order of the predictions, and is 0 for a random one."""
+    return next((metric for metric in contest.dataset.task.metrics if metric.ranks_only), None)
+
+
+def incumbent_section(comparison: Comparison, incumbent: Competitor) -> Incumbent:
+    """As yet without its notes. A score that is no probability can be judged only by how it ranks."""
+    contest, metric = comparison.contest, comparison.contest.metric
+    if incumbent.ranks_only and not metric.ranks_only:
+        metric = _ranking(contest) or metric
+    leads = {}
+    for side in (side for side in ("black", "glass") if side in comparison.contenders):
+        lead = comparison.lead(side, incumbent.folds, metric)
+        low, high = comparison.evidence.interval(lead)
+        leads[side] = Lead(gap=lead.value, low=low, high=high)
+    return Incumbent(
+        column=str(contest.dataset.roles.incumbent),
+        direction="higher" if np.mean([fold.params["rises"] for fold in incumbent.folds]) >= 0.5 else "lower",
+        is_probability=contest.dataset.task.has_classes and not incumbent.ranks_only,
+        metric=metric.name,
+        score=comparison.mean(incumbent.folds, metric.name),
+        **dict(next(iter(leads.values()), Lead(gap=None, low=None, high=None))),
+        against_black=leads.get("black"),
+        against_glass=leads.get("glass"),
     )
-    return notes

@@ -3,18 +3,18 @@
 import numpy as np
 
 from glassgap.analysis.comparison import Comparison
-from glassgap.analysis.entrants import Fold
 from glassgap.analysis.readable_summary import summarize_readable
 from glassgap.arrays import Json
 from glassgap.catalog.shaped import READABLE
 from glassgap.formula.formula import Formula
+from glassgap.protocol.competitors import Fold
 from glassgap.protocol.plan import Plan
 
 
-def readable_section(comparison: Comparison, final: Formula, teacher: str | None) -> Json:
+def readable_section(plan: Plan, comparison: Comparison, final: Formula, teacher: str | None) -> Json:
     folds = comparison.contenders[READABLE]
     formulas = [Formula.from_json(fold.details["formula"]) for fold in folds]
-    plan, features = comparison.plan, comparison.plan.dataset.features
+    features = plan.dataset.features
     summary = summarize_readable(
         final, formulas, features.iloc[plan.kept_split.train] if plan.kept_split else features
     )

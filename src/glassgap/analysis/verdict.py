@@ -1,11 +1,57 @@
-"""A gap and its interval, set against the margin and put into a sentence."""
+"""A gap and its interval set against the margin, and the reasons for giving no outcome."""
 
 import math
+from dataclasses import dataclass
 from typing import Literal
 
-from glassgap.arrays import Json
+from glassgap.analysis.comparison import SIDES, Comparison
+from glassgap.protocol.competitors import Competitor
+from glassgap.results.standings import Gap, Outcome
 
-Outcome = Literal["black_box_better", "glass_box_enough", "inconclusive"]
+_FEWEST_ROWS = 30
+_FEWEST_GROUPS = 3
+
+
+@dataclass(frozen=True)
+class Objection:
+    """Why an outcome would prove nothing. `count` is the effective number of which `needed` are wanted."""
+
+    kind: Literal["absent", "weak", "few_rows", "few_units", "guessing", "unmeasured"]
+    side: str = ""
+    lost: tuple[Competitor, ...] = ()
+    count: float = 0
+    needed: int = 0
+
+
+def rivals(comparison: Comparison) -> list[str]:
+    """Those that get a gap: the glass box if both sides were asked for, then the other contenders."""
+    asked = {other.side for other in comparison.competitors}
+    glass = ["glass"] if "black" in asked and asked & set(SIDES["glass"]) else []
+    others = comparison.contenders if "black" in comparison.contenders else {}
+    return glass + [name for name in others if name not in ("glass", "black")]
+
+
+def judge(comparison: Comparison, rival: str) -> tuple[Gap, Objection | None]:
+    """The black box's lead over a contender, as yet without words, and why its outcome is withheld."""
+    margin, contest = comparison.margin, comparison.contest
+    gap = Gap(
+        gap=None, low=None, high=None, outcome="inconclusive", margin=margin, provisional=contest.provisional
+    )
+    if absent := [name for name in (rival, "black") if name not in comparison.contenders]:
+        return gap, Objection("absent", absent[0])
+    assert margin is not None
+    lead = comparison.lead("black", rival)
+    low, high = comparison.evidence.interval(lead)
+    outcome = outcome_of(low, high, margin)
+    loser = {"black_box_better": rival, "glass_box_enough": "black"}.get(outcome, "")
+    objection = weakness(comparison, loser) or emptiness(comparison)
+    objection = objection or (Objection("unmeasured") if math.isnan(low) else None)
+    found: dict[str, object] = {"gap": lead.value, "low": low, "high": high}
+    if not objection:
+        found["outcome"] = outcome
+    if not objection and outcome == "inconclusive":
+        found["rows_needed"] = rows_needed(lead.value, (high - low) / 2, margin, len(contest.dataset))
+    return Gap.model_validate(dict(gap) | found), objection
 
 
 def outcome_of(low: float, high: float, margin: float) -> Outcome:
@@ -14,53 +60,37 @@ def outcome_of(low: float, high: float, margin: float) -> Outcome:
     return "glass_box_enough" if high < margin else "inconclusive"
 
 
-def judge(
-    gap: Json, margin: float, rows: int, rival: str, metric: str, objections: Json, provisional: bool = False
-) -> Json:
-    """`gap` has gap, low and high. `objections` says, for an outcome that cannot be given, why."""
-    value, low, high = gap["gap"], gap["low"], gap["high"]
-    outcome, needed = outcome_of(low, high, margin), None
-    measured, mark = _measured(gap, margin, rival, metric), " (provisional)" if provisional else ""
-    withheld = objections.get(outcome)
-    if math.isnan(low) and not withheld:
-        withheld = "The test rows are too few, or too alike, to measure the gap's uncertainty."
-    if withheld:
-        outcome, sentence = "inconclusive", f"No verdict. {withheld} As measured, {measured}."
-    elif outcome == "black_box_better":
-        sentence = f"The black box is better{mark}: {measured}, more than the margin of {margin:g}."
-    elif outcome == "glass_box_enough":
-        sentence = (
-            f"{rival.capitalize()} is enough{mark}: {measured}, "
-            f"so any lead is below the margin of {margin:g}."
-        )
-    else:
-        needed, advice = _rows_needed(abs(value - margin), (high - low) / 2, margin, rows)
-        sentence = f"The data cannot tell{mark}: {measured}, which spans the margin of {margin:g}. {advice}"
-    judged = {"outcome": outcome, "margin": margin, "sentence": sentence}
-    return judged | gap | {"rows_needed": needed, "withheld": withheld, "provisional": provisional}
-
-
-def _rows_needed(distance: float, reach: float, margin: float, rows: int) -> tuple[int | None, str]:
+def rows_needed(gap: float, reach: float, margin: float, rows: int) -> int | None:
     """The rows at which the interval would just clear the margin, if the gap stayed where it is."""
-    # A gap that happens to fall on the margin would otherwise ask for rows without end.
-    finest = min(margin / 2, reach / 2) or reach / 4
     if not reach:
-        return None, "More rows are unlikely to settle it."
-    exact = rows * (reach / max(distance, finest)) ** 2
+        return None
+    exact = rows * (reach / max(abs(gap - margin), finest_distance(reach, margin))) ** 2
     step = 10 ** max(0, math.floor(math.log10(exact)) - 1)
-    needed = int(step * (math.floor(exact / step) + 1))
-    if distance < finest:
-        return needed, f"A gap this near the margin would take more than {needed:,} rows to settle."
-    return needed, f"About {needed:,} rows would settle it, if the gap stayed the same."
+    return int(step * (math.floor(exact / step) + 1))
 
 
-def _measured(gap: Json, margin: float, rival: str, metric: str) -> str:
-    digits = min(8, max(0, 1 - math.floor(math.log10(margin)))) if margin else 3
+def finest_distance(reach: float, margin: float) -> float:
+    """A gap that happens to fall on the margin would otherwise ask for rows without end."""
+    return min(margin / 2, reach / 2) or reach / 4
 
-    def text(value: float) -> str:
-        return format(value, f"{'+' if round(value, digits) else ''}z,.{digits}f").replace("-", "−")
 
-    lead = f"the black box's lead over {rival} is {text(gap['gap'])} in {metric}"
-    return (
-        lead if math.isnan(gap["low"]) else f"{lead} (95% interval {text(gap['low'])} to {text(gap['high'])})"
-    )
+def weakness(comparison: Comparison, side: str) -> Objection | None:
+    """A side that lost a strong member. Where it has no anchor, any member might have been its best."""
+    members = comparison.members(side)
+    strong = [other for other in members if other.anchors_side]
+    strong = strong or [other for other in members if other.status != "skipped"]
+    lost = tuple(other for other in strong if not other.folds)
+    return Objection("weak", side, lost) if lost and side in comparison.contenders else None
+
+
+def emptiness(comparison: Comparison) -> Objection | None:
+    """Why these rows can bear no outcome at all."""
+    evidence = comparison.evidence
+    if (rows := round(evidence.effective_rows)) < _FEWEST_ROWS:
+        return Objection("few_rows", count=rows, needed=_FEWEST_ROWS)
+    needed = _FEWEST_GROUPS if comparison.contest.dataset.roles.group else _FEWEST_ROWS
+    if evidence.effective_units < needed - 0.5:
+        return Objection("few_units", count=evidence.effective_units, needed=needed)
+    sides = [side for side in ("glass", "black") if side in comparison.contenders]
+    lows = [evidence.interval(comparison.lead(side, comparison.guessing))[0] for side in sides]
+    return Objection("guessing") if len(lows) == 2 and all(low <= 0 for low in lows) else None

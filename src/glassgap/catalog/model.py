@@ -109,6 +109,10 @@ class Model:
     # Its part in a run.
     # Whether its side is too weak to judge without it.
     anchors_side: bool = False
+    # Whether it stands for its side, unless a rival beats it clearly on the inner rows.
+    side_default: bool = False
+    # Whether it gets a gap, predictions and diagnostics of its own, beside those of its side.
+    judged_alone: bool = False
     # Whether it runs only when named.
     optional: bool = False
     # Whether it is made from the other black boxes' stored predictions, and never fitted.

@@ -96,6 +96,8 @@ SHAPED = (
         details=_readable_details,
         holds_directions=True,
         anchors_side=True,
+        side_default=True,
+        judged_alone=True,
     ),
     Model(
         "mars",

@@ -35,12 +35,14 @@ def _run(table: str, target: str | None, out: Path, keywords: dict[str, Any]) ->
     from rich.console import Console
 
     from glassgap.report.terminal import print_comparison
+    from glassgap.results.compare import CompareResult
     from glassgap.workflows.compare import run_comparison
 
     result = run_comparison(table, target, out, keywords, typed_command())
-    print_comparison(result.data, Console())
+    found = CompareResult.load(result.data, "The result")
+    print_comparison(found, Console())
     print(f"\nReport: {out / 'report.html'}")
-    if all(model["status"] != "done" for model in result.data["models"]):
+    if all(model.status != "done" for model in found.models):
         raise GlassgapError("No model finished. The reasons are above, under “Models with no score”.")
 
 

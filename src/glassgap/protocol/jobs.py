@@ -9,8 +9,9 @@ import numpy as np
 
 from glassgap.catalog.model import ROUNDS
 from glassgap.protocol.candidates import Candidate, Pair
+from glassgap.protocol.contest import Round
 from glassgap.protocol.identity import content_key
-from glassgap.protocol.plan import Plan, Round
+from glassgap.protocol.plan import Plan
 from glassgap.protocol.settings import FitSettings
 from glassgap.protocol.splits import Split
 from glassgap.protocol.work import Entry, Job, Record, Records, Step

@@ -56,7 +56,7 @@ def outer_splits(dataset: Dataset, design: Design, options: Options) -> Outer:
                 warnings.append(f"{asked} folds cannot be made, so {folds} were: {counts(dataset, design)}.")
             return Outer(splits, kind, folds, len(made), warnings)
     remedy = "Ask for fewer with --folds, or use" if options.folds and asked > 2 else "Use"
-    need = "rows of both classes" if dataset.task == "binary" else "enough rows"
+    need = "rows of both classes" if len(dataset.classes) == 2 else "enough rows"
     raise InputError(
         f"{dataset.name} cannot be split into {options.folds or 'enough'} folds that each have {need} to "
         f"train, to tune and to test on: {counts(dataset, design)}. {remedy} a table with more of them."
@@ -81,14 +81,14 @@ def counts(dataset: Dataset, design: Design) -> str:
         )
     if design.times is not None:
         parts.append(f"{len(np.unique(design.times)):,} distinct times in {dataset.roles.time!r}")
-    if design.labels is not None:
-        sizes = np.bincount(design.labels, minlength=len(dataset.classes))
+    if dataset.classes:
+        sizes = np.bincount(design.target, minlength=len(dataset.classes))
         rarest = int(sizes.argmin())
         text = f"{sizes[rarest]:,} of class {dataset.classes[rarest]!r}"
         if sizes[rarest] and design.units is not None:
-            text += f", in {design.units_by_class()[rarest]:,} of the {unit}"
+            text += f", in {len(np.unique(design.units[design.target == rarest])):,} of the {unit}"
         if design.times is not None:
-            later = design.labels[design.times >= np.median(design.times)]
+            later = design.target[design.times >= np.median(design.times)]
             text += f", {int((later == rarest).sum()):,} of them in the later half"
         parts.append(text)
     return "there are " + "; ".join(parts)
@@ -98,9 +98,9 @@ def _given_split(dataset: Dataset, design: Design, options: Options) -> Outer:
     column, tested = dataset.roles.test_column, dataset.by_row["test_column"]
     if options.folds or options.repeats:
         raise InputError("--test-column gives the one split. Leave out --folds and --repeats.")
-    train, test = np.flatnonzero(~tested), np.flatnonzero(tested)
-    _refuse_crossings(dataset, (train, test))
-    train, warnings = _without_copies(dataset, design, (train, test))
+    _, test = marked = np.flatnonzero(~tested), np.flatnonzero(tested)
+    _refuse_crossings(dataset, marked)
+    train, warnings = _without_copies(dataset, design, marked)
     if min(len(train), len(test)) < _FEWEST_ROWS / 2 or not design.usable((train, test)):
         raise InputError(
             f"{column!r} marks {len(train):,} development rows{_by_class(dataset, train)} and {len(test):,} "
@@ -147,13 +147,12 @@ def _without_copies(dataset: Dataset, design: Design, division: Division) -> tup
 
 
 def _by_class(dataset: Dataset, rows: Ints) -> str:
-    if dataset.task != "binary":
-        return ""
-    return f" ({int(dataset.target[rows].sum()):,} of class {dataset.classes[1]!r})"
+    positive = dataset.task.positive(dataset.classes)
+    return "" if positive is None else f" ({int(dataset.target[rows].sum()):,} of class {positive!r})"
 
 
 def _rare_classes(dataset: Dataset, splits: list[Split]) -> list[str]:
-    if dataset.task != "multiclass":
+    if not dataset.task.family.per_class:
         return []
     labels, classes = dataset.target.astype(int), len(dataset.classes)
     untrained = sum(np.bincount(labels[split.train], minlength=classes) == 0 for split in splits)

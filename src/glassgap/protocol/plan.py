@@ -11,6 +11,7 @@ from glassgap.catalog.preprocessing import PUBLISHED, encoded_width, split_colum
 from glassgap.errors import InputError, did_you_mean
 from glassgap.formula.monotone import check_monotone
 from glassgap.protocol.candidates import Candidate, Pair, candidates_of, pairs_of
+from glassgap.protocol.contest import Contest, Round
 from glassgap.protocol.identity import rng_for
 from glassgap.protocol.options import Options
 from glassgap.protocol.outer import Outer, counts, outer_splits
@@ -22,20 +23,11 @@ from glassgap.tasks.metrics import Metric
 
 
 @dataclass(frozen=True, eq=False)
-class Round:
-    """Splits that choose settings, and the outer splits that then score them."""
-
-    tuning: list[Split]
-    scoring: list[Split]
-
-
-@dataclass(frozen=True, eq=False)
 class Plan:
     dataset: Dataset
     rows_available: int
     options: Options
     metric: Metric
-    margin: float | None
     settings: FitSettings
     design: Design
     outer: Outer
@@ -54,6 +46,21 @@ class Plan:
         return self.outer.splits[0] if self.outer.kind == "test_column" and not self.options.refit else None
 
     @cached_property
+    def contest(self) -> Contest:
+        return Contest(
+            self.dataset,
+            self.design,
+            self.rounds,
+            self.metric,
+            None if self.options.margin is None else float(self.options.margin),
+            self.options.seed,
+            nested=self.preset.nested,
+            provisional=self.preset.provisional,
+            directed=bool(self.options.monotone),
+            keeps_predictions=self.keeps_predictions,
+        )
+
+    @cached_property
     def pairs(self) -> list[Pair]:
         return pairs_of(self.options)
 
@@ -62,7 +69,7 @@ class Plan:
         """Why each pair that will not run declines."""
         splits = [split for round_ in self.rounds for split in (*round_.tuning, *round_.scoring)]
         shape = self.shape(max(len(split.train) for split in splits))
-        if (labels := self.design.labels) is not None:
+        if (labels := self.design.strata) is not None:
             sizes = np.concatenate([np.bincount(labels[split.train]) for split in splits])
             shape = replace(shape, rarest_class_rows=int(sizes[sizes > 0].min()))
         reasons = {}
@@ -161,16 +168,14 @@ def plan_table(dataset: Dataset, options: Options, keeps_predictions: bool = Tru
         preset.landmarks,
         preset.row_limits(width),
     )
-    margin = metric.margin if options.margin is None else float(options.margin)
     outer = outer_splits(dataset, design, options)
-    plan = Plan(
-        dataset, available, options, metric, margin, settings, design, outer, width, keeps_predictions
-    )
+    plan = Plan(dataset, available, options, metric, settings, design, outer, width, keeps_predictions)
     if not plan.candidates:
         reasons = [f"{pair.name}: {reason}" for pair, reason in plan.skipped.items() if not pair.extractor]
         why = "; ".join(reasons) or "the blend needs other black boxes"
         raise InputError(f"No model asked for can run on {dataset.name} ({why}). Name others with --models.")
-    if margin is None and any(pair.side == "black" for pair in plan.candidates):
+    lacks_margin = options.margin is None and metric.margin is None
+    if lacks_margin and any(pair.side == "black" for pair in plan.candidates):
         raise InputError(
             f"{metric.label} is in the target's units, so there is no usual margin. Give --margin: "
             f"the smallest fall in {metric.label} that would justify a black box."

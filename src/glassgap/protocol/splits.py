@@ -1,7 +1,7 @@
 """Ways to divide rows that respect their groups and their order in time."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ from glassgap.arrays import Floats, Ints
 from glassgap.protocol.identity import content_key
 from glassgap.protocol.presets import HOLDOUT
 from glassgap.tables.dataset import Dataset
+from glassgap.tasks.task import Task
 
 Division = tuple[Ints, Ints]
 
@@ -36,8 +37,8 @@ class Split:
 class Design:
     """What ties some rows together. Every division is of positions among those rows."""
 
-    rows: int
-    labels: Ints | None
+    task: Task
+    target: np.ndarray
     # Rows with the same code stay on one side.
     units: Ints | None
     times: np.ndarray | None
@@ -50,12 +51,19 @@ class Design:
         ties = keeps_repeats and dataset.ties_copies
         untimed_repeats = by_row.get("repeats") if keeps_repeats and "time" not in by_row else None
         units = tied_rows(by_row) if ties else by_row.get("group", untimed_repeats)
-        labels = dataset.target.astype(int) if dataset.classes else None
-        return cls(len(dataset), labels, units, by_row.get("time"), ties)
+        return cls(dataset.task, dataset.target, units, by_row.get("time"), ties)
 
     def take(self, rows: Ints) -> "Design":
-        labels, units, times = (None if v is None else v[rows] for v in (self.labels, self.units, self.times))
-        return Design(len(rows), labels, units, times, self.ties_copies)
+        units, times = (None if values is None else values[rows] for values in (self.units, self.times))
+        return replace(self, target=self.target[rows], units=units, times=times)
+
+    @property
+    def rows(self) -> int:
+        return len(self.target)
+
+    @cached_property
+    def strata(self) -> Ints | None:
+        return self.task.strata(self.target)
 
     @cached_property
     def unit_codes(self) -> Ints:
@@ -69,12 +77,6 @@ class Design:
     def unit_count(self) -> int:
         return int(self.unit_codes.max()) + 1
 
-    def units_by_class(self) -> Ints:
-        assert self.labels is not None
-        return np.array(
-            [len(np.unique(self.unit_codes[self.labels == label])) for label in range(self.labels.max() + 1)]
-        )
-
     def folds(self, count: int, rng: np.random.Generator) -> list[Division]:
         """Up to `count` divisions. Where there are times, each tests on later rows than it trains on."""
         if self.times is not None:
@@ -85,7 +87,7 @@ class Design:
         return _nonempty([(np.flatnonzero(of_row != k), np.flatnonzero(of_row == k)) for k in range(count)])
 
     def inner(self, count: int, rng: np.random.Generator) -> list[Division]:
-        """Folds, or one 80/20 division, without those on which two classes cannot be told apart."""
+        """Folds, or one 80/20 division, without those on which no model can be fitted and scored."""
         if count == HOLDOUT and self.times is not None:
             divisions = self._forward(self.times, 1, 1 / _HOLDOUT_PARTS, rng)
             divisions += self._forward(self.times, 1, 0.5, rng)
@@ -95,21 +97,18 @@ class Design:
 
     def usable(self, division: Division) -> bool:
         train, test = division
-        if self.labels is None:
-            return len(train) >= 3 and len(test) >= 2
-        binary = self.labels.max() == 1
-        return bool(np.ptp(self.labels[train]) and (not binary or np.ptp(self.labels[test])))
+        return self.task.can_score(self.target[train], self.target[test])
 
     def sample(self, size: int | None, rng: np.random.Generator) -> Ints:
-        """At most `size` rows, with the classes in proportion."""
+        """At most `size` rows, with the strata in proportion."""
         if size is None or size >= self.rows:
             return np.arange(self.rows)
         return np.sort(_rarest_first(self._row_strata(), rng)[np.arange(size) * self.rows // size])
 
     def _row_strata(self) -> Ints:
-        if self.labels is None:
+        if self.strata is None:
             return np.zeros(self.rows, dtype=int)
-        return np.asarray(np.argsort(np.argsort(np.bincount(self.labels), kind="stable"))[self.labels])
+        return np.asarray(np.argsort(np.argsort(np.bincount(self.strata), kind="stable"))[self.strata])
 
     def _unit_strata(self) -> Ints:
         """Each unit counts as its rarest class, so that rare classes are spread over the folds."""

@@ -3,31 +3,32 @@
 from collections import Counter, defaultdict
 
 from glassgap.arrays import Json
-from glassgap.catalog.shaped import READABLE
 from glassgap.report.dependence.page import dependence_section
 from glassgap.report.figures import diagnostics, readable
 from glassgap.report.html import render
 from glassgap.report.scale import Scale
 from glassgap.report.summary import LABELS, Summary, metric_label
 from glassgap.report.wording import compact, printable, some_names
+from glassgap.results.compare import CompareResult
+from glassgap.results.standings import ModelRow
 
 
-def comparison_html(result: Json) -> str:
+def comparison_html(result: CompareResult) -> str:
     """One page that needs no network and no script."""
     summary = Summary(result)
     return render(
         "compare.html",
         **_shared(summary),
-        differences=dependence_section(result),
+        differences=dependence_section(dict(result)),
         figures={"diagnostics": diagnostics, "readable": readable},
-        **_diagnostics(summary),
-        model_notes=_model_notes(summary.models),
+        **_diagnostics(result),
+        model_notes=_model_notes(result.models),
         usual_settings=_usual_settings,
         setting=_setting,
     )
 
 
-def comparison_fragment(result: Json) -> str:
+def comparison_fragment(result: CompareResult) -> str:
     """The verdict, the ladder, the best models and the formula, styled so as to leave a notebook alone."""
     return render("compare_notebook.html", **_shared(Summary(result)))
 
@@ -44,29 +45,32 @@ def _shared(summary: Summary) -> Json:
     }
 
 
-def _diagnostics(summary: Summary) -> Json:
+def _diagnostics(result: CompareResult) -> Json:
     """`twin` names a model that was the glass box in every fold, and would only be drawn over it."""
-    found, sides = summary.section("diagnostics"), summary.section("sides")
-    glass, plain = ((sides.get(side) or {}).get("fold_champions") for side in ("glass", "plain"))
+    found, champions = (
+        result.diagnostics or {},
+        {key: side.fold_champions for key, side in result.sides.items()},
+    )
     twin = None
-    if glass and (glass == plain or set(glass) == {READABLE}):
-        twin = "plain" if glass == plain else READABLE
+    if glass := champions.get("glass"):
+        twin = "plain" if glass == champions.get("plain") else glass[0] if len(set(glass)) == 1 else None
+        twin = twin if twin in found.get("models", {}) else None
     models = {label: model for label, model in found.get("models", {}).items() if label != twin}
     return {"found": found | {"models": models}, "twin": twin}
 
 
-def _model_notes(models: list[Json]) -> dict[str, list[str]]:
+def _model_notes(models: list[ModelRow]) -> dict[str, list[str]]:
     """Each note once, with the models that it is about."""
     names = defaultdict(list)
     for model in models:
-        for note in model.get("notes") or []:
-            names[note].append(model["name"])
+        for note in model.notes:
+            names[note].append(model.name)
     return dict(names)
 
 
-def _usual_settings(model: Json) -> tuple[str, int]:
+def _usual_settings(model: ModelRow) -> tuple[str, int]:
     """The tuned values chosen in most folds, and in how many."""
-    chosen = Counter(_setting(params) for params in model.get("params") or [] if params)
+    chosen = Counter(_setting(params) for params in model.params if params)
     return chosen.most_common(1)[0] if chosen else ("", 0)
 
 

@@ -11,33 +11,35 @@ from rich.text import Text
 from glassgap.arrays import Json
 from glassgap.report.dependence.page import dependence_lines
 from glassgap.report.summary import Estimate, Summary, metric_label
-from glassgap.report.wording import interval, number, plural, printable, signed, some_names
+from glassgap.report.wording import interval, number, printable, signed, some_names
+from glassgap.results.compare import CompareResult
+from glassgap.tables.wording import counted
 
 _TOP_MODELS = 8
 _MOST_CHECKS = 8
 _MOST_ADVICE = 3
 
 
-def print_comparison(result: Json, console: Console) -> None:
+def print_comparison(result: CompareResult, console: Console) -> None:
     """The verdict, the sides, the top of the leaderboard, and whatever should temper them."""
     summary = Summary(result)
     _heading(console, summary.title)
     _say(console, " · ".join(summary.facts), "dim")
     _heading(console, f"{summary.headline}.")
-    _say(console, summary.explanation)
+    _say(console, f"{summary.explanation} {summary.champions}")
     for title, text in summary.cautions:
         _say(console, f"{title} {text}", "yellow")
     _print_sides(summary, console)
     _print_incumbent(summary, console)
     _print_leaderboard(summary, console)
     _list(console, "What to take away", _readable_lines(summary))
-    _list(console, "Where the models differ", dependence_lines(result))
+    _list(console, "Where the models differ", dependence_lines(dict(result)))
     unfinished = [f"{some_names(names)} ({status}): {reason}" for status, reason, names in summary.unfinished]
     _list(console, "Models with no score", unfinished)
     _list(console, "More warnings", summary.more_warnings)
-    if summary.checks:
+    if result.checks:
         # They were printed in full before the fitting began.
-        points = plural(len(summary.checks), "point")
+        points = counted(len(result.checks), "point")
         _list(console, "Data checks", [f"{points} to look at, listed in the report: {summary.check_topics}."])
 
 
@@ -66,25 +68,25 @@ def _gap_cells(gap: Estimate | None, digits: int) -> list[str]:
 
 
 def _print_incumbent(summary: Summary, console: Console) -> None:
-    if incumbent := summary.section("incumbent"):
+    if incumbent := summary.result.incumbent:
         digits = summary.digits
-        lines = [f"It scores {number(incumbent['score'], digits)} in {metric_label(incumbent['metric'])}."]
+        lines = [f"It scores {number(incumbent.score, digits)} in {metric_label(incumbent.metric)}."]
         lines += [
             "{} against it: {} (95% interval {}), {}.".format(gap.label, *_gap_cells(gap, digits))
             for gap in summary.incumbent_gaps
         ]
-        _list(console, f"The incumbent, “{incumbent['column']}”", lines + (incumbent["notes"] or []))
+        _list(console, f"The incumbent, “{incumbent.column}”", lines + incumbent.notes)
 
 
 def _print_leaderboard(summary: Summary, console: Console) -> None:
     finished, digits = summary.finished, summary.digits
     rows = [
         [
-            model["name"],
-            model["side"],
-            number(model["score"], digits),
-            "" if model["sd"] is None else number(model["sd"], digits),
-            model["champion"],
+            model.name,
+            model.side,
+            number(model.score, digits),
+            "" if model.sd is None else number(model.sd, digits),
+            summary.champion_in(model),
         ]
         for model in finished[:_TOP_MODELS]
     ]
@@ -93,7 +95,7 @@ def _print_leaderboard(summary: Summary, console: Console) -> None:
 
 
 def _readable_lines(summary: Summary) -> list[str]:
-    if not (readable := summary.section("readable")):
+    if not (readable := summary.result.readable):
         return []
     advice = [
         item["text"] + (f" Found in {item['folds']} of {item['of']} folds." if item["of"] > 1 else "")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glassgap.arrays import Floats, Ints
+from glassgap.arrays import Bools, Floats, Ints
 from glassgap.tasks import metrics as measures
 from glassgap.tasks.families import Bernoulli, Multinomial
 from glassgap.tasks.task import Task
@@ -17,6 +17,20 @@ class _Classes(Task):
 
     def strata(self, y: np.ndarray) -> Ints:
         return y.astype(int)
+
+    def guesses(
+        self,
+        y: np.ndarray,
+        weights: Floats | None,
+        classes: tuple[str, ...],
+        rows: int,
+        rng: np.random.Generator,
+    ) -> list[Floats]:
+        """The classes' shares, or a draw by those shares, which F1 prefers."""
+        totals = np.bincount(y.astype(int), weights, len(classes))
+        shares = totals / totals.sum()
+        ways = [np.tile(shares, (rows, 1)), rng.multinomial(1, shares, rows).astype(float)]
+        return ways if self.family.per_class else [way[:, 1] for way in ways]
 
     def losses(self, y: np.ndarray, prediction: Floats) -> Floats:
         return measures.squared_errors(y, prediction)
@@ -35,6 +49,9 @@ class Binary(_Classes):
 
     def can_score(self, train: np.ndarray, test: np.ndarray) -> bool:
         return bool(np.ptp(train) and np.ptp(test))
+
+    def deciding_rows(self, y: np.ndarray) -> list[Bools]:
+        return [y == 0, y == 1]
 
     def positive(self, classes: tuple[str, ...]) -> str:
         return classes[1]

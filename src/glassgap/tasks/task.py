@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from glassgap.arrays import Floats, Ints
+from glassgap.arrays import Bools, Floats, Ints
 from glassgap.tasks.families import Family
 from glassgap.tasks.metrics import Metric, squared_errors
 
@@ -54,6 +54,21 @@ class Task(str):
     def can_score(self, train: np.ndarray, test: np.ndarray) -> bool:
         """Whether a model can be fitted to the first targets and judged on the second."""
         return len(train) >= 3 and len(test) >= 2
+
+    def deciding_rows(self, y: np.ndarray) -> list[Bools]:
+        """Sets of rows on each of which a score of the ranking rests, however many the others are."""
+        return [np.ones(len(y), dtype=bool)]
+
+    def guesses(
+        self,
+        y: np.ndarray,
+        weights: Floats | None,
+        classes: tuple[str, ...],
+        rows: int,
+        rng: np.random.Generator,
+    ) -> list[Floats]:
+        """Ways to predict that many new rows from the targets `y` alone. The first is a constant."""
+        return [np.full(rows, np.average(self.outcome(y), weights=weights))]
 
     def outcome(self, y: np.ndarray) -> Floats:
         """What a perfect prediction would be."""

@@ -10,12 +10,13 @@ import numpy as np
 
 from glassgap.analysis.comparison import Comparison
 from glassgap.analysis.dependence.summary import Budget, disagreement
-from glassgap.analysis.entrants import Entrant, Fold
 from glassgap.analysis.slices.confirm import find_slices, independent_units
 from glassgap.arrays import Floats, Json
 from glassgap.catalog.shaped import READABLE
 from glassgap.formula.formula import Formula
+from glassgap.protocol.competitors import Competitor, Fold
 from glassgap.protocol.identity import content_key, seed_for
+from glassgap.protocol.plan import Plan
 from glassgap.protocol.work import Call, Record, Records, Step, call
 from glassgap.tables.dataset import Dataset
 from glassgap.workflows.dependence.calls import (
@@ -33,46 +34,49 @@ _FIT_ROWS = {"quick": 20_000, "full": 50_000}
 _BUDGETS = {"quick": Budget(rows=150, predictions=30_000), "full": Budget(rows=500, predictions=100_000)}
 
 
-def explain(comparison: Comparison, formula: Formula | None, runner: Runner) -> Json:
+def explain(plan: Plan, comparison: Comparison, formula: Formula | None, runner: Runner) -> Json:
     """The entries `dependence`, `dependence_note`, `slices` and `slice_search` of a result."""
     found: Json = dict.fromkeys(("dependence", "dependence_note", "slices", "slice_search"))
     black, glass = comparison.best("black"), comparison.best("plain") or comparison.best("shaped")
     if not black or not glass:
         return found
-    curves, slices = _Curves(comparison, black, glass, formula), _slices_call(comparison)
+    curves, slices = _Curves(plan, comparison, black, glass, formula), _slices_call(plan, comparison)
     folds = curves.fold_calls()
 
     def then(records: Records) -> list[Step]:
         return [Step([*curves.trace_calls([records[fold.key] for fold in folds]), slices])]
 
-    runner.run([comparison.plan.dataset], [Step(list(folds), then, curves.seconds(black))])
+    runner.run([plan.dataset], [Step(list(folds), then, curves.seconds(black))])
     records = [runner.store[fold.key] for fold in folds]
     records += [runner.store[traced.key] for traced in curves.trace_calls(records)]
     if reasons := [record.reason for record in records if record.status != "done"]:
         found["dependence_note"] = f"The partial dependence curves could not be computed: {reasons[0]}."
     else:
-        found["dependence"] = _with_disagreement(records[-1].values, comparison, glass.pair.side)
+        found["dependence"] = _with_disagreement(records[-1].values, plan, comparison, str(glass.side))
     return found | _slice_entries(runner.store[slices.key])
 
 
 @dataclass(frozen=True)
 class _Curves:
+    plan: Plan
     comparison: Comparison
-    black: Entrant
-    glass: Entrant
+    black: Competitor
+    glass: Competitor
     formula: Formula | None
 
     def setup(self, fold: Fold) -> Setup:
-        plan = self.comparison.plan
-        return Setup(fold.pair.model, fold.params, plan.settings, _FIT_ROWS[plan.preset.effort])
+        plan = self.plan
+        pair = self.comparison.by_name[fold.name].pair
+        assert pair
+        return Setup(pair.model, fold.params, plan.settings, _FIT_ROWS[plan.preset.effort])
 
-    def seconds(self, entrant: Entrant) -> float:
-        plan = self.comparison.plan
+    def seconds(self, entrant: Competitor) -> float:
+        plan = self.plan
         return 0.5 + self.setup(entrant.folds[0]).seconds(plan.shape(len(plan.dataset)))
 
     def fold_calls(self) -> list[Call]:
         """The last folds of the first repeat, since in splits by time those have seen the most."""
-        plan = self.comparison.plan
+        plan = self.plan
         splits = plan.outer.splits[: plan.outer.folds][::-1]
         needed = np.searchsorted(np.cumsum([len(split.test) for split in splits]), IMPORTANCE_ROWS) + 1
         # A second fold steadies the importances, and would otherwise leave a second core idle.
@@ -95,10 +99,10 @@ class _Curves:
         """The call that draws the curves, or none if an importance is lacking."""
         if any(fold.status != "done" for fold in folds):
             return []
-        plan = self.comparison.plan
+        plan = self.plan
         setups = {"black": self.setup(_usual(self.black)), "glass": self.setup(_usual(self.glass))}
         formulas = {READABLE: self.formula.to_json()} if self.formula else {}
-        if formulas and self.glass.pair.name == READABLE:
+        if formulas and self.glass.name == READABLE:
             formulas = {"glass": formulas[READABLE]}
             del setups["glass"]
         arguments = {
@@ -113,18 +117,18 @@ class _Curves:
         return [call(plan.dataset, "partial dependence", trace, arguments, seconds=self.seconds(self.black))]
 
 
-def _usual(entrant: Entrant) -> Fold:
+def _usual(entrant: Competitor) -> Fold:
     """The last fold with the settings that won most often. Boosting rounds differ in every fold."""
     keys = [content_key(fold.params | {"n_estimators": None}) for fold in entrant.folds]
     wins = Counter(keys)
     return entrant.folds[max(range(len(keys)), key=lambda place: (wins[keys[place]], place))]
 
 
-def _with_disagreement(dependence: Json, comparison: Comparison, side: str) -> Json:
-    dataset = comparison.plan.dataset
+def _with_disagreement(dependence: Json, plan: Plan, comparison: Comparison, side: str) -> Json:
+    dataset = plan.dataset
     black, glass = (comparison.held_out(comparison.contenders[name]) for name in ("black", side))
     rows = np.flatnonzero(np.isfinite(black.reshape(len(black), -1)[:, 0]))
-    alone = " on the development rows alone" if comparison.plan.kept_split else ""
+    alone = " on the development rows alone" if plan.kept_split else ""
     notes = [
         f"The curves are those of the single black box and the {side} model that tuning preferred, refitted "
         f"with their most often chosen settings{alone}. Disagreement is between the champions of each fold "
@@ -138,8 +142,7 @@ def _with_disagreement(dependence: Json, comparison: Comparison, side: str) -> J
     }
 
 
-def _slices_call(comparison: Comparison) -> Call:
-    plan = comparison.plan
+def _slices_call(plan: Plan, comparison: Comparison) -> Call:
     arguments = {side: comparison.held_out(comparison.contenders[side]) for side in ("black", "glass")}
     return call(plan.dataset, "slices", held_out_slices, {**arguments, "seed": plan.options.seed})
 

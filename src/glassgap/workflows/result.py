@@ -19,6 +19,7 @@ from glassgap.errors import InputError
 from glassgap.files import replacing, write_csv, write_json, write_text
 from glassgap.report.comparison import comparison_fragment, comparison_html
 from glassgap.report.terminal import print_comparison
+from glassgap.results.compare import CompareResult
 from glassgap.store.folder import OUTPUTS, make_folder, set_aside
 from glassgap.store.store import FILE_NAME
 
@@ -66,6 +67,7 @@ class Result:
         self, data: Json, scores: pd.DataFrame, predictions: pd.DataFrame, model: Json | None, store: Path
     ) -> None:
         self.data = data
+        self._sections = CompareResult.load(data, str(store.with_name("result.json")))
         self.scores = scores
         self.predictions = predictions
         self._model = model
@@ -73,12 +75,8 @@ class Result:
 
     @property
     def verdict(self) -> Verdict | None:
-        found = self.data["verdict"]
-        return (
-            Verdict(**{name: found[name] for name in Verdict.__annotations__ if name in found})
-            if found
-            else None
-        )
+        found = self._sections.verdict
+        return Verdict(**found.model_dump(include=set(Verdict.__annotations__))) if found else None
 
     @property
     def leaderboard(self) -> pd.DataFrame:
@@ -122,11 +120,13 @@ class Result:
         if self._model:
             write_json(folder / "model.json", self._model)
         write_json(folder / "result.json", self.data)
-        write_text(folder / "report.html", comparison_html(self.data))
+        write_text(folder / "report.html", comparison_html(self._sections))
 
     def __str__(self) -> str:
         text = StringIO()
-        print_comparison(self.data, Console(file=text, width=100, force_jupyter=False, color_system=None))
+        print_comparison(
+            self._sections, Console(file=text, width=100, force_jupyter=False, color_system=None)
+        )
         return text.getvalue().strip("\n")
 
     def __repr__(self) -> str:
@@ -135,4 +135,4 @@ class Result:
         return f"<glassgap result for {self.data['table']['name']!r}: {outcome}>"
 
     def _repr_html_(self) -> str:
-        return comparison_fragment(self.data)
+        return comparison_fragment(self._sections)

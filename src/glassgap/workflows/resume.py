@@ -35,7 +35,7 @@ def plan_as_stored(
     if plan.kept_split:
         options = replace(options, refit=True)
         kept.append("a saved formula that is refitted on the test rows too")
-    options = replace(options, margin=plan.margin)
+    options = replace(options, margin=plan.metric.margin if options.margin is None else options.margin)
     outer = replace(plan.outer, warnings=[*map(_notice, kept), *plan.outer.warnings])
     return replace(plan, options=options, outer=outer)
 
@@ -52,10 +52,9 @@ def _splits_differ(plan: Plan) -> bool:
 
 def margin_notice(comparison: Comparison, asked: Options) -> list[str]:
     """Where a stored run keeps a margin that today's rule would lower."""
-    if comparison.plan.options.margin == asked.margin:
+    if comparison.contest.given_margin == asked.margin:
         return []
-    options = replace(comparison.plan.options, margin=asked.margin)
-    today = Comparison(replace(comparison.plan, options=options), comparison.entrants).margin
+    today = Comparison(replace(comparison.contest, given_margin=asked.margin), comparison.competitors).margin
     if today == comparison.margin:
         return []
     return [_notice(f"the margin {comparison.margin:g}, where today it would be {today:g}")]

@@ -14,6 +14,7 @@ from glassgap.files import from_text_cell, write_text
 from glassgap.report.comparison import comparison_html
 from glassgap.report.dependence.page import dependence_html
 from glassgap.report.study.page import study_html
+from glassgap.results.compare import CompareResult
 from glassgap.store.store import FILE_NAME
 from glassgap.workflows.result import FORMAT, Result
 from glassgap.workflows.study.result import StudyResult, open_study
@@ -47,7 +48,11 @@ def open_run(folder: str | os.PathLike[str]) -> Result | StudyResult:
 
 def redraw(folder: Path) -> Path:
     data = _result_json(folder)
-    pages = {"compare": comparison_html, "dependence": dependence_html, "study": study_html}
+    pages = {
+        "compare": lambda data: comparison_html(CompareResult.load(data, str(folder / "result.json"))),
+        "dependence": dependence_html,
+        "study": study_html,
+    }
     try:
         page = pages[data["kind"]](data)
     except (KeyError, UndefinedError) as error:

@@ -4,7 +4,7 @@ import shutil
 import pandas as pd
 import pytest
 from made_up_openml import serving
-from small_runs import plan_of, run_plan, small_table
+from small_runs import plan_of, sections_of, small_table
 
 import glassgap
 from glassgap.errors import InputError
@@ -42,7 +42,7 @@ def test_a_table_that_cannot_be_read_is_reported_and_the_rest_go_on(finished):
 
 
 def test_a_table_gets_the_verdict_that_compare_gives_it(finished):
-    alone = run_plan(plan_of(load_dataset(finished[0] / "loans.csv", "y"), **PROTOCOL)).sections()["verdict"]
+    alone = sections_of(plan_of(load_dataset(finished[0] / "loans.csv", "y"), **PROTOCOL))["verdict"]
     verdict = finished[1].data["tables"][0]["verdict"]
     assert [verdict[key] for key in ("gap", "low")] == pytest.approx([alone[key] for key in ("gap", "low")])
 

@@ -1,5 +1,6 @@
 """The shapes of the readable formula, and its score against its size."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from glassgap.report.figures.base import (
     to_svg,
 )
 from glassgap.report.wording import percent, some_names
+from glassgap.results.standings import SideScore
 
 _MOST_CLASSES = 5
 _MOST_LEVELS = 12
@@ -127,12 +129,12 @@ def _levels(axes: Axes, shape: Json, series: list[tuple[Json, dict[str, Any]]]) 
 
 
 @styled
-def size_curve(points: list[Json], sides: Json, metric: str) -> Markup:
+def size_curve(points: list[Json], sides: Mapping[str, SideScore], metric: str) -> Markup:
     figure, axes = new_figure(3.4, 2.4)
     terms, scores = ([point[key] for point in points] for key in ("terms", "score"))
     axes.plot(terms, scores, label="Readable formula", **SERIES["readable"])
     for side, label in (("black", "Black box"), ("plain", "Plain")):
-        if (score := (sides.get(side) or {}).get("score")) is not None:
+        if side in sides and (score := sides[side].score) is not None:
             axes.axhline(score, label=label, **restyled(SERIES[side], marker="", linewidth=1))
     axes.locator_params(axis="x", integer=True)
     axes.set(xlabel="Terms", ylabel=metric[:1].upper() + metric[1:])

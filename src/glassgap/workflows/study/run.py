@@ -22,6 +22,7 @@ from glassgap.errors import GlassgapError, InputError
 from glassgap.execution.running import RunOptions
 from glassgap.options import split_keywords
 from glassgap.protocol.candidates import pairs_of
+from glassgap.protocol.competitors import competitors_of
 from glassgap.protocol.jobs import steps_of
 from glassgap.protocol.options import Options
 from glassgap.protocol.other_options import SummaryOptions
@@ -194,8 +195,8 @@ def _collect(plans: list[Plan], records: Records) -> tuple[list[Json], pd.DataFr
     """Each table's entry, all the scores, and each table's nested sides. One table is in memory at a time."""
     entries, frames, nested_sides = [], [], {}
     for plan in plans:
-        comparison = compare_models(plan, records)
-        entries.append(table_entry(comparison, records[_case(plan).key]))
+        comparison = compare_models(plan.contest, competitors_of(plan, records))
+        entries.append(table_entry(plan, comparison, records[_case(plan).key]))
         if entries[-1]["status"] == "done":
             frames.append(pd.DataFrame(comparison.score_rows(), columns=SCORE_COLUMNS))
         if plan.preset.nested:
@@ -204,7 +205,7 @@ def _collect(plans: list[Plan], records: Records) -> tuple[list[Json], pd.DataFr
 
 
 def _side_scores(comparison: Comparison) -> Json:
-    metric = comparison.plan.metric.name
+    metric = comparison.contest.metric.name
     return {side: {metric: comparison.mean(folds)} for side, folds in comparison.contenders.items()}
 
 

@@ -8,13 +8,15 @@ import numpy as np
 
 from glassgap.analysis.comparison import Comparison
 from glassgap.analysis.readable_section import closed_share
-from glassgap.analysis.statements import account
 from glassgap.analysis.study.scores import TABLE_COLUMNS, entrant_label
 from glassgap.arrays import Json
 from glassgap.catalog.shaped import READABLE
 from glassgap.protocol.identity import content_key
+from glassgap.protocol.plan import Plan
 from glassgap.protocol.work import Record
+from glassgap.report.method import account, interval_method
 from glassgap.tables.wording import counted, listed
+from glassgap.workflows.standings import standings_of
 
 _MODEL_KEYS = ("model", "extractor", "side", "status", "reason", "score", "convergence_warnings", "params")
 _UNSCORED = {"skipped": "Skipped", "failed": "Failed", "timed_out": "Timed out"}
@@ -24,9 +26,9 @@ def left_out(name: str, status: str, reason: str, task: str | None = None) -> Js
     return {"name": name, "task": task, "status": status, "reason": reason} | dict.fromkeys(TABLE_COLUMNS[1:])
 
 
-def table_entry(comparison: Comparison, case: Record) -> Json:
+def table_entry(plan: Plan, comparison: Comparison, case: Record) -> Json:
     """`case` is the record of the table's delta. Only a nested preset gives sides and a verdict."""
-    plan, dataset, sections = comparison.plan, comparison.plan.dataset, comparison.sections()
+    dataset, sections = plan.dataset, standings_of(plan, comparison).to_json()
     models = sections["models"]
     scored = [row for row in models if row["score"] is not None]
     if not scored:
@@ -59,7 +61,7 @@ def table_entry(comparison: Comparison, case: Record) -> Json:
     }
     if not plan.preset.nested:
         return entry
-    entry["account"].append([f"The interval of a table's gap: {comparison.evidence.method}."])
+    entry["account"].append([f"The interval of a table's gap: {interval_method(comparison.evidence)}."])
     sides = {side: found["score"] for side, found in sections["sides"].items()}
     if READABLE in comparison.contenders:
         sides[READABLE] = comparison.mean(comparison.contenders[READABLE])

@@ -2,32 +2,42 @@
 
 from collections.abc import Iterator
 
-from glassgap.analysis.entrants import Entrant
+from glassgap.analysis.comparison import Comparison
 from glassgap.analysis.evidence import Evidence
-from glassgap.arrays import Json
-from glassgap.catalog.black import BLEND, BOOSTED_TREES
 from glassgap.catalog.preprocessing import split_columns
-from glassgap.catalog.shaped import READABLE
+from glassgap.protocol.competitors import Competitor
 from glassgap.protocol.plan import Plan
+from glassgap.results.standings import Protocol
+from glassgap.tables.wording import counted
 
 
-def protocol_section(plan: Plan, evidence: Evidence, margin: float | None) -> Json:
-    sentences = [sentence for topic in account(plan) for sentence in topic]
+def protocol_section(plan: Plan, comparison: Comparison) -> Protocol:
+    sentences, evidence = [sentence for topic in account(plan) for sentence in topic], comparison.evidence
     if evidence.holdings.min() < evidence.holdings.max():
         sentences.append("In every mean, a fold counts by the rows, or the weight, that it tests.")
-    if margin != plan.margin:
+    if plan.options.margin is None and comparison.margin != (usual := plan.metric.margin):
         sentences.append(
-            f"The margin is a tenth of the better side's lead over guessing, not the usual {plan.margin:g}."
+            f"The margin is a tenth of the better side's lead over guessing, not the usual {usual:g}."
         )
-    return {
-        "preset": plan.preset.name,
-        "nested": plan.preset.nested,
-        "optimistic": not plan.preset.nested,
-        "design": plan.outer.kind,
-        "folds": plan.outer.folds,
-        "repeats": plan.outer.repeats,
-        "statements": [*sentences, f"Intervals: {evidence.method}."],
-    }
+    return Protocol(
+        preset=plan.preset.name,
+        nested=plan.preset.nested,
+        optimistic=not plan.preset.nested,
+        design=plan.outer.kind,
+        folds=plan.outer.folds,
+        repeats=plan.outer.repeats,
+        statements=[*sentences, f"Intervals: {interval_method(evidence)}."],
+    )
+
+
+def interval_method(evidence: Evidence) -> str:
+    roles = evidence.contest.dataset.roles
+    kind = "groups" if roles.group else "consecutive rows" if roles.time else "rows"
+    if evidence.single:
+        return f"Jackknife over {evidence.blocks} blocks of the test {kind}, for the models as fitted"
+    if evidence.blocks:
+        return f"Corrected t over the outer folds, with a jackknife of their test {kind}"
+    return "Nadeau–Bengio corrected t over the outer folds"
 
 
 def account(plan: Plan) -> list[list[str]]:
@@ -53,7 +63,7 @@ def _splits(plan: Plan) -> Iterator[str]:
     elif roles.time:
         tested = sum(len(split.test) for split in outer.splits)
         yield (
-            f"Models were scored on {_some(outer.folds, 'consecutive period')} of {roles.time!r}, holding "
+            f"Models were scored on {counted(outer.folds, 'consecutive period')} of {roles.time!r}, holding "
             f"{tested:,} rows. For each period they were trained only on earlier rows."
         )
     else:
@@ -87,20 +97,21 @@ def _tuning(plan: Plan) -> Iterator[str]:
     if plan.preset.nested:
         yield (
             f"Settings and each side's champion were chosen by {how} inside each training part. The test "
-            f"rows only scored. Each model tried up to {_some(most, 'setting')}, known good ones first."
+            f"rows only scored. Each model tried up to {counted(most, 'setting')}, known good ones first."
         )
     else:
         yield (
-            f"Each model tried up to {_some(most, 'distinct random setting')}, judged by {how} of the table. "
-            "Champions were chosen by their final scores. Both choices saw the scoring rows, so the "
+            f"Each model tried up to {counted(most, 'distinct random setting')}, judged by {how} of the "
+            "table. Champions were chosen by their final scores. Both choices saw the scoring rows, so the "
             "scores are optimistic."
         )
-    names = {pair.name for pair in plan.candidates}
-    if BOOSTED_TREES in names and plan.preset.nested:
+    models = [pair.model for pair in plan.candidates]
+    has_default = any(model.side_default for model in models)
+    if any(model.stops_early for model in models) and plan.preset.nested:
         yield "XGBoost's rounds came from early stopping on the inner splits, and it was then refitted."
-    if READABLE in names and plan.preset.nested and (margin := plan.metric.margin):
+    if has_default and plan.preset.nested and (margin := plan.metric.margin):
         yield f"A rival had to beat the readable model's inner score by {margin / 2:g} to be champion."
-    if READABLE in names and plan.preset.tuning_effort != plan.preset.effort:
+    if has_default and plan.preset.tuning_effort != plan.preset.effort:
         yield "The readable model competed for champion with a lighter search than the one that was scored."
 
 
@@ -147,12 +158,12 @@ def _limits(plan: Plan) -> Iterator[str]:
         yield f"Fitted on a sample of {most:,} training rows: {', '.join(dict.fromkeys(names))}."
 
 
-def model_notes(plan: Plan, entrant: Entrant) -> list[str]:
-    pair = entrant.pair
+def model_notes(plan: Plan, competitor: Competitor) -> list[str]:
+    pair = competitor.pair
     notes: list[str] = []
-    if entrant.status != "done" or pair.name == BLEND:
+    if not pair or not competitor.folds or competitor.blends:
         return notes
-    if not plan.may_lead(pair):
+    if not competitor.may_lead:
         notes.append(
             "It cannot be held to the stated directions, so it is neither a champion nor in the blend."
         )
@@ -164,13 +175,11 @@ def model_notes(plan: Plan, entrant: Entrant) -> list[str]:
         len(split.train) for split in plan.outer.splits
     ):
         notes.append(f"Fitted on a sample of {most:,} training rows.")
-    if unfitted := [record.values["unfitted"] for record in entrant.records if "unfitted" in record.values]:
+    if unfitted := [
+        record.values["unfitted"] for record in competitor.records if "unfitted" in record.values
+    ]:
         count = sum(item["count"] for item in unfitted)
         notes.append(
-            f"{_some(count, 'tuning fit')} failed, so those settings were left out: {unfitted[0]['reason']}"
+            f"{counted(count, 'tuning fit')} failed, so those settings were left out: {unfitted[0]['reason']}"
         )
     return notes
-
-
-def _some(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

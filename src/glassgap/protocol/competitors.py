@@ -1,0 +1,98 @@
+"""Whatever is scored on the outer splits, and how stored records become such competitors."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from glassgap.arrays import Floats, Json
+from glassgap.catalog.extractors import NO_EXTRACTOR
+from glassgap.catalog.model import Side
+from glassgap.protocol.candidates import Pair
+from glassgap.protocol.jobs import record_key, tuning_records, winner
+from glassgap.protocol.plan import Plan
+from glassgap.protocol.work import Record, Records, Status
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """One competitor on one outer split. `inner_score` is all that a choice between them may look at."""
+
+    name: str
+    metrics: Mapping[str, float | None]
+    # For the split's test rows, where they are stored.
+    prediction: Floats | None
+    inner_score: float | None = None
+    params: Json = field(default_factory=dict)
+    # For each inner split's validation rows, where they are stored.
+    inner_predictions: list[Floats] = field(default_factory=list)
+    details: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Competitor:
+    """A catalogue model, a user's own, the blend or the incumbent. It has every outer fold, or none."""
+
+    name: str
+    # None for an outsider, which is set against the sides and is not on the leaderboard.
+    side: Side | None
+    folds: list[Fold] = field(default_factory=list)
+    status: Status = "done"
+    reason: str | None = None
+    records: list[Record] = field(default_factory=list)
+    # What to fit in order to have it again. None where its predictions were given.
+    pair: Pair | None = None
+    # False where it may break a stated direction, and so cannot stand for its side.
+    may_lead: bool = True
+    # These four mean what they do in the catalogue's `Model`.
+    anchors_side: bool = False
+    side_default: bool = False
+    judged_alone: bool = False
+    blends: bool = False
+    # Whether its predictions only order the rows.
+    ranks_only: bool = False
+
+    @property
+    def label(self) -> tuple[str, str]:
+        """Its model and its extractor."""
+        return (self.pair.model.name, self.pair.extractor_name) if self.pair else (self.name, NO_EXTRACTOR)
+
+
+def competitors_of(plan: Plan, records: Records) -> list[Competitor]:
+    """One for each pair of the plan. A blend has no folds yet, since analysis makes it from the others."""
+    return [_competitor(plan, pair, records) for pair in plan.pairs]
+
+
+def _competitor(plan: Plan, pair: Pair, records: Records) -> Competitor:
+    model = pair.model
+    entry = Competitor(
+        pair.name,
+        pair.side,
+        pair=pair,
+        may_lead=plan.may_lead(pair),
+        anchors_side=pair.anchors_side,
+        side_default=model.side_default,
+        judged_alone=model.judged_alone,
+        blends=model.blends,
+    )
+    if pair not in plan.candidates:
+        return replace(entry, status="skipped", reason=plan.skipped.get(pair))
+    folds, seen = [], []
+    for round_ in plan.rounds:
+        tuning = [record for record in tuning_records(plan, round_, pair, records) if record]
+        seen += tuning
+        if not (won := winner(plan, round_, pair, {record.key: record for record in tuning})):
+            continue
+        inner = [record.predictions[won.position] for record in tuning if record.predictions is not None]
+        for split in round_.scoring:
+            if record := records.get(record_key(plan, split, pair, (won.candidate,), True)):
+                seen.append(record)
+            if record and record.status == "done":
+                prediction = None if record.predictions is None else record.predictions[0]
+                metrics, details = record.values["metrics"], record.values.get("details", {})
+                folds.append(
+                    Fold(pair.name, metrics, prediction, won.score, won.candidate.to_json(), inner, details)
+                )
+    if len(folds) == len(plan.outer.splits):
+        return replace(entry, folds=folds, records=seen)
+    unfitted = Record("", "failed", "none of its settings could be fitted on every inner split")
+    cause = next((record for record in seen if record.status != "done"), unfitted)
+    return replace(entry, status=cause.status, reason=cause.reason, records=seen)

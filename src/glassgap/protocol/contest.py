@@ -1,0 +1,50 @@
+"""What analysis may know of a run: its rows, its splits and its yardstick, but no model or setting."""
+
+from dataclasses import dataclass
+
+from glassgap.arrays import Floats
+from glassgap.protocol.splits import Design, Split
+from glassgap.tables.dataset import Dataset
+from glassgap.tasks.metrics import Metric
+
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    """Splits that choose settings, and the outer splits that then score them."""
+
+    tuning: list[Split]
+    scoring: list[Split]
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    dataset: Dataset
+    design: Design
+    rounds: list[Round]
+    metric: Metric
+    # The user's, which is kept whatever the models' skill.
+    given_margin: float | None
+    seed: int
+    nested: bool
+    provisional: bool
+    # Whether the user stated the direction of any column.
+    directed: bool
+    # Whether the first repeat's held-out predictions are stored.
+    keeps_predictions: bool
+
+    @property
+    def splits(self) -> list[Split]:
+        return [split for round_ in self.rounds for split in round_.scoring]
+
+    @property
+    def first_repeat(self) -> list[Split]:
+        return [split for split in self.splits if split.repeat == 0]
+
+    def score(self, split: Split, prediction: Floats) -> float:
+        return self.metric.score(
+            self.dataset.target[split.test], prediction, self.dataset.weights(split.test)
+        )
+
+    def all_scores(self, split: Split, prediction: Floats) -> dict[str, float]:
+        dataset = self.dataset
+        return dataset.task.all_scores(dataset.target[split.test], prediction, dataset.weights(split.test))

@@ -1,0 +1,44 @@
+"""The whole of a comparison's `result.json`."""
+
+from typing import Any, Literal
+
+from pydantic import model_validator
+
+from glassgap.arrays import Json
+from glassgap.results.standings import Incumbent, Standings
+
+
+class CompareResult(Standings):
+    format: int
+    kind: Literal["compare"]
+    metric: str
+    metric_label: str
+    higher_is_better: bool
+    table: Json
+    reading: Json
+    checks: list[Json]
+    readable: Json | None
+    incumbent: Incumbent | None
+    diagnostics: Json | None
+    dependence: Json | None = None
+    dependence_note: str | None = None
+    slices: list[Json] | None = None
+    slice_search: Json | None = None
+    jobs: Json
+    manifest: Json
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_first_release(cls, stored: Any) -> Any:
+        """It marked no outcome as provisional, though its quick preset was no firmer."""
+        match stored:
+            case {"protocol": {"preset": "quick"}, "gaps": dict(gaps), "verdict": verdict}:
+
+                def marked(gap: Any) -> Any:
+                    return {"provisional": True} | gap if isinstance(gap, dict) else gap
+
+                return stored | {
+                    "verdict": marked(verdict),
+                    "gaps": {k: marked(gap) for k, gap in gaps.items()},
+                }
+        return stored

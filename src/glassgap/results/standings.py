@@ -1,0 +1,110 @@
+"""Who scored what, and the verdict: the sections that a comparison shares with each table of a study."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from glassgap.catalog.extractors import NO_EXTRACTOR
+from glassgap.catalog.model import Side
+from glassgap.protocol.work import Status
+from glassgap.results.section import Figure, Section
+
+Outcome = Literal["black_box_better", "glass_box_enough", "inconclusive"]
+
+
+class Lead(Section):
+    """A difference of scores on the same rows, with its 95% interval."""
+
+    gap: Figure
+    low: Figure
+    high: Figure
+
+
+class Gap(Lead):
+    """The black box's lead, set against the margin. `withheld` says why no outcome could be given."""
+
+    outcome: Outcome
+    margin: Figure
+    provisional: bool = False
+    rows_needed: int | None = None
+    withheld: str | None = None
+    sentence: str = ""
+
+
+class Verdict(Gap):
+    """The gap to the glass box, with each side's most frequent champion."""
+
+    glass_champion: str | None
+    black_champion: str | None
+    method: str
+    optimistic: bool
+
+
+class SideScore(Section):
+    """`champions` counts the folds that each model won, most first."""
+
+    score: Figure
+    low: Figure
+    high: Figure
+    champions: dict[str, int]
+    fold_champions: list[str]
+    fold_scores: list[Figure]
+    metrics: dict[str, Figure]
+    breaks_directions: bool = False
+
+
+class ModelRow(Section):
+    """`params` holds the settings that each round of tuning chose."""
+
+    model: str
+    extractor: str
+    side: Side
+    status: Status
+    reason: str | None
+    score: Figure
+    sd: Figure
+    metrics: dict[str, Figure]
+    champion_folds: int
+    convergence_warnings: int
+    seconds: float
+    params: list[dict[str, object]]
+    breaks_directions: bool = False
+    notes: list[str] = Field(default=[])
+
+    @property
+    def name(self) -> str:
+        return self.model if self.extractor == NO_EXTRACTOR else f"{self.model} + {self.extractor}"
+
+
+class Protocol(Section):
+    preset: str
+    nested: bool
+    optimistic: bool
+    design: str
+    folds: int
+    repeats: int
+    statements: list[str]
+
+
+class Incumbent(Lead):
+    """Its own gap is the black box's lead over it, or failing that the glass box's."""
+
+    column: str
+    direction: Literal["higher", "lower"]
+    is_probability: bool
+    metric: str
+    score: Figure
+    against_black: Lead | None
+    against_glass: Lead | None
+    notes: list[str] = Field(default=[])
+
+
+class Standings(Section):
+    """`verdict` is None unless both sides were asked for. The best model and gravest warning are first."""
+
+    verdict: Verdict | None
+    gaps: dict[str, Gap]
+    sides: dict[str, SideScore]
+    models: list[ModelRow]
+    protocol: Protocol
+    warnings: list[str]
