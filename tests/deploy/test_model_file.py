@@ -59,7 +59,7 @@ def test_a_model_fitted_through_the_reader_scores_the_dirty_table(tmp_path):
         }
     )
     dataset = load_dataset(raw, "y", ReadOptions(missing=("count=-999",)))
-    formula = fit_mars(dataset.features, dataset.target, "regression", (), max_terms=15, degree=1)
+    formula = fit_mars(dataset.features, dataset.target, dataset.task, (), max_terms=15, degree=1)
     model = load_model(json.loads(json_text(model_document(formula, dataset))))
     assert {rule.column for rule in model.cleaning.values()} == {"rate", "home owner", "opened", "count"}
     np.testing.assert_array_equal(model.predict(raw), formula.predict(dataset.features))

@@ -7,11 +7,11 @@ from sklearn.linear_model import ElasticNet
 
 from glassgap.arrays import Floats
 from glassgap.catalog.linear_estimators import LinearModel, UnpenalisedModel
-from glassgap.catalog.newton import minimise_quadratic
 from glassgap.catalog.plain import SMALLEST_SINGULAR_VALUE
 from glassgap.catalog.spaces import Params
 from glassgap.engines.matrices import Fits
 from glassgap.engines.reference import Predicted
+from glassgap.learners.newton import minimise_quadratic
 
 
 class PenaltyPath(Fits):

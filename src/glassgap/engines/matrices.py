@@ -8,10 +8,10 @@ import numpy as np
 
 from glassgap.arrays import Floats, Ints
 from glassgap.catalog.model import Model
-from glassgap.catalog.newton import shares, with_intercept
 from glassgap.catalog.spaces import Params
 from glassgap.engines.fitting import Part
 from glassgap.engines.reference import Predicted
+from glassgap.learners.newton import shares, with_intercept
 
 
 @dataclass(frozen=True, eq=False)

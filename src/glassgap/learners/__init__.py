@@ -1,0 +1,1 @@
+"""Estimators and solvers of our own."""
