@@ -6,7 +6,12 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix
 
-from glassgap.analysis.diagnostics import diagnose
+from glassgap.analysis import diagnostics
+from glassgap.tasks.registry import task_named
+
+
+def diagnose(task, *arguments):
+    return diagnostics.diagnose(task_named(task), *arguments).to_json()
 
 
 def binary_rows(rows, seed=0, intercept=0.0, slope=1.0):

@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from glassgap.analysis.readable_advice import advise
 from glassgap.analysis.readable_summary import summarize_readable
 from glassgap.formula.formula import ColumnRule, Factor, Formula, Term
+from glassgap.report.readable import advice_in_words
 
 RULES = {
     "age": ColumnRule("age", "numeric", 18, 70, 40),
@@ -31,6 +33,14 @@ FINAL = formula(
 FOLDS = [FINAL, formula((-0.3, Factor("age", "above", 27))), formula((0.3, Factor("age", "below", 60)))]
 
 
+def summary_of(final, folds, features):
+    return summarize_readable(final, folds, features).to_json()
+
+
+def advice_on(final, folds, features):
+    return [advice_in_words(change).to_json() for change in advise(final, folds, features)]
+
+
 @pytest.fixture(scope="module")
 def features():
     random = np.random.default_rng(0)
@@ -40,7 +50,7 @@ def features():
 
 
 def test_advice_is_ranked_counted_and_leaves_out_what_is_negligible(features):
-    advice = summarize_readable(FINAL, FOLDS, features)["advice"]
+    advice = advice_on(FINAL, FOLDS, features)
     assert [(item["text"], item["folds"], item["of"]) for item in advice] == [
         ("Add a step in debt at 0.45.", 1, 3),
         ("Add a bend in age at 25.", 2, 3),
@@ -50,31 +60,31 @@ def test_advice_is_ranked_counted_and_leaves_out_what_is_negligible(features):
 
 
 def test_no_advice_rests_on_a_term_that_no_fold_found(features):
-    advice = summarize_readable(FINAL, FOLDS[1:], features)["advice"]
+    advice = advice_on(FINAL, FOLDS[1:], features)
     assert advice == [{"text": "Add a bend in age at 25.", "folds": 1, "of": 2}]
 
 
 def test_one_split_gives_advice_but_no_stability(features):
-    summary = summarize_readable(FINAL, [FINAL], features)
-    assert [item["of"] for item in summary["advice"]] == [0] * 4
+    summary = summary_of(FINAL, [FINAL], features)
+    assert [item["of"] for item in advice_on(FINAL, [FINAL], features)] == [0] * 4
     assert summary["recurrence"] == []
     assert {column["recurrence"] for column in summary["columns"]} == {None}
 
 
 def test_recurrence_counts_columns_and_pairs(features):
-    summary = summarize_readable(FINAL, FOLDS, features)
+    summary = summary_of(FINAL, FOLDS, features)
     counts = {tuple(entry["columns"]): entry["folds"] for entry in summary["recurrence"]}
     assert counts == {("age",): 3, ("debt",): 1, ("job",): 1, ("debt", "job"): 1}
     assert summary["columns"][0] == {"name": "age", "importance": 1 / 3, "terms": 2, "recurrence": 1.0}
 
 
 def test_a_column_that_the_folds_use_and_the_final_formula_lacks_is_listed(features):
-    recurrence = summarize_readable(FOLDS[1], [FINAL, FINAL], features)["recurrence"]
+    recurrence = summary_of(FOLDS[1], [FINAL, FINAL], features)["recurrence"]
     assert {"columns": ["debt"], "folds": 2, "of": 2, "share": 1.0, "in_final": False} in recurrence
 
 
 def test_shapes_equal_partial_dependence_by_brute_force(features):
-    summary = summarize_readable(FINAL, [], features)
+    summary = summary_of(FINAL, [], features)
     json.dumps(summary, allow_nan=False)
     for shape in summary["shapes"]:
         name, (series,) = shape["column"], shape["series"]
@@ -94,5 +104,10 @@ def test_shapes_equal_partial_dependence_by_brute_force(features):
 
 
 def test_a_formula_without_terms_has_an_empty_summary(features):
-    summary = summarize_readable(formula(), [formula()], features)
-    assert (summary["terms"], summary["advice"], summary["shapes"], summary["recurrence"]) == (0, [], [], [])
+    summary = summary_of(formula(), [formula()], features)
+    assert (
+        summary["terms"],
+        advice_on(formula(), [formula()], features),
+        summary["shapes"],
+        summary["recurrence"],
+    ) == (0, [], [], [])

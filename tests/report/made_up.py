@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from glassgap.analysis.diagnostics import diagnose
+from glassgap.tasks.registry import task_named
 
 CLASSES = {"binary": ["good", "bad"], "multiclass": ["bus", "opel", "saab", "van"], "regression": []}
 
@@ -53,22 +54,22 @@ def model(name, side, score, extractor="none", status="done", reason=None):
 
 
 def diagnostics(task, classes):
-    rng = np.random.default_rng(0)
+    rng, kind = np.random.default_rng(0), task_named(task)
     signal = rng.normal(-1, 1.5, (600, len(classes)) if task == "multiclass" else 600)
     noisy = {
         label: signal + rng.normal(0, spread, signal.shape)
         for label, spread in {"black": 0.3, "glass": 0.5, "readable": 0.5, "plain": 0.9}.items()
     }
     if task == "regression":
-        return diagnose(task, classes, signal + rng.normal(size=600), noisy)
+        return diagnose(kind, classes, signal + rng.normal(size=600), noisy)
     if task == "multiclass":
         y = (signal + rng.gumbel(size=signal.shape)).argmax(axis=1)
-        return diagnose(task, classes, y, {label: softmax(s, axis=1) for label, s in noisy.items()})
+        return diagnose(kind, classes, y, {label: softmax(s, axis=1) for label, s in noisy.items()})
     predictions = {label: expit(s) for label, s in noisy.items()} | {
         "incumbent": signal + rng.normal(size=600)
     }
     return diagnose(
-        task, classes, (rng.random(600) < expit(signal)).astype(int), predictions, None, {"incumbent"}
+        kind, classes, (rng.random(600) < expit(signal)).astype(int), predictions, None, {"incumbent"}
     )
 
 
@@ -124,7 +125,9 @@ def result(task="binary", name="income"):
             "positive": name if task == "binary" else None,
         },
         "reading": {
-            "columns": [{"name": name, "kind": "numeric", "missing": 3, "used": True, "reason": None}],
+            "columns": [
+                {"name": name, "kind": "numeric", "missing": 3, "used": True, "reason": None, "notes": []}
+            ],
             "notes": [f"Read {name} as numbers."],
         },
         "checks": [{"kind": "leak", "column": name, "message": f"{name} alone predicts the target."}],
@@ -167,7 +170,7 @@ def result(task="binary", name="income"):
         "readable": readable(name, classes),
         "dependence": None,
         "slices": None,
-        "diagnostics": diagnostics(task, classes),
+        "diagnostics": diagnostics(task, classes).to_json(),
         "protocol": {
             "preset": "quick",
             "nested": True,
@@ -184,6 +187,7 @@ def result(task="binary", name="income"):
             "seed": 0,
             "splits": [{"fold": 0, "train_rows": 450, "test_rows": 150, "hash": "cd34" * 4}],
             "search_spaces": {"ridge": {"alpha": "0.001 to 1000"}, "lda": {}},
+            "candidates": {},
             "versions": {"glassgap": "0.1.0"},
             "command": f"glassgap compare loans.csv --target '{name}'",
             "options": {"target": name, "drop": [name], "margin": None},

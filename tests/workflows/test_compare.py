@@ -155,7 +155,7 @@ def test_newer_formats_are_refused(folder):
         glassgap.open_run(folder)
 
 
-def test_a_model_of_an_earlier_run_is_set_aside(folder):
+def test_a_model_of_an_earlier_run_is_set_aside(folder, in_process):
     model = (folder / "model.json").read_bytes()
     glassgap.compare(table(), "y", out=folder, **OPTIONS | {"models": ["ridge"]})
     assert not (folder / "model.json").exists()
@@ -208,7 +208,7 @@ def test_a_result_that_lacks_a_key_gets_a_plain_error(finished, folder, key):
             opening(folder)
 
 
-def test_with_a_test_column_the_saved_model_is_the_one_that_was_scored(tmp_path):
+def test_with_a_test_column_the_saved_model_is_the_one_that_was_scored(tmp_path, in_process):
     frame = small_table(rows=300).assign(sample=["dev"] * 200 + ["test"] * 100)
     options = {"test_column": "sample", "metric": "brier", "extractors": "none", "out": tmp_path}
     options |= {name: OPTIONS[name] for name in ("preset", "models", "jobs", "quiet")}
@@ -229,6 +229,15 @@ def test_with_a_test_column_the_saved_model_is_the_one_that_was_scored(tmp_path)
         encoding="utf-8"
     )
     assert refitted.data["dependence"]["delta"] != scored.data["dependence"]["delta"]
+
+
+def test_a_task_with_no_diagnostics_of_its_own_still_gets_a_report(folder, monkeypatch):
+    assert 'id="diagnostics"' in (folder / "report.html").read_text(encoding="utf-8")
+    monkeypatch.delattr("glassgap.tasks.classes.Binary.diagnose")
+    assert glassgap.compare(table(), "y", out=folder, **OPTIONS).data["diagnostics"] is None
+    page = (folder / "report.html").read_text(encoding="utf-8")
+    assert 'id="readable"' in page
+    assert 'id="diagnostics"' not in page
 
 
 def test_a_bad_option_writes_nothing(tmp_path):

@@ -1,15 +1,18 @@
 """Every format that was ever released keeps opening. A sample is never changed or removed."""
 
+import json
 import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from golden.test_golden import leaves
 from small_runs import plan_of
 
 import glassgap
 from glassgap.engines.inline import run_inline
 from glassgap.protocol.jobs import steps_of
+from glassgap.results.compare import CompareResult
 from glassgap.store.store import Store
 from glassgap.tables.loading import load_dataset
 from glassgap.workflows.runs import redraw
@@ -32,6 +35,30 @@ def test_a_comparison_of_format_1_opens_whole(folder):
     assert len(result.model.terms_) == result.data["readable"]["terms"]
     assert result.model.predict_proba(SAMPLES / "table.csv").shape == (len(result.predictions), 2)
     assert "Where the models differ" in redraw(folder).read_text(encoding="utf-8")
+
+
+def test_the_typed_sections_lose_nothing_of_format_1(folder):
+    stored = json.loads((folder / "result.json").read_text(encoding="utf-8"))
+    assert leaves(CompareResult.load(stored, "It").to_json()).items() >= leaves(stored).items()
+
+
+@pytest.mark.parametrize(
+    ("section", "key"),
+    [
+        ("table", "rows"),
+        ("reading", "notes"),
+        ("readable", "formula"),
+        ("diagnostics", "models"),
+        ("manifest", "seed"),
+    ],
+)
+def test_a_section_that_lacks_a_key_is_refused_by_name(folder, section, key):
+    stored = json.loads((folder / "result.json").read_text(encoding="utf-8"))
+    del stored[section][key]
+    (folder / "result.json").write_text(json.dumps(stored))
+    for opening in (glassgap.open_run, redraw):
+        with pytest.raises(glassgap.InputError, match=f"lacks '{section}.*{key}'"):
+            opening(folder)
 
 
 def test_a_store_of_format_1_is_read_and_its_run_resumes(folder):

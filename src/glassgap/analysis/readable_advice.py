@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Floats, Json
+from glassgap.arrays import Floats
 from glassgap.formula.formula import Formula
-from glassgap.formula.terms import Term, name_text, number_text
+from glassgap.formula.terms import Term
 
 _MOST_ADVICE = 8
 # Advice must move the score by this share of its standard deviation, beyond what straight lines can do.
@@ -19,13 +19,22 @@ _NEARBY = 0.15
 _KINDS = {"above": "bend", "below": "bend", "greater": "step", "at_most": "step", "missing": "missing"}
 
 
-class _Change(NamedTuple):
+class _Place(NamedTuple):
     kind: str
     columns: tuple[str, ...]
 
 
-def advise(final: Formula, fold_formulas: Sequence[Formula], features: pd.DataFrame) -> list[Json]:
-    """The most useful changes first, each with the number of folds that found it too.
+class Change(NamedTuple):
+    """Terms to add, the most important first, and in how many of the folds they were found too."""
+
+    kind: str
+    terms: list[Term]
+    folds: int
+    of: int
+
+
+def advise(final: Formula, fold_formulas: Sequence[Formula], features: pd.DataFrame) -> list[Change]:
+    """The most useful changes first.
 
     A change that no fold found is left out. One fold measures no stability, so it is not counted.
     """
@@ -39,21 +48,21 @@ def advise(final: Formula, fold_formulas: Sequence[Formula], features: pd.DataFr
         terms = sorted(changes[change], key=lambda term: -term.importance)
         folds = sum(_agrees(change, terms[0], fold.get(change, []), features) for fold in by_fold)
         if folds or not by_fold:
-            count = {"folds": folds, "of": len(by_fold)} if len(by_fold) > 1 else {"folds": 0, "of": 0}
-            advice.append({"text": _sentence(change, terms)} | count)
+            counts = (folds, len(by_fold)) if len(by_fold) > 1 else (0, 0)
+            advice.append(Change(change.kind, terms, *counts))
     return advice[:_MOST_ADVICE]
 
 
-def _changes(formula: Formula) -> dict[_Change, list[Term]]:
+def _changes(formula: Formula) -> dict[_Place, list[Term]]:
     """The terms that a plain model lacks. It has a slope for each number and an effect for each level."""
-    changes: dict[_Change, list[Term]] = {}
+    changes: dict[_Place, list[Term]] = {}
     for term in formula.terms:
         if len(term.factors) == 1:
             kind = _KINDS.get(term.factors[0].kind)
         else:
             kind = "interaction" if len(term.columns) == 2 else "curve"
         if kind:
-            changes.setdefault(_Change(kind, tuple(sorted(term.columns))), []).append(term)
+            changes.setdefault(_Place(kind, tuple(sorted(term.columns))), []).append(term)
     return changes
 
 
@@ -74,23 +83,9 @@ def _beyond_plain(formula: Formula, terms: list[Term], features: pd.DataFrame) -
     return float(np.sqrt((added - design @ np.linalg.lstsq(design, added)[0]).var(axis=0).sum()))
 
 
-def _agrees(change: _Change, leading: Term, theirs: list[Term], features: pd.DataFrame) -> bool:
+def _agrees(change: _Place, leading: Term, theirs: list[Term], features: pd.DataFrame) -> bool:
     if change.kind not in ("bend", "step"):
         return bool(theirs)
     values = features[change.columns[0]].dropna()
     ours = values > leading.factors[0].knot
     return any((ours != (values > term.factors[0].knot)).mean() < _NEARBY for term in theirs)
-
-
-def _sentence(change: _Change, terms: list[Term]) -> str:
-    names = " and ".join(map(name_text, terms[0].columns))
-    if change.kind == "missing":
-        return f"Add a flag for rows where {names} is missing."
-    if change.kind == "interaction":
-        return f"Add an interaction of {names}: {terms[0].product}."
-    if change.kind == "curve":
-        return f"Add a curve in {names}: {terms[0].product}."
-    *others, last = map(number_text, sorted({term.factors[0].knot for term in terms}))
-    if others:
-        return f"Add {change.kind}s in {names} at {', '.join(others)} and {last}."
-    return f"Add a {change.kind} in {names} at {last}."

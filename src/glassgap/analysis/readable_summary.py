@@ -7,37 +7,35 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from glassgap.analysis.readable_advice import advise
-from glassgap.arrays import Floats, Json
+from glassgap.arrays import Floats
 from glassgap.formula.formula import Formula
+from glassgap.results.readable import ColumnShape, Effect, FormulaColumn, FormulaSummary, Recurrence
 
-_MOST_ROWS = 20_000
 _CURVE_POINTS = 40
 
 
-def summarize_readable(final: Formula, fold_formulas: Sequence[Formula], features: pd.DataFrame) -> Json:
+def summarize_readable(
+    final: Formula, fold_formulas: Sequence[Formula], features: pd.DataFrame
+) -> FormulaSummary:
     """Describe `final`, which was fitted to `features`, beside the formulas that the outer folds found."""
-    if len(features) > _MOST_ROWS:
-        features = features.sample(_MOST_ROWS, random_state=0)
     # One split says nothing of stability.
     folds = len(fold_formulas) if len(fold_formulas) > 1 else 0
     found = Counter(group for formula in fold_formulas for group in _column_groups(formula))
-    return {
-        "formula": str(final),
-        "terms": len(final.terms),
-        "columns": [
-            {
-                "name": name,
-                "importance": final.importance[name],
-                "terms": sum(name in term.columns for term in final.terms),
-                "recurrence": found[(name,)] / folds if folds else None,
-            }
+    return FormulaSummary(
+        formula=str(final),
+        terms=len(final.terms),
+        columns=[
+            FormulaColumn(
+                name=name,
+                importance=final.importance[name],
+                terms=sum(name in term.columns for term in final.terms),
+                recurrence=found[(name,)] / folds if folds else None,
+            )
             for name in final.rules
         ],
-        "recurrence": _recurrence(final, found, folds),
-        "advice": advise(final, fold_formulas, features),
-        "shapes": [_shape(final, name, features) for name in final.rules],
-    }
+        recurrence=_recurrence(final, found, folds),
+        shapes=[_shape(final, name, features) for name in final.rules],
+    )
 
 
 def _column_groups(formula: Formula) -> set[tuple[str, ...]]:
@@ -45,7 +43,7 @@ def _column_groups(formula: Formula) -> set[tuple[str, ...]]:
     return {(name,) for name in formula.rules} | {tuple(sorted(term.columns)) for term in formula.terms}
 
 
-def _recurrence(final: Formula, found: Counter[tuple[str, ...]], folds: int) -> list[Json]:
+def _recurrence(final: Formula, found: Counter[tuple[str, ...]], folds: int) -> list[Recurrence]:
     """The final formula's columns and pairs, and those it lacks that half the folds or more used."""
     if not folds:
         return []
@@ -56,46 +54,43 @@ def _recurrence(final: Formula, found: Counter[tuple[str, ...]], folds: int) -> 
         return -found[group], len(group), -sum(final.importance.get(name, 0.0) for name in group), group
 
     return [
-        {
-            "columns": list(group),
-            "folds": found[group],
-            "of": folds,
-            "share": found[group] / folds,
-            "in_final": group in in_final,
-        }
+        Recurrence(
+            columns=list(group),
+            folds=found[group],
+            of=folds,
+            share=found[group] / folds,
+            in_final=group in in_final,
+        )
         for group in sorted(listed, key=order)
     ]
 
 
-def _shape(formula: Formula, name: str, features: pd.DataFrame) -> Json:
+def _shape(formula: Formula, name: str, features: pd.DataFrame) -> ColumnShape:
     """The partial dependence of the score on one column, less its mean over the rows."""
     column, rule = features[name], formula.rules[name]
     present = column.dropna()
     if rule.kind == "numeric":
         points: list[float] | list[str] = _curve_points(formula, name)
-        spread = {"deciles": present.quantile(np.arange(1, 10) / 10).tolist(), "shares": None}
+        spread = {"deciles": present.quantile(np.arange(1, 10) / 10).tolist()}
     else:
         points = list(rule.levels)
         counts = present.value_counts().reindex(points, fill_value=0)
-        spread = {"deciles": None, "shares": (counts / len(column)).tolist()}
+        spread = {"shares": (counts / len(column)).tolist()}
     effects = _effects(formula, name, pd.Series([*points, np.nan]), features)
     labels = formula.classes if formula.task.family.per_class else (None,)
     partners = (other for term in formula.terms if name in term.columns for other in term.columns)
-    return {
-        "column": name,
-        "kind": rule.kind,
-        "unit": formula.task.family.unit,
-        "x": points,
-        "series": [
-            {
-                "label": label,
-                "y": y[:-1].tolist(),
-                "missing": float(y[-1]) if len(present) < len(column) else None,
-            }
+    return ColumnShape(
+        column=name,
+        kind=rule.kind,
+        unit=formula.task.family.unit,
+        x=points,
+        series=[
+            Effect(label=label, y=y[:-1].tolist(), missing=y[-1] if column.hasnans else None)
             for label, y in zip(labels, effects, strict=True)
         ],
-        "interacts_with": [other for other in dict.fromkeys(partners) if other != name],
-    } | spread
+        interacts_with=[other for other in dict.fromkeys(partners) if other != name],
+        **spread,
+    )
 
 
 def _curve_points(formula: Formula, name: str) -> list[float]:

@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 
 from glassgap.arrays import Json
 from glassgap.report.dependence.page import dependence_section
-from glassgap.report.figures import diagnostics, readable
+from glassgap.report.diagnostics import diagnostics_part
+from glassgap.report.figures import readable
 from glassgap.report.html import render
 from glassgap.report.scale import Scale
 from glassgap.report.summary import LABELS, Summary, metric_label
@@ -20,8 +21,9 @@ def comparison_html(result: CompareResult) -> str:
         "compare.html",
         **_shared(summary),
         differences=dependence_section(dict(result)),
-        figures={"diagnostics": diagnostics, "readable": readable},
-        **_diagnostics(result),
+        draw=readable,
+        diagnostics_part=diagnostics_part,
+        twin=_twin(result),
         model_notes=_model_notes(result.models),
         usual_settings=_usual_settings,
         setting=_setting,
@@ -45,18 +47,13 @@ def _shared(summary: Summary) -> Json:
     }
 
 
-def _diagnostics(result: CompareResult) -> Json:
-    """`twin` names a model that was the glass box in every fold, and would only be drawn over it."""
-    found, champions = (
-        result.diagnostics or {},
-        {key: side.fold_champions for key, side in result.sides.items()},
-    )
-    twin = None
-    if glass := champions.get("glass"):
-        twin = "plain" if glass == champions.get("plain") else glass[0] if len(set(glass)) == 1 else None
-        twin = twin if twin in found.get("models", {}) else None
-    models = {label: model for label, model in found.get("models", {}).items() if label != twin}
-    return {"found": found | {"models": models}, "twin": twin}
+def _twin(result: CompareResult) -> str | None:
+    """A model of the diagnostics that was the glass box in every fold, and would only be drawn over it."""
+    champions = {key: side.fold_champions for key, side in result.sides.items()}
+    if not (glass := champions.get("glass")) or not result.diagnostics:
+        return None
+    twin = "plain" if glass == champions.get("plain") else glass[0] if len(set(glass)) == 1 else None
+    return twin if twin in result.diagnostics.models else None
 
 
 def _model_notes(models: list[ModelRow]) -> dict[str, list[str]]:

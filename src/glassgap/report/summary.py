@@ -66,23 +66,21 @@ class Summary:
     @property
     def title(self) -> str:
         table = self.result.table
-        return f"Predicting “{table['target']}” in {table['name']}"
+        return f"Predicting “{table.target}” in {table.name}"
 
     @property
     def facts(self) -> list[str]:
-        table, options = self.result.table, self.result.manifest["options"]
-        rows = counted(table["rows"], "row")
-        if table["rows_available"] > table["rows"]:
-            rows += f" sampled from {table['rows_available']:,}"
-        task = (
-            f"{len(table['classes'])} classes" if table["classes"] else task_named(table["task"]).description
-        )
-        if table["positive"] is not None:
-            task = f"positive class “{table['positive']}” ({counted(table['class_counts'][1], 'row')})"
+        table, options = self.result.table, self.result.manifest.options
+        rows = counted(table.rows, "row")
+        if table.rows_available > table.rows:
+            rows += f" sampled from {table.rows_available:,}"
+        task = f"{len(table.classes)} classes" if table.classes else task_named(table.task).description
+        if table.positive is not None:
+            task = f"positive class “{table.positive}” ({counted(table.class_counts[1], 'row')})"
         roles = [words.format(options[role]) for role, words in _ROLES.items() if options.get(role)]
         return [
             rows,
-            counted(table["features"], "feature"),
+            counted(table.features, "feature"),
             task,
             *roles,
             f"{self.result.protocol.preset} preset",
@@ -167,14 +165,14 @@ class Summary:
     def readable_finding(self) -> str:
         readable, score = self.result.readable, self.readable_score
         assert readable
-        text = f"The readable formula has {counted(readable['terms'], 'term')}"
-        text += f" on {counted(len(readable['columns']), 'column')}"
+        text = f"The readable formula has {counted(readable.terms, 'term')}"
+        text += f" on {counted(len(readable.columns), 'column')}"
         text += "." if score is None else f" and scores {number(score, self.digits)}."
-        if closed := readable["closed"]:
-            text += f" It closes {percent(closed['share'])} of the gap from plain to black"
-            if closed["low"] is not None:
-                text += f" (95% interval {percent(closed['low'])} to {percent(closed['high'])})"
-            text += ", so it is ahead of the black box on these rows." if closed["share"] > 1.005 else "."
+        if closed := readable.closed:
+            text += f" It closes {percent(closed.share)} of the gap from plain to black"
+            if closed.low is not None:
+                text += f" (95% interval {percent(closed.low)} to {percent(closed.high)})"
+            text += ", so it is ahead of the black box on these rows." if closed.share > 1.005 else "."
         return text
 
     def score(self, side: str) -> float | None:

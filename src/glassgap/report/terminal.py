@@ -8,11 +8,11 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from glassgap.arrays import Json
 from glassgap.report.dependence.page import dependence_lines
 from glassgap.report.summary import Estimate, Summary, metric_label
 from glassgap.report.wording import interval, number, printable, signed, some_names
 from glassgap.results.compare import CompareResult
+from glassgap.tables.reading import Reading
 from glassgap.tables.wording import counted
 
 _TOP_MODELS = 8
@@ -43,7 +43,7 @@ def print_comparison(result: CompareResult, console: Console) -> None:
         _list(console, "Data checks", [f"{points} to look at, listed in the report: {summary.check_topics}."])
 
 
-def print_checks(reading: Json, console: Console) -> None:
+def print_checks(reading: Reading, console: Console) -> None:
     """The data checks of a table's reading. Prints nothing if there are none."""
     messages = [check["message"] for check in reading.get("checks") or []]
     if len(messages) > _MOST_CHECKS + 1:
@@ -98,8 +98,8 @@ def _readable_lines(summary: Summary) -> list[str]:
     if not (readable := summary.result.readable):
         return []
     advice = [
-        item["text"] + (f" Found in {item['folds']} of {item['of']} folds." if item["of"] > 1 else "")
-        for item in readable["advice"][:_MOST_ADVICE]
+        item.text + (f" Found in {item.folds} of {item.of} folds." if item.of > 1 else "")
+        for item in readable.advice[:_MOST_ADVICE]
     ]
     return [summary.readable_finding, *advice]
 

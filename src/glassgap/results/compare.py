@@ -5,7 +5,12 @@ from typing import Any, Literal
 from pydantic import model_validator
 
 from glassgap.arrays import Json
+from glassgap.results.diagnostics import Diagnostics
+from glassgap.results.manifest import Jobs, Manifest
+from glassgap.results.readable import Readable
 from glassgap.results.standings import Incumbent, Standings
+from glassgap.results.table import Table, TableReading
+from glassgap.tables.reading import Check
 
 
 class CompareResult(Standings):
@@ -14,18 +19,18 @@ class CompareResult(Standings):
     metric: str
     metric_label: str
     higher_is_better: bool
-    table: Json
-    reading: Json
-    checks: list[Json]
-    readable: Json | None
+    table: Table
+    reading: TableReading
+    checks: list[Check]
+    readable: Readable | None
     incumbent: Incumbent | None
-    diagnostics: Json | None
+    diagnostics: Diagnostics | None
     dependence: Json | None = None
     dependence_note: str | None = None
     slices: list[Json] | None = None
     slice_search: Json | None = None
-    jobs: Json
-    manifest: Json
+    jobs: Jobs
+    manifest: Manifest
 
     @model_validator(mode="before")
     @classmethod

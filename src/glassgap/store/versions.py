@@ -28,18 +28,10 @@ def note_versions(store: Store, result: Json) -> None:
         store.remember({"versions": listed})
 
 
-def mixed_versions(store: Store) -> list[str]:
-    """A warning, if the store may hold fits that other versions made."""
+def other_versions(store: Store) -> list[dict[str, str]]:
+    """For each other set-up that worked in this store, the versions that differ, or none if unknown."""
     today, used = versions(), (store.identity("versions") or {"used": []})["used"]
-    others = [
-        f"{name} {old[name]} (now {now})" if old else "versions that were not recorded"
-        for old in used
-        for name, now in today.items()
-        if not old or old.get(name, now) != now
+    changes = [
+        {name: number for name, number in old.items() if today.get(name, number) != number} for old in used
     ]
-    if not others:
-        return []
-    return [
-        f"This folder's stored fits were reused, and some or all were made with "
-        f"{', '.join(dict.fromkeys(others))}. To fit everything with today's versions, give a new --out."
-    ]
+    return [changed for changed, old in zip(changes, used, strict=True) if changed or not old]

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Floats, Ints, Json
+from glassgap.arrays import Floats, Ints
 from glassgap.tables.cleaning import Cleaning
 from glassgap.tables.options import Roles
 from glassgap.tables.reading import Reading
@@ -70,20 +70,6 @@ class Dataset:
             row_numbers=self.row_numbers[rows],
             by_row={role: values[rows] for role, values in self.by_row.items()},
         )
-
-    def summary(self) -> Json:
-        """The `table` entry of `result.json`."""
-        counts = np.bincount(self.target.astype(int), minlength=len(self.classes)) if self.classes else None
-        return {
-            "name": self.name,
-            "rows": len(self),
-            "features": self.features.shape[1],
-            "task": self.task.name,
-            "target": self.target_name,
-            "classes": list(self.classes),
-            "class_counts": [] if counts is None else counts.tolist(),
-            "positive": self.task.positive(self.classes),
-        }
 
     @cached_property
     def fingerprint(self) -> str:

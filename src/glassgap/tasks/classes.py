@@ -1,9 +1,13 @@
 """Two classes, or more."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import numpy as np
 
 from glassgap.arrays import Bools, Floats, Ints
 from glassgap.tasks import metrics as measures
+from glassgap.tasks.diagnostics.scored import Scored
 from glassgap.tasks.families import Bernoulli, Multinomial
 from glassgap.tasks.task import Task
 
@@ -56,6 +60,11 @@ class Binary(_Classes):
     def positive(self, classes: tuple[str, ...]) -> str:
         return classes[1]
 
+    def diagnose(self, scored: Mapping[str, Scored], classes: Sequence[str], weighted: bool) -> Any:
+        from glassgap.tasks.diagnostics.discrimination import discrimination
+
+        return discrimination(scored, weighted)
+
 
 class Multiclass(_Classes):
     name, description = "multiclass", "more than two classes"
@@ -71,6 +80,11 @@ class Multiclass(_Classes):
 
     def errors(self, y: np.ndarray, prediction: Floats) -> Floats:
         return np.asarray(prediction - np.eye(prediction.shape[-1])[y.astype(int)])
+
+    def diagnose(self, scored: Mapping[str, Scored], classes: Sequence[str], weighted: bool) -> Any:
+        from glassgap.tasks.diagnostics.confusion import confusion
+
+        return confusion(scored, classes, weighted)
 
 
 BINARY, MULTICLASS = Binary(), Multiclass()

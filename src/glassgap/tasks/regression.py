@@ -1,6 +1,10 @@
 """A quantity, judged by squared error."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 from glassgap.tasks import metrics as measures
+from glassgap.tasks.diagnostics.scored import Scored
 from glassgap.tasks.families import Gaussian
 from glassgap.tasks.metrics import Metric
 from glassgap.tasks.task import Task
@@ -16,6 +20,11 @@ class Regression(Task):
     def default_metric(self, shifted: bool = False) -> Metric:
         # Explained variance forgives a constant bias, which is just what new groups or periods bring.
         return measures.R2 if shifted else measures.EXPLAINED_VARIANCE
+
+    def diagnose(self, scored: Mapping[str, Scored], classes: Sequence[str], weighted: bool) -> Any:
+        from glassgap.tasks.diagnostics.residuals import residuals
+
+        return residuals(scored, weighted)
 
 
 REGRESSION = Regression()

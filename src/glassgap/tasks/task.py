@@ -4,11 +4,13 @@ A target `y` has one row for each case, and may have several columns, such as a 
 task looks inside it. A prediction is one value a row, or one column of probabilities a class.
 """
 
-from typing import ClassVar, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from glassgap.arrays import Bools, Floats, Ints
+from glassgap.tasks.diagnostics.scored import Scored
 from glassgap.tasks.families import Family
 from glassgap.tasks.metrics import Metric, squared_errors
 
@@ -96,6 +98,13 @@ class Task(str):
     def losses(self, y: np.ndarray, prediction: Floats) -> Floats:
         """Each row's `loss_name`."""
         return squared_errors(self.outcome(y), prediction)
+
+    def diagnose(self, scored: Mapping[str, Scored], classes: Sequence[str], weighted: bool) -> Any:
+        """A section that shows more of each model's predictions than one score does, or None.
+
+        Import it here, so that scoring a saved model does not load what it needs.
+        """
+        return None
 
     def prediction_scale(self, y: np.ndarray, weights: Floats | None) -> float:
         outcome = self.outcome(y)

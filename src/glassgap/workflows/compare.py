@@ -14,38 +14,38 @@ from glassgap.analysis.cautions import find_cautions
 from glassgap.analysis.comparison import Comparison, compare_models
 from glassgap.analysis.diagnostics import diagnose
 from glassgap.analysis.incumbent import incumbent_of, incumbent_section
-from glassgap.analysis.readable_section import fitted_on, readable_section
 from glassgap.analysis.standings import prediction_table
 from glassgap.analysis.study.scores import SCORE_COLUMNS
 from glassgap.arrays import Json
-from glassgap.catalog.shaped import READABLE
 from glassgap.deploy.model_file import model_document
 from glassgap.engines.final_formula import refit_calls
 from glassgap.execution.running import RunOptions
 from glassgap.files import jsonable
-from glassgap.formula.formula import Formula
 from glassgap.options import split_keywords
 from glassgap.protocol.competitors import Competitor, competitors_of
 from glassgap.protocol.jobs import steps_of
 from glassgap.protocol.options import Options
-from glassgap.protocol.plan import Plan, plan_table
+from glassgap.protocol.plan import plan_table
 from glassgap.protocol.work import Record, Step
 from glassgap.report.cautions import caution_text
 from glassgap.report.sentences import incumbent_notes
 from glassgap.report.terminal import print_checks
 from glassgap.report.wording import printable
 from glassgap.results.compare import CompareResult
+from glassgap.results.diagnostics import Diagnostics
+from glassgap.results.manifest import Jobs
 from glassgap.results.standings import Incumbent
+from glassgap.results.table import Table, TableReading
 from glassgap.store.folder import first_release_tables, open_store
-from glassgap.store.versions import mixed_versions
 from glassgap.tables.loading import load_dataset
 from glassgap.tables.options import ReadOptions, Roles
 from glassgap.workflows.explain import explain
 from glassgap.workflows.manifest import given, manifest
 from glassgap.workflows.result import FORMAT, Result
-from glassgap.workflows.resume import margin_notice, plan_as_stored
+from glassgap.workflows.resume import margin_notice, mixed_versions, plan_as_stored
 from glassgap.workflows.runner import Runner
 from glassgap.workflows.standings import standings_of
+from glassgap.workflows.take_away import fitted_on, take_away
 
 
 def compare(
@@ -94,7 +94,7 @@ def run_comparison(table: Any, target: Any, out: Path | None, keywords: Json, co
         runner.run([dataset], [*steps_of(plan), Step(list(final))])
         comparison = compare_models(contest, competitors_of(plan, store) + outsiders)
         standings, refit = standings_of(plan, comparison), store[final[0].key] if final else None
-        formula, readable = _readable(plan, comparison, refit)
+        formula, readable = take_away(plan, comparison, refit)
         differences = explain(plan, comparison, formula, runner)
         warnings = [*standings.warnings, *_warnings(comparison, refit, options), *mixed_versions(store)]
         for warning in warnings:
@@ -108,13 +108,13 @@ def run_comparison(table: Any, target: Any, out: Path | None, keywords: Json, co
             metric=plan.metric.name,
             metric_label=plan.metric.label,
             higher_is_better=plan.metric.higher_is_better,
-            table=dataset.summary() | {"rows_available": plan.rows_available},
-            reading={name: dataset.reading[name] for name in ("columns", "notes")},
+            table=Table.of(dataset, plan.rows_available),
+            reading=TableReading.of(dataset),
             checks=dataset.reading["checks"],
             readable=readable,
             incumbent=_incumbent(comparison, outsiders[0]) if outsiders else None,
             diagnostics=_diagnostics(comparison),
-            jobs=runner.jobs,
+            jobs=Jobs(**runner.jobs),
             manifest=manifest(plan, chosen, running.engine, command),
         )
         result = Result(
@@ -125,16 +125,6 @@ def run_comparison(table: Any, target: Any, out: Path | None, keywords: Json, co
             store.path,
         )
         return result.finish(out)
-
-
-def _readable(plan: Plan, comparison: Comparison, refit: Record | None) -> tuple[Formula | None, Json | None]:
-    """The formula to take away, with its section: the refit if any, or the one that the test rows scored."""
-    scored = comparison.contenders.get(READABLE)
-    values = refit.values if refit else scored[0].details if scored else {}
-    if "formula" not in values:
-        return None, None
-    formula = Formula.from_json(values["formula"])
-    return formula, readable_section(plan, comparison, formula, values.get("teacher")) if scored else None
 
 
 def _warnings(comparison: Comparison, refit: Record | None, options: Options) -> Iterator[str]:
@@ -149,9 +139,7 @@ def _incumbent(comparison: Comparison, incumbent: Competitor) -> Incumbent:
     return section.model_copy(update={"notes": incumbent_notes(section, incumbent, comparison.contest)})
 
 
-def _diagnostics(comparison: Comparison) -> Json | None:
+def _diagnostics(comparison: Comparison) -> Diagnostics | None:
     dataset, shown = comparison.contest.dataset, comparison.shown
     ranks = [other.name for other in comparison.competitors if other.ranks_only]
-    if not shown:
-        return None
     return diagnose(dataset.task, dataset.classes, dataset.target, shown, dataset.by_row.get("weight"), ranks)

@@ -6,7 +6,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from glassgap.arrays import Json
+from glassgap.files import jsonable
 from glassgap.protocol.plan import Plan
+from glassgap.results.manifest import Manifest, SplitEntry
 from glassgap.store.versions import versions
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.periods import period_of
@@ -31,21 +33,26 @@ def _data_hash(dataset: Dataset) -> str:
     return hashlib.sha256(dataset.fingerprint.encode() + scores).hexdigest()
 
 
-def manifest(plan: Plan, options: Json, engine: str, command: str | None) -> Json:
+def manifest(plan: Plan, options: Json, engine: str, command: str | None) -> Manifest:
     entries = [part for pair in plan.candidates for part in (pair.model, pair.extractor) if part]
-    return {
-        "data_hash": _data_hash(plan.dataset),
-        "seed": plan.options.seed,
-        "splits": [
-            {"fold": fold, "train_rows": len(split.train), "test_rows": len(split.test), "hash": split.hash}
-            | {"period": period_of(plan.dataset, split.test)}
+    return Manifest(
+        data_hash=_data_hash(plan.dataset),
+        seed=plan.options.seed,
+        splits=[
+            SplitEntry(
+                fold=fold,
+                train_rows=len(split.train),
+                test_rows=len(split.test),
+                hash=split.hash,
+                period=period_of(plan.dataset, split.test),
+            )
             for fold, split in enumerate(plan.outer.splits)
         ],
-        "search_spaces": {entry.name: {name: str(s) for name, s in entry.space.items()} for entry in entries},
-        "candidates": {pair.name: [c.to_json() for c in tried] for pair, tried in plan.candidates.items()},
-        "versions": versions(),
-        "command": command,
-        "options": options,
-        "engine": engine,
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
-    }
+        search_spaces={entry.name: {name: str(s) for name, s in entry.space.items()} for entry in entries},
+        candidates={pair.name: [c.to_json() for c in tried] for pair, tried in plan.candidates.items()},
+        versions=versions(),
+        command=command,
+        options=jsonable(options),
+        engine=engine,
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+    )

@@ -132,7 +132,7 @@ class Result:
     def __repr__(self) -> str:
         outcome = self.verdict.outcome if self.verdict else "no verdict"
         outcome += " (provisional)" if self.verdict and self.verdict.provisional else ""
-        return f"<glassgap result for {self.data['table']['name']!r}: {outcome}>"
+        return f"<glassgap result for {self._sections.table.name!r}: {outcome}>"
 
     def _repr_html_(self) -> str:
         return comparison_fragment(self._sections)

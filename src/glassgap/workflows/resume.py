@@ -7,6 +7,9 @@ from glassgap.analysis.comparison import Comparison
 from glassgap.errors import InputError
 from glassgap.protocol.options import Options
 from glassgap.protocol.plan import Plan, plan_table
+from glassgap.report import resumed as told
+from glassgap.store.store import Store
+from glassgap.store.versions import other_versions, versions
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.options import ReadOptions
 
@@ -28,15 +31,15 @@ def plan_as_stored(
         other = make_plan(replace(flipped, name=dataset.name, ties_copies=False))
         if other.dataset.fingerprint in stored:
             plan = other
-            kept.append(f"{dataset.classes[0]!r} as its positive class, where today it would be {usual!r}")
+            kept.append(told.kept_positive(dataset.classes[0], usual))
     if _splits_differ(plan):
-        kept.append("splits that may put copies of a row on both sides, which flatters flexible models")
+        kept.append(told.KEPT_SPLITS)
     options = plan.options
     if plan.kept_split:
         options = replace(options, refit=True)
-        kept.append("a saved formula that is refitted on the test rows too")
+        kept.append(told.KEPT_REFIT)
     options = replace(options, margin=plan.metric.margin if options.margin is None else options.margin)
-    outer = replace(plan.outer, warnings=[*map(_notice, kept), *plan.outer.warnings])
+    outer = replace(plan.outer, warnings=[*kept, *plan.outer.warnings])
     return replace(plan, options=options, outer=outer)
 
 
@@ -55,13 +58,9 @@ def margin_notice(comparison: Comparison, asked: Options) -> list[str]:
     if comparison.contest.given_margin == asked.margin:
         return []
     today = Comparison(replace(comparison.contest, given_margin=asked.margin), comparison.competitors).margin
-    if today == comparison.margin:
-        return []
-    return [_notice(f"the margin {comparison.margin:g}, where today it would be {today:g}")]
+    return [] if today == comparison.margin else [told.kept_margin(comparison.margin, today)]
 
 
-def _notice(kept: str) -> str:
-    return (
-        f"This run was stored by an earlier release, and keeps {kept}. "
-        "For today's settings, give a new --out."
-    )
+def mixed_versions(store: Store) -> list[str]:
+    others = other_versions(store)
+    return [told.mixed_versions(others, versions())] if others else []

@@ -2,7 +2,9 @@
 
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from jinja2 import UndefinedError
@@ -21,7 +23,7 @@ from glassgap.workflows.study.result import StudyResult, open_study
 
 _TEXT = ("dataset", "task", "model", "extractor", "side", "metric")
 _NEEDED = {
-    "compare": ("table", "metric", "metric_label", "higher_is_better", "verdict", "models"),
+    "compare": (),
     "dependence": ("table", "dependence", "models"),
     "study": ("name", "tables", "medals", "normalized", "pairs"),
 }
@@ -37,12 +39,12 @@ def open_run(folder: str | os.PathLike[str]) -> Result | StudyResult:
         raise InputError(
             f"{folder} holds the output of `glassgap {data['kind']}`. Read its result.json directly."
         )
-    model = _json(folder / "model.json") if (folder / "model.json").exists() else None
+    found = CompareResult.load(data, str(folder / "result.json"))
     # The first release could leave the model of an earlier run beside a result.
-    if not any(row["model"] == READABLE and row["status"] != "skipped" for row in data["models"]):
-        model = None
+    ran = any(row.model == READABLE and row.status != "skipped" for row in found.models)
+    model = _json(folder / "model.json") if ran and (folder / "model.json").exists() else None
     scores = _csv(folder / "scores.csv", _TEXT)
-    predictions = _csv(folder / "predictions.csv", ("actual",) if data["table"]["classes"] else ())
+    predictions = _csv(folder / "predictions.csv", ("actual",) if found.table.classes else ())
     return Result(data, scores, predictions, model, folder / FILE_NAME)
 
 
@@ -83,19 +85,17 @@ def _incomplete(path: Path, part: str) -> InputError:
 
 
 def _json(path: Path) -> Json:
-    try:
-        found = json.loads(path.read_text(encoding="utf-8"))
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"Could not read {path}: {error}. Repeat the run's command to write it again."
-        ) from error
+    found = _read(path, lambda: json.loads(path.read_text(encoding="utf-8")))
     return found if isinstance(found, dict) else {}
 
 
 def _csv(path: Path, text_columns: tuple[str, ...]) -> pd.DataFrame:
-    converters = dict.fromkeys(text_columns, from_text_cell)
+    return _read(path, lambda: pd.read_csv(path, converters=dict.fromkeys(text_columns, from_text_cell)))
+
+
+def _read(path: Path, parse: Callable[[], Any]) -> Any:
     try:
-        return pd.read_csv(path, converters=converters)
+        return parse()
     except (OSError, ValueError) as error:
         raise InputError(
             f"Could not read {path}: {error}. Repeat the run's command to write it again."

@@ -1,21 +1,25 @@
 """ROC, calibration, decision curves and residuals."""
 
+from collections.abc import Mapping
+from typing import TypeVar
+
 import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from glassgap.arrays import Json
 from glassgap.report.figures.base import MUTED, REFERENCE, RULE, SERIES, new_figure, restyled, styled, to_svg
 from glassgap.report.summary import LABELS
+from glassgap.tasks.diagnostics.discrimination import Decision, Discrimination
+from glassgap.tasks.diagnostics.residuals import Residuals
 
 _SQUARE = (3.0, 2.9)
 _WITH_LEGEND = (3.0, 3.3)
+_Model = TypeVar("_Model")
 
 
-def _having(diagnostics: Json, key: str) -> Json:
-    models = diagnostics["models"]
-    return {label: models[label][key] for label in SERIES if models.get(label, {}).get(key) is not None}
+def _in_order(models: Mapping[str, _Model]) -> list[tuple[str, _Model]]:
+    return [(label, models[label]) for label in SERIES if label in models]
 
 
 def _curve(axes: Axes, label: str, x: list[float], y: list[float]) -> None:
@@ -30,11 +34,11 @@ def _legend(figure: Figure) -> None:
 
 
 @styled
-def roc(diagnostics: Json) -> Markup:
+def roc(found: Discrimination) -> Markup:
     figure, axes = new_figure(*_WITH_LEGEND)
     axes.plot([0, 1], [0, 1], **REFERENCE)
-    for label, curve in _having(diagnostics, "roc").items():
-        _curve(axes, label, curve["false_positive"], curve["true_positive"])
+    for label, model in _in_order(found.models):
+        _curve(axes, label, model.roc.false_positive, model.roc.true_positive)
     axes.set(
         xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xlabel="False positive rate", ylabel="True positive rate"
     )
@@ -43,11 +47,13 @@ def roc(diagnostics: Json) -> Markup:
 
 
 @styled
-def calibration(diagnostics: Json) -> Markup:
+def calibration(found: Discrimination) -> Markup:
     figure, axes = new_figure(*_WITH_LEGEND)
     top = 0.001
-    for label, found in _having(diagnostics, "calibration").items():
-        predicted, observed = ([part[key] for part in found["bins"]] for key in ("predicted", "observed"))
+    for label, bins in (
+        (k, model.calibration.bins) for k, model in _in_order(found.models) if model.calibration
+    ):
+        predicted, observed = [part.predicted for part in bins], [part.observed for part in bins]
         axes.plot(predicted, observed, label=LABELS[label], **{"linewidth": 1.1, **SERIES[label]})
         top = max(top, *predicted, *observed)
     limits = (-0.02 * top, 1.05 * top)
@@ -58,12 +64,13 @@ def calibration(diagnostics: Json) -> Markup:
 
 
 @styled
-def decision(diagnostics: Json) -> Markup:
+def decision(found: Discrimination, choices: Decision) -> Markup:
     figure, axes = new_figure(*_WITH_LEGEND)
-    thresholds, rate = diagnostics["decision"]["thresholds"], diagnostics["decision"]["rate"]
-    for label, benefit in _having(diagnostics, "net_benefit").items():
-        _curve(axes, label, thresholds, benefit)
-    axes.plot(thresholds, diagnostics["decision"]["treat_all"], label="Act on all", color=MUTED, lw=0.7)
+    thresholds, rate = choices.thresholds, choices.rate
+    for label, model in _in_order(found.models):
+        if model.net_benefit:
+            _curve(axes, label, thresholds, model.net_benefit)
+    axes.plot(thresholds, choices.treat_all, label="Act on all", color=MUTED, lw=0.7)
     axes.axhline(0, **REFERENCE)
     axes.set(xlim=(0, thresholds[-1]), ylim=(-0.12 * rate, 1.08 * rate))
     axes.set(xlabel="Threshold probability", ylabel="Net benefit")
@@ -72,23 +79,18 @@ def decision(diagnostics: Json) -> Markup:
 
 
 @styled
-def residuals(diagnostics: Json, label: str) -> Markup:
+def residuals(found: Residuals, label: str) -> Markup:
     """One model's residuals, on limits that hold the sample of the glass box and the black box too."""
     figure, axes = new_figure(*_SQUARE)
-    model = diagnostics["models"][label]
+    model = found.models[label]
     axes.axhline(0, **restyled(REFERENCE, color=MUTED))
-    axes.plot(
-        model["sample"]["predicted"], model["sample"]["residual"], ".", color=RULE, markersize=3, zorder=0
-    )
-    predicted = [part["predicted"] for part in model["bins"]]
-    axes.plot(predicted, [part["mean"] for part in model["bins"]], **restyled(SERIES[label], linestyle="-"))
-    for edge in ("low", "high"):
-        axes.plot(
-            predicted, [part[edge] for part in model["bins"]], "--", lw=0.8, color=SERIES[label]["color"]
-        )
-    for other, sample in _having(diagnostics, "sample").items():
-        if other in ("glass", "black"):
-            axes.update_datalim(np.column_stack([sample["predicted"], sample["residual"]]))
+    axes.plot(model.sample.predicted, model.sample.residual, ".", color=RULE, markersize=3, zorder=0)
+    predicted = [part.predicted for part in model.bins]
+    axes.plot(predicted, [part.mean for part in model.bins], **restyled(SERIES[label], linestyle="-"))
+    edges = [(part.low, part.high) for part in model.bins]
+    axes.plot(predicted, edges, "--", lw=0.8, color=SERIES[label]["color"])
+    for sample in (found.models[side].sample for side in ("glass", "black") if side in found.models):
+        axes.update_datalim(np.column_stack([sample.predicted, sample.residual]))
     axes.autoscale_view()
     axes.locator_params(axis="x", nbins=4)
     axes.set(xlabel="Predicted", ylabel="Actual less predicted")
@@ -96,12 +98,12 @@ def residuals(diagnostics: Json, label: str) -> Markup:
 
 
 @styled
-def residual_spread(diagnostics: Json) -> Markup:
+def residual_spread(found: Residuals) -> Markup:
     figure, axes = new_figure(*_SQUARE)
-    edges = np.array(diagnostics["edges"])
+    edges = np.array(found.edges)
     axes.axvline(0, **REFERENCE)
-    for label, shares in _having(diagnostics, "histogram").items():
-        _curve(axes, label, list((edges[1:] + edges[:-1]) / 2), shares)
+    for label, model in _in_order(found.models):
+        _curve(axes, label, list((edges[1:] + edges[:-1]) / 2), model.histogram)
     axes.locator_params(axis="x", nbins=4)
     axes.set(ylim=(0, None), xlabel="Actual less predicted", ylabel="Share of rows")
     _legend(figure)

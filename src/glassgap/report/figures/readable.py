@@ -1,7 +1,6 @@
 """The shapes of the readable formula, and its score against its size."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 from markupsafe import Markup
@@ -22,15 +21,12 @@ from glassgap.report.figures.base import (
     to_svg,
 )
 from glassgap.report.wording import percent, some_names
+from glassgap.results.readable import ColumnShape, Effect, SizePoint
 from glassgap.results.standings import SideScore
 
 _MOST_CLASSES = 5
 _MOST_LEVELS = 12
-_EFFECTS = {
-    "score": "Effect on the score",
-    "log-odds": "Effect on log-odds",
-    "target": "Effect on prediction",
-}
+_EFFECTS = {"score": "the score", "target": "prediction"}
 _ONE_SERIES: Json = {"color": GLASS, "linestyle": "-", "marker": "o"}
 _CLASS_STYLES: list[Json] = [
     _ONE_SERIES,
@@ -41,47 +37,44 @@ _CLASS_STYLES: list[Json] = [
 ]
 
 
-def _effects(series: Json) -> list[float]:
-    return [*series["y"], *([] if series["missing"] is None else [series["missing"]])]
+def _effects(series: Effect) -> list[float]:
+    return [*series.y, *([] if series.missing is None else [series.missing])]
 
 
-def _shown_classes(shapes: list[Json]) -> list[int]:
+def _shown_classes(shapes: list[ColumnShape]) -> list[int]:
     """The classes that the formula moves most. Every panel has the same ones, in the same styles."""
-    reach = np.sum([[np.ptp(_effects(series)) for series in shape["series"]] for shape in shapes], axis=0)
+    reach = np.sum([[np.ptp(_effects(series)) for series in shape.series] for shape in shapes], axis=0)
     return sorted(np.argsort(-reach, kind="stable")[:_MOST_CLASSES].tolist())
 
 
-def shape_figures(shapes: list[Json]) -> list[Json]:
-    """A title, figure and caption for each column. All share one scale of effect, so sizes compare."""
+def shape_figures(shapes: list[ColumnShape]) -> list[tuple[Markup, str, str]]:
+    """A figure, title and caption for each column. All share one scale of effect, so sizes compare."""
     classes = _shown_classes(shapes)
-    effects = [0.0, *(value for shape in shapes for k in classes for value in _effects(shape["series"][k]))]
+    effects = [0.0, *(value for shape in shapes for k in classes for value in _effects(shape.series[k]))]
     room = 0.1 * np.ptp(effects) or 1.0
     limits = (min(effects) - room, max(effects) + room)
-    return [
-        {"title": shape["column"], "svg": _shape(shape, classes, limits), "caption": _caption(shape, classes)}
-        for shape in shapes
-    ]
+    return [(_shape(shape, classes, limits), shape.column, _caption(shape, classes)) for shape in shapes]
 
 
-def _caption(shape: Json, classes: list[int]) -> str:
+def _caption(shape: ColumnShape, classes: list[int]) -> str:
     sentences = []
-    if shape["interacts_with"]:
-        sentences.append(f"An average: the effect also depends on {some_names(shape['interacts_with'])}.")
-    if shape["kind"] != "numeric" and len(shape["x"]) > _MOST_LEVELS:
-        sentences.append(f"The {_MOST_LEVELS} commonest of {len(shape['x'])} levels.")
-    if len(shape["series"]) > len(classes):
-        sentences.append(f"{len(classes)} of {len(shape['series'])} classes.")
+    if shape.interacts_with:
+        sentences.append(f"An average: the effect also depends on {some_names(shape.interacts_with)}.")
+    if shape.kind != "numeric" and len(shape.x) > _MOST_LEVELS:
+        sentences.append(f"The {_MOST_LEVELS} commonest of {len(shape.x)} levels.")
+    if len(shape.series) > len(classes):
+        sentences.append(f"{len(classes)} of {len(shape.series)} classes.")
     return " ".join(sentences)
 
 
 @styled
-def _shape(shape: Json, classes: list[int], limits: tuple[float, float]) -> Markup:
-    series = [(shape["series"][k], style) for k, style in zip(classes, _CLASS_STYLES, strict=False)]
+def _shape(shape: ColumnShape, classes: list[int], limits: tuple[float, float]) -> Markup:
+    series = [(shape.series[k], style) for k, style in zip(classes, _CLASS_STYLES, strict=False)]
     legend_rows = 0 if len(series) == 1 else (len(series) + 2) // 3
-    levels = 0 if shape["kind"] == "numeric" else min(len(shape["x"]), _MOST_LEVELS)
+    levels = 0 if shape.kind == "numeric" else min(len(shape.x), _MOST_LEVELS)
     figure, axes = new_figure(3.0, max(2.0, 0.6 + 0.15 * levels) + 0.17 * legend_rows)
-    effect = _EFFECTS[shape["unit"]]
-    if shape["kind"] == "numeric":
+    effect = f"Effect on {_EFFECTS.get(shape.unit, shape.unit)}"
+    if shape.kind == "numeric":
         _numeric(axes, shape, series)
         axes.set(ylim=limits, ylabel=effect)
     else:
@@ -90,37 +83,36 @@ def _shape(shape: Json, classes: list[int], limits: tuple[float, float]) -> Mark
     axes.locator_params(axis="x", nbins=4)
     if legend_rows:
         figure.legend(loc="outside lower center", ncols=3, fontsize=7.5, columnspacing=0.8, handlelength=2.2)
-    return to_svg(figure, f"Effect of {shape['column']} in the readable formula")
+    return to_svg(figure, f"Effect of {shape.column} in the readable formula")
 
 
-def _numeric(axes: Axes, shape: Json, series: list[tuple[Json, dict[str, Any]]]) -> None:
+def _numeric(axes: Axes, shape: ColumnShape, series: list[tuple[Effect, Json]]) -> None:
     axes.axhline(0, **REFERENCE)
     for line, style in series:
-        axes.plot(shape["x"], line["y"], label=plain(line["label"], 11), **restyled(style, marker=""))
-    if deciles := shape["deciles"]:
+        axes.plot(shape.x, line.y, label=plain(line.label, 11), **restyled(style, marker=""))
+    if deciles := [decile for decile in shape.deciles or () if decile is not None]:
         axes.plot(deciles, [0.025] * len(deciles), "|", color=MUTED, transform=axes.get_xaxis_transform())
-    if any(line["missing"] is not None for line, _ in series):
+    if any(line.missing is not None for line, _ in series):
         # Missing has no place on the number line, so it gets a narrow panel beside it.
         aside = axes.inset_axes((1.06, 0, 0.14, 1), sharey=axes)
         aside.axhline(0, **REFERENCE)
         for line, style in series:
-            aside.plot([0], [line["missing"]], **restyled(style, linestyle=""))
+            aside.plot([0], np.array([line.missing], float), **restyled(style, linestyle=""))
         aside.set_xticks([0], ["missing"])
         aside.tick_params(left=False, labelleft=False)
         aside.spines["left"].set_visible(False)
 
 
-def _levels(axes: Axes, shape: Json, series: list[tuple[Json, dict[str, Any]]]) -> None:
-    commonest = np.argsort(-np.array(shape["shares"]), kind="stable")[:_MOST_LEVELS]
-    order = sorted(commonest, key=lambda level: -series[0][0]["y"][level])
-    labels = [f"{plain(shape['x'][level], 22)} ({percent(shape['shares'][level])})" for level in order]
-    missing = any(line["missing"] is not None for line, _ in series)
+def _levels(axes: Axes, shape: ColumnShape, series: list[tuple[Effect, Json]]) -> None:
+    shares = np.array(shape.shares)
+    commonest = np.argsort(-shares, kind="stable")[:_MOST_LEVELS]
+    order = sorted(commonest, key=lambda level: -series[0][0].y[level])
+    labels = [f"{plain(shape.x[level], 22)} ({percent(shares[level])})" for level in order]
+    missing = any(line.missing is not None for line, _ in series)
     axes.axvline(0, **REFERENCE)
     for line, style in series:
-        effects = [line["y"][level] for level in order] + [line["missing"]] * missing
-        axes.plot(
-            effects, range(len(effects)), label=plain(line["label"], 11), **restyled(style, linestyle="")
-        )
+        effects = [line.y[level] for level in order] + [line.missing] * missing
+        axes.plot(effects, range(len(effects)), label=plain(line.label, 11), **restyled(style, linestyle=""))
         if len(series) == 1:
             axes.hlines(range(len(effects)), 0, effects, color=GLASS, linewidth=1.4)
     axes.set_yticks(range(len(order) + missing), labels + ["missing"] * missing, fontsize=7.5)
@@ -129,10 +121,11 @@ def _levels(axes: Axes, shape: Json, series: list[tuple[Json, dict[str, Any]]]) 
 
 
 @styled
-def size_curve(points: list[Json], sides: Mapping[str, SideScore], metric: str) -> Markup:
+def size_curve(points: list[SizePoint], sides: Mapping[str, SideScore], metric: str) -> Markup:
     figure, axes = new_figure(3.4, 2.4)
-    terms, scores = ([point[key] for point in points] for key in ("terms", "score"))
-    axes.plot(terms, scores, label="Readable formula", **SERIES["readable"])
+    axes.plot(
+        [p.terms for p in points], [p.score for p in points], label="Readable formula", **SERIES["readable"]
+    )
     for side, label in (("black", "Black box"), ("plain", "Plain")):
         if side in sides and (score := sides[side].score) is not None:
             axes.axhline(score, label=label, **restyled(SERIES[side], marker="", linewidth=1))

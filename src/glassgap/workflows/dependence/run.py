@@ -27,8 +27,9 @@ from glassgap.protocol.settings import FitSettings
 from glassgap.protocol.splits import Design
 from glassgap.protocol.work import Call, Step, call
 from glassgap.report.dependence.page import dependence_html
+from glassgap.results.table import Table
 from glassgap.store.folder import first_release_tables, open_store
-from glassgap.store.versions import mixed_versions, versions
+from glassgap.store.versions import versions
 from glassgap.tables.builtin import SCENARIOS
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.loading import load_dataset
@@ -42,7 +43,7 @@ from glassgap.workflows.dependence.calls import (
 )
 from glassgap.workflows.manifest import given
 from glassgap.workflows.result import FORMAT
-from glassgap.workflows.resume import plan_as_stored
+from glassgap.workflows.resume import mixed_versions, plan_as_stored
 from glassgap.workflows.runner import Runner
 
 _FOREST = "random_forest"
@@ -89,7 +90,7 @@ def run_dependence(table: str, target: str | None, out: Path, keywords: Json, co
         data = {
             "format": FORMAT,
             "kind": "dependence",
-            "table": dataset.summary() | {"rows_available": plan.rows_available},
+            "table": Table.of(dataset, plan.rows_available).to_json(),
             "reading": {name: dataset.reading[name] for name in ("columns", "notes")},
             "checks": dataset.reading["checks"],
             "dependence": dependence | {"disagreement": _disagreement(plan, folds)},

@@ -31,11 +31,10 @@ from glassgap.protocol.presets import PRESETS
 from glassgap.protocol.work import Call, Records, Step, call
 from glassgap.report.study.terminal import print_left_out
 from glassgap.store.folder import first_release_tables, open_store, stored_result
-from glassgap.store.versions import mixed_versions
 from glassgap.tables.wording import listed
 from glassgap.workflows.dependence.run import table_case
 from glassgap.workflows.manifest import given, manifest
-from glassgap.workflows.resume import plan_as_stored
+from glassgap.workflows.resume import mixed_versions, plan_as_stored
 from glassgap.workflows.runner import Runner
 from glassgap.workflows.study.index import Listing, read_index
 from glassgap.workflows.study.result import (
@@ -223,7 +222,7 @@ def _case_views(focus: Json | None, plans: list[Plan], records: Records) -> Json
 
 
 def _manifest(plans: list[Plan], options: Json, running: RunOptions, command: str | None) -> Json:
-    each = [manifest(plan, options, running.engine, command) for plan in plans]
+    each = [manifest(plan, options, running.engine, command).to_json() for plan in plans]
     spaces = {name: space for own in each for name, space in own["search_spaces"].items()}
     return {key: each[0][key] for key in _MANIFEST} | {"search_spaces": spaces}
 

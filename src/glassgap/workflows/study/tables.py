@@ -65,7 +65,7 @@ def table_entry(plan: Plan, comparison: Comparison, case: Record) -> Json:
     sides = {side: found["score"] for side, found in sections["sides"].items()}
     if READABLE in comparison.contenders:
         sides[READABLE] = comparison.mean(comparison.contenders[READABLE])
-        entry["closed"] = closed_share(comparison)["closed"]
+        entry["closed"] = (closed := closed_share(comparison)) and closed.to_json()
     return entry | {"verdict": sections["verdict"], "gaps": sections["gaps"], "sides": sides}
 
 

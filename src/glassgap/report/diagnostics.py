@@ -1,0 +1,28 @@
+"""The figures and tables of a diagnostics section, for any page that holds one."""
+
+from markupsafe import Markup
+
+from glassgap.report.figures import diagnostics as figures
+from glassgap.report.html import render
+from glassgap.report.summary import LABELS
+from glassgap.results.diagnostics import Diagnostics
+from glassgap.tasks.diagnostics.confusion import Confusion
+from glassgap.tasks.diagnostics.discrimination import Discrimination
+from glassgap.tasks.diagnostics.residuals import Residuals
+
+_TEMPLATES = {
+    Discrimination: "diagnostics_discrimination.html",
+    Confusion: "diagnostics_confusion.html",
+    Residuals: "diagnostics_residuals.html",
+}
+_ORDER = ("black", "glass", "readable", "plain", "incumbent")
+
+
+def diagnostics_part(found: Diagnostics, target: str, without: str | None = None) -> Markup:
+    """The `main` models are drawn in full, and the `others` are folded away where room is short."""
+    found = found.model_copy(update={"models": {k: v for k, v in found.models.items() if k != without}})
+    order = [label for label in _ORDER if label in found.models]
+    main = [label for label in order if label in ("black", "glass")] or order[:2]
+    others = [label for label in order if label not in main]
+    context = {"order": order, "main": main, "others": others, "labels": LABELS, "draw": figures}
+    return Markup(render(_TEMPLATES[type(found)], found=found, target=target, **context))

@@ -1,0 +1,42 @@
+"""For more than two classes: which are mistaken for which."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from glassgap.results.section import Section
+from glassgap.tasks.diagnostics.scored import Scored
+
+_MOST_CLASSES = 12
+
+
+class ModelConfusion(Section):
+    confusion: list[list[float]]
+    accuracy: float
+    rows: int
+
+
+class Confusion(Section):
+    """With `pooled` classes, the matrices have one more row and column than `classes` has names."""
+
+    weighted: bool
+    models: dict[str, ModelConfusion]
+    classes: list[str]
+    pooled: int
+
+
+def confusion(scored: Mapping[str, Scored], classes: Sequence[str], weighted: bool) -> Confusion:
+    fullest = max(scored.values(), key=len)
+    totals = np.bincount(fullest.y.astype(int), fullest.weights, minlength=len(classes))
+    shown = np.sort(np.argsort(-totals, kind="stable")[:_MOST_CLASSES])
+    cell = np.full(len(classes), len(shown))
+    cell[shown] = np.arange(len(shown))
+    models = {}
+    for label, rows in scored.items():
+        actual, predicted = rows.y.astype(int), rows.prediction.argmax(axis=1)
+        counts = np.zeros((cell.max() + 1, cell.max() + 1))
+        np.add.at(counts, (cell[actual], cell[predicted]), rows.weights)
+        accuracy = rows.mean(actual == predicted)
+        models[label] = ModelConfusion(confusion=counts.tolist(), accuracy=accuracy, rows=len(rows))
+    names = [classes[k] for k in shown]
+    return Confusion(weighted=weighted, models=models, classes=names, pooled=len(classes) - len(shown))

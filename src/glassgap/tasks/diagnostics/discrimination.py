@@ -1,0 +1,82 @@
+"""For two classes: the ROC curve, calibration and net benefit."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from sklearn import metrics
+
+from glassgap.results.section import Section
+from glassgap.tasks.diagnostics.calibration import Calibration, calibration
+from glassgap.tasks.diagnostics.scored import Scored
+
+_ROC_STEPS = 80
+_THRESHOLDS = 50
+
+
+class Roc(Section):
+    auc: float
+    false_positive: list[float]
+    true_positive: list[float]
+
+
+class ModelDiscrimination(Section):
+    """Scores that merely rank have a ROC curve and nothing else."""
+
+    roc: Roc
+    calibration: Calibration | None
+    net_benefit: list[float] | None
+    rows: int
+
+
+class Decision(Section):
+    thresholds: list[float]
+    treat_all: list[float]
+    rate: float
+
+
+class Discrimination(Section):
+    weighted: bool
+    models: dict[str, ModelDiscrimination]
+    decision: Decision | None
+
+
+def discrimination(scored: Mapping[str, Scored], weighted: bool) -> Discrimination:
+    scored = {label: rows for label, rows in scored.items() if np.ptp(rows.y) > 0}
+    decision = _decision([rows for rows in scored.values() if not rows.ranks_only])
+    models = {
+        label: ModelDiscrimination(
+            roc=_roc(rows),
+            calibration=None if rows.ranks_only else calibration(rows),
+            net_benefit=_net_benefit(rows, decision.thresholds) if decision and not rows.ranks_only else None,
+            rows=len(rows),
+        )
+        for label, rows in scored.items()
+    }
+    return Discrimination(weighted=weighted, models=models, decision=decision)
+
+
+def _decision(probabilities: list[Scored]) -> Decision | None:
+    if not probabilities:
+        return None
+    # Thresholds that hardly any row reaches would leave a rare outcome's curve in a corner.
+    reach = max(float(rows.quantiles(rows.prediction, [0.98])[0]) for rows in probabilities)
+    thresholds = np.linspace(0, np.clip(reach, 0.001, 0.9), _THRESHOLDS + 1)[1:]
+    fullest = max(probabilities, key=len)
+    rate = fullest.mean(fullest.y)
+    treat_all = rate - (1 - rate) * thresholds / (1 - thresholds)
+    return Decision(thresholds=thresholds.tolist(), treat_all=treat_all.tolist(), rate=rate)
+
+
+def _roc(rows: Scored) -> Roc:
+    false, true, _ = metrics.roc_curve(rows.y, rows.prediction, sample_weight=rows.weights)
+    # The corners on both sides of each step along the curve are kept, so long straight runs stay exact.
+    after = np.searchsorted(false + true, np.linspace(0, 2, _ROC_STEPS + 1))
+    kept = np.unique(np.clip(np.concatenate([after - 1, after, [len(true)]]), 0, len(true) - 1))
+    return Roc(
+        auc=metrics.auc(false, true), false_positive=false[kept].round(5), true_positive=true[kept].round(5)
+    )
+
+
+def _net_benefit(rows: Scored, thresholds: list[float]) -> list[float]:
+    """True positives less false positives at the threshold's odds, per row (Vickers and Elkin, 2006)."""
+    return [rows.mean((rows.prediction >= t) * (rows.y - (1 - rows.y) * t / (1 - t))) for t in thresholds]
