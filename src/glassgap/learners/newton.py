@@ -43,7 +43,8 @@ def minimise(
     `signs * coef` stays at or above 0. Several outputs are a softmax, and take neither signs nor L1.
     """
     signs = np.zeros(len(l1), dtype=int) if signs is None else signs
-    direct = len(start) == 1 and (len(l1) <= _DIRECT_TERMS or l1.any() or signs.any())
+    sparse, signed = l1.any(), signs.any()
+    direct = len(start) == 1 and (len(l1) <= _DIRECT_TERMS or sparse or signed)
 
     def evaluate(coef: Floats) -> tuple[float, Floats, Floats]:
         value, slope, curvature = loss(coef @ design.T, targets, share)
@@ -53,15 +54,13 @@ def minimise(
     value, slope, curvature = evaluate(coef)
     for _ in range(_MAX_STEPS):
         gradient = (share * slope) @ design + l2 * coef
-        pull = np.where(signs == 0, np.abs(gradient), -signs * gradient)
+        pull = np.where(signs, -signs * gradient, np.abs(gradient)) if signed else np.abs(gradient)
         violation = np.where(coef == 0, pull - l1, np.abs(gradient + l1 * np.sign(coef)))
         if (worst := violation.max()) < tolerance:
             return coef
         if direct:
-            free = _working_set(coef[0], violation[0], l1)
-            hessian = _hessian(
-                design if len(free) == len(l1) else design[:, free], share * curvature[0], l2[free]
-            )
+            free = _working_set(coef[0], violation[0], l1) if sparse else slice(None)
+            hessian = _hessian(design[:, free], share * curvature[0], l2[free])
             step, now = np.zeros_like(coef), coef[0, free]
             step[0, free] = (
                 minimise_quadratic(hessian, gradient[0, free], now, l1[free], signs[free], worst * 1e-3) - now
@@ -79,18 +78,20 @@ def minimise(
     return coef
 
 
-def _working_set(coef: Floats, violation: Floats, l1: Floats) -> np.ndarray:
+def _working_set(coef: Floats, violation: Floats, l1: Floats) -> Ints | slice:
     """The coefficients in use and those that most want to join: on a wide table, a small Hessian."""
     in_use = (coef != 0) | (l1 == 0)
-    waiting = np.flatnonzero(~in_use & (violation > 0))
+    waiting = (~in_use & (violation > 0)).nonzero()[0]
     in_use[waiting[np.argsort(-violation[waiting])[: max(64, int(in_use.sum()))]]] = True
-    return np.flatnonzero(in_use)
+    return slice(None) if in_use.all() else in_use.nonzero()[0]
 
 
 def _hessian(design: Floats, weights: Floats, l2: Floats) -> Floats:
     # A product with its own transpose takes half the work of a general one.
     rooted = design * np.sqrt(weights)[:, None]
-    return np.asarray(rooted.T @ rooted + np.diag(l2))
+    hessian: Floats = rooted.T @ rooted
+    hessian.flat[:: len(l2) + 1] += l2
+    return hessian
 
 
 def minimise_quadratic(
