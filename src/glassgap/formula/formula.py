@@ -8,7 +8,7 @@ import pandas as pd
 
 from glassgap.arrays import Floats, Json
 from glassgap.errors import InputError
-from glassgap.formula.terms import ColumnRule, Factor, Term, name_text, number_text
+from glassgap.formula.terms import ColumnRule, Factor, Form, Term, name_text, number_text
 from glassgap.tasks.registry import task_named
 from glassgap.tasks.task import Task
 
@@ -40,6 +40,8 @@ class Formula:
         The `ColumnRule` of each column that a term reads, most important first.
     importance : dict
         Each of those columns' share of the variation in the score. The shares sum to 1.
+    form : {"free", "additive", "scorecard"}
+        An additive formula has no products. A scorecard is additive, and constant between its knots.
     """
 
     task: Task
@@ -48,6 +50,7 @@ class Formula:
     terms: tuple[Term, ...] = ()
     rules: dict[str, ColumnRule] = field(default_factory=dict)
     importance: dict[str, float] = field(default_factory=dict)
+    form: Form = "free"
 
     def __post_init__(self) -> None:
         if not isinstance(self.task, Task):
@@ -100,12 +103,13 @@ class Formula:
             lines.append("[...] is 1 where it holds, else 0.")
         if any(factor.kind == "in" for factor in factors):
             lines.append("A level that is missing, or was not seen in training, is in no set.")
-        read = {factor.column for factor in factors if factor.kind not in ("in", "missing")}
+        read = {factor.column for factor in factors if factor.kind not in ("in", "missing", "equals")}
         if read:
             lines.append("Numbers are held within a range, and filled in where missing:")
         for rule in (rule for rule in self.rules.values() if rule.name in read):
             low, high, fill = map(number_text, (rule.low, rule.high, rule.fill))
-            lines.append(f"  {name_text(rule.name)}: {low} to {high}; {fill} if missing")
+            absent = " or ".join(["missing", *map(number_text, rule.special)])
+            lines.append(f"  {name_text(rule.name)}: {low} to {high}; {fill} if {absent}")
         return lines
 
     def to_json(self) -> Json:
@@ -118,7 +122,7 @@ class Formula:
                 rule.to_json() | {"importance": self.importance.get(name, 0.0)}
                 for name, rule in self.rules.items()
             ],
-        }
+        } | ({} if self.form == "free" else {"form": self.form})
 
     @classmethod
     def from_json(cls, stored: Json) -> "Formula":
@@ -129,4 +133,5 @@ class Formula:
             terms=tuple(map(Term.from_json, stored["terms"])),
             rules={column["name"]: ColumnRule.from_json(column) for column in stored["columns"]},
             importance={column["name"]: float(column["importance"]) for column in stored["columns"]},
+            form=stored.get("form", "free"),
         )

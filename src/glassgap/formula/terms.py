@@ -10,8 +10,9 @@ import pandas as pd
 
 from glassgap.arrays import Floats, Json
 
-FactorKind = Literal["linear", "above", "below", "greater", "at_most", "in", "missing"]
+FactorKind = Literal["linear", "above", "below", "greater", "at_most", "in", "missing", "equals"]
 KNOTTED: tuple[FactorKind, ...] = ("above", "below", "greater", "at_most")
+Form = Literal["free", "additive", "scorecard"]
 
 
 def number_text(value: float) -> str:
@@ -26,11 +27,12 @@ def name_text(name: str) -> str:
 
 @dataclass(frozen=True)
 class ColumnRule:
-    """How one column is prepared before any factor but `missing` reads it.
+    """How one column is prepared before any factor but `missing` and `equals` reads it.
 
-    A number is replaced by `fill` if it is missing, and is then held between `low` and `high`.
+    A number is replaced by `fill` if it is missing or a `special` code, and is then held between `low`
+    and `high`.
     A categorical value is compared as text, and one that is missing or not among `levels` (those
-    seen in training) belongs to no level set.
+    seen in training) belongs to no level set. With `ordered`, `levels` run from lowest to highest.
     """
 
     name: str
@@ -39,23 +41,32 @@ class ColumnRule:
     high: float = 0.0
     fill: float = 0.0
     levels: tuple[str, ...] = ()
+    special: tuple[float, ...] = ()
+    ordered: bool = False
 
     def numbers(self, column: pd.Series) -> Floats:
-        values = column.to_numpy(dtype=float, na_value=np.nan)
-        held: Floats = np.clip(np.where(np.isnan(values), self.fill, values), self.low, self.high)
+        return self.hold(column.to_numpy(dtype=float, na_value=np.nan))
+
+    def hold(self, values: Floats) -> Floats:
+        absent = np.isnan(values) | np.isin(values, self.special)
+        held: Floats = np.clip(np.where(absent, self.fill, values), self.low, self.high)
         return held
 
     def to_json(self) -> Json:
+        named: Json = {"name": self.name, "kind": self.kind}
         if self.kind == "categorical":
-            return {"name": self.name, "kind": self.kind, "levels": list(self.levels)}
-        return {"name": self.name, "kind": self.kind, "low": self.low, "high": self.high, "fill": self.fill}
+            return named | {"levels": list(self.levels)} | ({"ordered": True} if self.ordered else {})
+        special = {"special": list(self.special)} if self.special else {}
+        return named | {"low": self.low, "high": self.high, "fill": self.fill} | special
 
     @classmethod
     def from_json(cls, stored: Json) -> "ColumnRule":
         if stored["kind"] == "categorical":
-            return cls(stored["name"], "categorical", levels=tuple(stored["levels"]))
+            levels, ordered = tuple(stored["levels"]), stored.get("ordered", False)
+            return cls(stored["name"], "categorical", levels=levels, ordered=ordered)
         low, high, fill = (float(stored[key]) for key in ("low", "high", "fill"))
-        return cls(stored["name"], "numeric", low, high, fill)
+        special = tuple(map(float, stored.get("special", ())))
+        return cls(stored["name"], "numeric", low, high, fill, special=special)
 
 
 def knotted_values(kind: FactorKind, numbers: Floats, knot: float) -> Floats:
@@ -76,7 +87,8 @@ class Factor:
     """A function of one column.
 
     By `kind`: `linear` is x, `above` is max(0, x − knot), `below` is max(0, knot − x), `greater` is
-    [x > knot], `at_most` is [x ≤ knot], `in` is [x in levels] and `missing` is [x is missing].
+    [x > knot], `at_most` is [x ≤ knot], `in` is [x in levels], `missing` is [x is missing], and
+    `equals` is [x = knot], for a special code.
     """
 
     column: str
@@ -87,6 +99,8 @@ class Factor:
     def values(self, column: pd.Series, rule: ColumnRule) -> Floats:
         if self.kind == "missing":
             return np.asarray(column.isna(), dtype=float)
+        if self.kind == "equals":
+            return np.asarray(column.to_numpy(dtype=float, na_value=np.nan) == self.knot, dtype=float)
         if self.kind == "in":
             return np.asarray(column.isin(self.levels), dtype=float)
         return knotted_values(self.kind, rule.numbers(column), self.knot)
@@ -102,20 +116,18 @@ class Factor:
             "at_most": f"[{name} ≤ {knot}]",
             "in": f"[{name} in {{{', '.join(map(repr, self.levels))}}}]",
             "missing": f"[{name} is missing]",
+            "equals": f"[{name} = {knot}]",
         }[self.kind]
 
     def to_json(self) -> Json:
-        knot = {"knot": self.knot} if self.kind in KNOTTED else {}
+        knot = {"knot": self.knot} if self.kind in (*KNOTTED, "equals") else {}
         levels = {"levels": list(self.levels)} if self.kind == "in" else {}
         return {"column": self.column, "kind": self.kind} | knot | levels
 
     @classmethod
     def from_json(cls, stored: Json) -> "Factor":
-        kind = stored["kind"]
-        if kind not in (*KNOTTED, "linear", "in", "missing"):
-            raise ValueError(f"unknown kind of factor {kind!r}")
-        knot = float(stored["knot"]) if kind in KNOTTED else 0.0
-        return cls(stored["column"], kind, knot, tuple(stored["levels"]) if kind == "in" else ())
+        knot, levels = float(stored.get("knot", 0)), tuple(stored.get("levels", ()))
+        return cls(stored["column"], stored["kind"], knot, levels)
 
 
 @dataclass(frozen=True)
