@@ -117,11 +117,11 @@ def test_letter_case_is_merged_into_the_commonest_spelling():
     assert read(["Yes", "yes ", "YES", "Yes", "No"]).tolist() == ["Yes"] * 4 + ["No"]
 
 
-@pytest.mark.parametrize(("other", "noted"), [("cafe\u0301", True), ("\uff43af\xe9", True), ("cafe", False)])
-def test_labels_that_only_look_alike_stay_apart_with_a_note(other, noted):
+@pytest.mark.parametrize(("other", "levels"), [("CAFE\u0301", 2), ("\uff43af\xe9", 3)])
+def test_encodings_of_an_accent_are_one_label_and_other_look_alikes_get_a_note(other, levels):
     table = read_table(pd.DataFrame({"x": ["caf\xe9", other, "tea"]}))
-    assert table["x"].nunique() == 3
-    assert any("look alike" in note and "'x'" in note for note in table.attrs["notes"]) == noted
+    assert table["x"].nunique() == levels
+    assert any("look alike" in note and "'x'" in note for note in table.attrs["notes"]) == (levels == 3)
 
 
 @pytest.mark.parametrize(

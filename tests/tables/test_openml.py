@@ -3,6 +3,7 @@
 import hashlib
 from concurrent.futures import ThreadPoolExecutor
 
+import pandas as pd
 import pytest
 from made_up_openml import ARFF, STALL, Broken, serving
 
@@ -58,9 +59,13 @@ def test_runs_that_share_the_cache_do_not_spoil_each_others_download(server):
 
 def test_a_file_that_fails_its_checksum_never_enters_the_cache(server, tmp_path):
     server.add_dataset(7, md5_checksum=hashlib.md5(b"another file").hexdigest())
-    with pytest.raises(GlassgapError, match="in 4 tries: the file did not match its MD5 checksum"):
+    with pytest.raises(
+        GlassgapError, match=r"in 4 tries: the file did not match its MD5 checksum.*give its path"
+    ):
         openml.fetch_dataset(7)
     assert not list(tmp_path.rglob("*.arff"))
+    server.add_dataset(7)
+    assert openml.fetch_dataset(7).path.read_bytes() == ARFF
 
 
 @pytest.mark.parametrize("mishap", [(503, b"down"), (429, b""), (200, b"<html>"), Broken(ARFF), STALL])
@@ -72,6 +77,27 @@ def test_a_passing_fault_is_retried(server, monkeypatch, address, mishap):
     server.answers[address].insert(0, mishap)
     assert openml.fetch_dataset(7).path.read_bytes() == ARFF
     assert server.asked.count(address) >= 2
+
+
+def offer_parquet(server, cut=None):
+    frame = pd.DataFrame({"age": [30, 41, 30, 52], "sex": list("mfmf"), "class": ["good", "bad"] * 2})
+    ordered = frame.astype(dict.fromkeys(["sex", "class"], pd.CategoricalDtype(ordered=True)))
+    server.add_dataset(7, parquet_url=f"{server.address}/files/7.pq")
+    server.answers["/files/7.pq"] = [ordered.to_parquet()[:cut]]
+
+
+def test_the_parquet_copy_is_preferred_and_cached_and_its_labels_get_no_order(server):
+    offer_parquet(server)
+    dataset, again = load_dataset("openml:7"), load_dataset("openml:7")
+    assert (len(dataset), len(again), dataset.features["sex"].cat.ordered) == (4, 4, False)
+    assert server.asked == ["/api/data/7", "/files/7.pq"]
+
+
+def test_a_damaged_parquet_copy_gives_way_to_the_arff_file_for_good(server):
+    offer_parquet(server, cut=-20)
+    assert "Parquet copy could not be fetched" in openml.fetch_dataset(7).notes[0]
+    server.asked.clear()
+    assert (openml.fetch_dataset(7).path.read_bytes(), server.asked) == (ARFF, [])
 
 
 def test_a_server_that_never_answers_times_out(server, monkeypatch):

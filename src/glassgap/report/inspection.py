@@ -57,8 +57,9 @@ def _values(column: ColumnReading) -> str:
         return " to ".join(end if isinstance(end, str) else compact(end) for end in column["range"])
     if not column.get("levels"):
         return ""
-    text = f"{column['levels']:,}: {', '.join(column['examples'])}"
-    is_whole = len(text) <= _EXAMPLE_WIDTH and column["levels"] == len(column["examples"])
+    shown = column.get("order", column["examples"])
+    text = f"{column['levels']:,}{' in order' if 'order' in column else ''}: {', '.join(shown)}"
+    is_whole = len(text) <= _EXAMPLE_WIDTH and column["levels"] == len(shown)
     return text if is_whole else text[: _EXAMPLE_WIDTH - 3] + "..."
 
 

@@ -12,6 +12,7 @@ from glassgap.errors import InputError
 from glassgap.tables.cells import number_text
 from glassgap.tables.column import Column
 from glassgap.tables.limits import LARGEST
+from glassgap.tables.numerals import FEW
 from glassgap.tables.reading import Check
 from glassgap.tables.targets import Target
 from glassgap.tables.wording import counted, flag, listed, quoted, rows_where
@@ -81,6 +82,21 @@ def remove_unusable(column: Column, is_vital: bool) -> None:
         column.warn("huge", message)
         if is_vital and unusable.all():
             raise InputError(message)
+
+
+def check_numbers_among_labels(column: Column) -> None:
+    """A measurement that became labels, because too many of its cells are words such as "below limit"."""
+    levels = column.values.cat.categories
+    if len(levels) <= FEW or column.values.cat.ordered:
+        return
+    words = levels[~levels.str.fullmatch(r"-?(0|[1-9][0-9]*)([.,][0-9]+)?")]
+    if 0 < len(words) <= min(5, len(levels) - FEW - 1) and not words.str.fullmatch("[0-9]+").any():
+        message = (
+            f"Column {column.name!r} has {len(levels) - len(words):,} different numbers, but is used as "
+            f"labels in no order, since it also holds {quoted(words, 3)}. If it is a measurement, write a "
+            f"limit as in <5, or give {flag('missing', f'{column.name}={words[0]}')}."
+        )
+        column.warn("numbers_as_labels", message)
 
 
 def check_missing_codes(numbers: dict[str, pd.Series], target: str | None) -> list[Check]:

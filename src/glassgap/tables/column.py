@@ -24,8 +24,10 @@ class Column:
     markers: list[str] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
     refusal: str | None = None
-    # Whether the cells allow another reading, which only custom ruled out.
-    is_guess: bool = False
+    # Whether the cells allow another reading, which nothing in the table rules out.
+    is_open: bool = False
+    # Where a cell such as <0.5 gives only a limit: for "above" or "below", 1 in those rows.
+    limits: dict[str, pd.Series] = field(default_factory=dict)
 
     @property
     def name(self) -> str:

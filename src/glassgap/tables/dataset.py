@@ -22,7 +22,8 @@ class Dataset:
     Attributes
     ----------
     features : DataFrame
-        Each column is float64 (NaN for missing, never infinite) or categorical with sorted text levels.
+        Each column is float64 (NaN for missing, never infinite) or categorical with text levels, which are
+        sorted unless the column is ordered.
     target : ndarray
         Floats for regression, else positions in `classes`. For binary tasks 1 is the positive class.
     row_numbers : ndarray
@@ -92,7 +93,8 @@ class Dataset:
         arrays = {"target": self.target} | {k: v for k, v in self.by_row.items() if k != "incumbent"}
         for name, column in self.features.items():
             if isinstance(column.dtype, pd.CategoricalDtype):
-                arrays[f"feature {name!r} {list(column.cat.categories)!r}"] = column.cat.codes.to_numpy()
+                levels = f"{list(column.cat.categories)!r}{' in order' if column.cat.ordered else ''}"
+                arrays[f"feature {name!r} {levels}"] = column.cat.codes.to_numpy()
             else:
                 arrays[f"feature {name!r}"] = column.to_numpy()
         for name, values in arrays.items():

@@ -13,6 +13,7 @@ from glassgap.errors import InputError
 from glassgap.tables.cells import Cells
 from glassgap.tables.cleaning import Cleaning
 from glassgap.tables.column import Column, Readings
+from glassgap.tables.doubtful_dates import check_century, with_century
 
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -43,10 +44,14 @@ _CLEAR_FIELDS = ("Ymd", "Ym", "mY", *(
 ))  # fmt: skip
 _MOST_LAYOUTS = 6
 _COMPACT = "%Y%m%d"
+# What MySQL and mainframes write for no date.
+_ZERO_DATE = r"0+[-/.]00[-/.]0+( 00:00(:00)?)?"
 
 
 def date_readings(base: Cleaning, cells: Cells) -> Readings:
     """One reading for each order of day, month and year that fits best. None if these are not dates."""
+    zeros = cells.folded[cells.text.str.fullmatch(_ZERO_DATE)]
+    base = replace(base, missing=(*base.missing, *zeros))
     present = ~cells.among(base.missing)
     shaped = present & cells.text.str.fullmatch(_SHAPE, case=False).to_numpy()
     rows = cells.counts[present].sum()
@@ -64,11 +69,18 @@ def date_readings(base: Cleaning, cells: Cells) -> Readings:
     return {order: _column(*fits[order], cells, present) for order in ORDERS if read[order] == most}
 
 
+def in_layout(rule: Cleaning, cells: Cells) -> Readings:
+    """For dates whose layout the source declares."""
+    return dict.fromkeys(ORDERS, _column(rule, rule.parse_dates(cells), cells, ~cells.among(rule.missing)))
+
+
 def compact_dates(column: Column) -> Column | None:
     """Whole numbers such as 20240131, if every one is a date."""
     numbers = column.values.to_numpy()
-    if not 19000101 <= np.fmin.reduce(numbers) <= np.fmax.reduce(numbers) <= 21001231:
+    if not 19000101 <= np.fmin.reduce(numbers) <= 21001231:
         return None
+    if (numbers[numbers > 21001231] % 10_000_000 != 9991231).any():
+        return None  # Only a stand-in such as 99991231 may be later.
     rule, cells = replace(column.rule, kind="date", date_formats=(_COMPACT,)), Cells.of(column.values)
     dates = rule.parse_dates(cells)
     is_named = re.search(r"dat[eu]|day|time|dob|(^|_)dt", column.name, re.I)
@@ -103,6 +115,10 @@ def _is_clock(layout: str) -> bool:
     return layout in _CLOCKS
 
 
+def is_time_of_day(rule: Cleaning) -> bool:
+    return any(map(_is_clock, rule.date_formats))
+
+
 def _layout(text: str, order: str) -> str | None:
     parts = re.fullmatch(_SHAPE, text, re.I)
     if parts is None:
@@ -135,14 +151,18 @@ def _fits(text: str, layout: str) -> bool:
 
 
 def _column(rule: Cleaning, dates: pd.Series, cells: Cells, present: Bools) -> Column:
+    has_short_years = any("%y" in layout for layout in rule.date_formats)
+    if has_short_years:
+        rule = with_century(rule, cells)
+        dates = rule.parse_dates(cells)
     column = Column(rule, pd.Series(dates.where(present).to_numpy()[cells.codes]))
     column.markers = [text for text in cells.text[~present] if text]
     for layout in rule.date_formats[:1]:
         example = datetime(2024, 12, 31, 18, 45).strftime(layout)
         what = "times of day" if _is_clock(layout) else "dates"
         column.remarks.append(f"The {what} in {{}} were read in the form {example}.")
-    if any("%y" in layout for layout in rule.date_formats):
-        column.remarks.append("Two-digit years in {} were taken to lie from 1969 to 2068.")
+    if has_short_years:
+        check_century(column, cells)
     if cells.text.str.contains(rf":\d\d(?:\.\d+)?{_ZONE}$", case=False).any():
         column.remarks.append("Time zones in {} were ignored: each time is the one on the local clock.")
     if (dates.isna() & present).any():

@@ -6,16 +6,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from glassgap.arrays import Ints
 from glassgap.tables.cleaning import DATE_PARTS, Cleaning, date_part
 from glassgap.tables.column import Column
+from glassgap.tables.dates import is_time_of_day
+from glassgap.tables.doubtful_dates import latest_year
 from glassgap.tables.raw import unused_name
 from glassgap.tables.reading import Check
+from glassgap.tables.spellings import BOOLEAN_NUMBERS, with_other_spellings
 from glassgap.tables.wording import flag
 
 MANY_LEVELS = 50
 _ID_WORDS = {"id", "uuid", "guid", "identifier"}
 # These also end the names of real quantities, so they count only if nearly every value differs.
-_NUMBER_WORDS = {"no", "nr", "num", "number", "key", "code", "ref"}
+_NUMBER_WORDS = {"no", "nr", "num", "number", "key", "code", "ref", "nummer", "numero", "serial"}
 _COUNTER = re.compile(
     r"index|idx|row ?(names?|id|num)?|obs|unnamed: \d+|(customer|user|patient|loan)id", re.I
 )
@@ -26,6 +30,10 @@ class Unused:
     reason: str
     is_text: bool = False
     check: Check | None = None
+
+
+def on_rows(values: pd.Series, rows: Ints) -> pd.Series:
+    return values if len(rows) == len(values) else values.iloc[rows].reset_index(drop=True)
 
 
 def why_unused(column: Column, values: pd.Series, is_kept: bool) -> Unused | None:
@@ -50,7 +58,34 @@ def why_unused(column: Column, values: pd.Series, is_kept: bool) -> Unused | Non
         return Unused(
             f"an identifier; {override}", is_text, _repeated_ids(column.name, len(present) - distinct)
         )
+    if not is_text:
+        _check_numbering(column, present, distinct)
     return None
+
+
+def _digits_in_common(numbers: np.ndarray) -> int:
+    """How many digits nearly all these whole numbers have, as numbers that are given out do. Else 0."""
+    digits = len(str(int(abs(numbers.max()))))
+    is_rounded = (numbers % 10 == 0).mean() > 0.5
+    return (
+        digits
+        if numbers.min() > 0 and (numbers >= 10.0 ** (digits - 1)).mean() >= 0.8 and not is_rounded
+        else 0
+    )
+
+
+def _check_numbering(column: Column, present: np.ndarray, distinct: int) -> None:
+    """With no name to go by, it may as well be an amount in cents, so it stays."""
+    if distinct < 20 or present.max() < 1e6:
+        return
+    digits = _digits_in_common(present)
+    if digits >= 9 or (digits >= 7 and distinct >= 0.95 * len(present)):
+        message = (
+            f"Column {column.name!r} holds {distinct:,} different numbers of {digits} digits, like an "
+            f"identifier, and is used as a quantity. If it is one, give {flag('drop', column.name)} or, if "
+            f"rows share a subject, {flag('group', column.name)}."
+        )
+        column.warn("identifier", message)
 
 
 def is_named_as_id(name: str) -> bool:
@@ -74,6 +109,9 @@ def _is_identifier(column: Column, present: np.ndarray, distinct: int) -> bool:
         return True
     if column.kind == "categorical":
         return rows >= 10 and distinct >= 0.95 * rows
+    is_named = any(word in _NUMBER_WORDS | _ID_WORDS for word in _words(column.name))
+    if is_named and distinct >= max(20, 0.95 * rows) and _digits_in_common(present) >= 6:
+        return True
     if distinct < rows or rows < 20:
         return False
     low, high = present.min(), present.max()
@@ -93,19 +131,35 @@ def _repeated_ids(name: str, repeats: int) -> Check | None:
     )
 
 
-def features_of(column: Column, values: pd.Series, taken: set[str]) -> dict[str, tuple[Cleaning, pd.Series]]:
-    """The column itself or, for a date, each part that varies. Their names avoid those `taken`."""
+def features_of(column: Column, rows: Ints, taken: set[str]) -> dict[str, tuple[Cleaning, pd.Series]]:
+    """The column and any marks of its limits or, for a date, each part that varies.
+
+    They cover `rows`, and their names avoid those `taken`.
+    """
+    rule, values = column.rule, on_rows(column.values, rows)
     if column.kind == "numeric":
-        return {column.name: (column.rule, values)}
+        if values.min() >= 0 and values.max() == 1 and values.dropna().isin((0, 1)).all():
+            rule = replace(rule, aliases=BOOLEAN_NUMBERS)
+        return {column.name: (rule, values)} | {
+            unused_name(f"{column.name} ({side} limit)", taken): (
+                replace(rule, part=side),
+                on_rows(marks, rows),
+            )
+            for side, marks in column.limits.items()
+        }
     if column.kind == "categorical":
         if len(values) < len(column.values):
             values = values.cat.remove_unused_categories()
-        return {column.name: (replace(column.rule, levels=tuple(values.cat.categories.tolist())), values)}
+        rule = replace(rule, levels=tuple(values.cat.categories.tolist()))
+        return {column.name: (with_other_spellings(rule), values)}
+    if not is_time_of_day(rule) and rule.latest_year is None:
+        # A file to be scored may write these years with two digits.
+        rule = replace(rule, latest_year=latest_year(values.min().year, values.max().year))
     parts = {part: date_part(values, part) for part in DATE_PARTS}
     varying = [part for part in parts if parts[part].nunique() > 1]
     if "day" not in varying and "weekday" in varying:
         varying.remove("weekday")  # Monthly dates, whose weekday is an accident.
     return {
-        unused_name(f"{column.name} ({part})", taken): (replace(column.rule, part=part), parts[part])
+        unused_name(f"{column.name} ({part})", taken): (replace(rule, part=part), parts[part])
         for part in varying or (["year"] if values.hasnans else [])
     }

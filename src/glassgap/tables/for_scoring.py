@@ -1,16 +1,19 @@
 """A source to the features of a stored model, by the model's own rules."""
 
 from dataclasses import replace
+from datetime import datetime
 
 import pandas as pd
 
 from glassgap.errors import InputError, did_you_mean
+from glassgap.tables.cells import Cells, holds_numbers, is_number
 from glassgap.tables.cleaning import Cleaning
 from glassgap.tables.dates import DOTTED_CLOCK
 from glassgap.tables.inference import Wanted, infer_columns, missing_codes, with_codes
 from glassgap.tables.options import ReadOptions
-from glassgap.tables.raw import RawTable, Request, Skipped
+from glassgap.tables.raw import Declared, RawTable, Request, Skipped
 from glassgap.tables.sources import opened
+from glassgap.tables.spellings import spelled_twice
 from glassgap.tables.wording import quoted
 
 _NO_OPTIONS = ReadOptions()
@@ -21,7 +24,7 @@ def read_features(
 ) -> pd.DataFrame:
     """The features that `rules` make, with one row for each row of the source.
 
-    `attrs["notes"]` tells of any rows that were not cases, such as titles and totals.
+    `attrs["notes"]` tells of rows that were not cases, such as titles and totals, and of every guess.
     """
     needed = tuple(dict.fromkeys(rule.column for rule in rules.values()))
     with opened(source, Request(options, needed, for_scoring=True)) as table:
@@ -32,18 +35,76 @@ def read_features(
             if len(table.columns) == 1:
                 advice += " The file was read as one column: give its separator with --sep."
             raise InputError(f"The model needs columns that the table lacks: {quoted(absent)}. {advice}")
+        notes = [str(note) for note in table.notes if isinstance(note, Skipped)]
         codes = missing_codes(table, options.missing)
         names = {feature: table.find(rule.column, "Column") for feature, rule in rules.items()}
         rules = {feature: with_codes(rule, codes[names[feature]]) for feature, rule in rules.items()}
-        rules = _as_written_here(rules, names, table, options)
-        features = {feature: rule.apply(table.columns[names[feature]]) for feature, rule in rules.items()}
+        rules = _as_written_here(rules, names, table, options, notes)
+        features = {feature: _feature(rule, table, names[feature], notes) for feature, rule in rules.items()}
     frame = pd.DataFrame(features, index=pd.RangeIndex(len(table)))
-    frame.attrs["notes"] = [str(note) for note in table.notes if isinstance(note, Skipped)]
+    frame.attrs["notes"] = list(dict.fromkeys(notes))
     return frame
 
 
+def _feature(rule: Cleaning, table: RawTable, name: str, notes: list[str]) -> pd.Series:
+    values, declared = table.columns[name], table.declared[name]
+    if declared.fault:
+        raise InputError(declared.fault)
+    if declared.numbers is not None and (rule.kind == "numeric" or rule.from_numbers) and not rule.duration:
+        values = declared.numbers
+    if rule.kind == "categorical":
+        _check_codes(rule, values, declared, notes)
+        return _with_file_labels(rule, declared).apply(values)
+    if rule.kind == "numeric" and declared.is_percent and rule.percent == "points":
+        values = values.map(lambda cell: float(f"{100 * cell:.15g}") if is_number(cell) else cell)
+    feature = rule.apply(values)
+    if rule.kind == "numeric" and not rule.part:
+        _check_percentages(rule, values, feature, declared, notes)
+    return feature
+
+
+def _with_file_labels(rule: Cleaning, declared: Declared) -> Cleaning:
+    """A model that learnt the labels from a text file can read the codes of a file that labels them."""
+    known = rule.spellings()
+    if rule.labels or not any(label.lower() in known for label in declared.labels.values()):
+        return rule
+    return replace(rule, labels={c: label for c, label in declared.labels.items() if c.lower() not in known})
+
+
+def _check_codes(rule: Cleaning, values: pd.Series, declared: Declared, notes: list[str]) -> None:
+    for code, label in declared.labels.items():
+        if (learnt := rule.labels.get(code, label)).lower() != label.lower():
+            notes.append(
+                f"Column {rule.column!r}: this file labels the code {code} {label!r}, but it was scored "
+                f"as in training, where it is {learnt!r}."
+            )
+    if rule.from_numbers or not holds_numbers(values):
+        return
+    if twice := list(spelled_twice(rule, Cells.of(pd.Series(rule.levels, dtype="str")))):
+        notes.append(
+            f"Column {rule.column!r} is stored as numbers, which cannot tell the model's labels "
+            f"{quoted(twice[:2])} apart. Store it as text."
+        )
+
+
+def _check_percentages(
+    rule: Cleaning, values: pd.Series, feature: pd.Series, declared: Declared, notes: list[str]
+) -> None:
+    if declared.is_percent and rule.percent is None:
+        notes.append(
+            f"Column {rule.column!r} is shown as percentages, and was scored as the fractions that the sheet "
+            "stores, so 8.9% is 0.089."
+        )
+    expects_points = "%" in rule.symbols and rule.percent != "fraction" and not declared.is_percent
+    if expects_points and 0 < feature.abs().max() <= 1 and not values.astype("str").str.contains("%").any():
+        notes.append(
+            f"Column {rule.column!r} has no value above 1, and the model learnt 8.9% as 8.9. If these are "
+            "fractions, multiply them by 100."
+        )
+
+
 def _as_written_here(
-    rules: dict[str, Cleaning], names: dict[str, str], table: RawTable, options: ReadOptions
+    rules: dict[str, Cleaning], names: dict[str, str], table: RawTable, options: ReadOptions, notes: list[str]
 ) -> dict[str, Cleaning]:
     """Follow this file's decimal mark and date layout where it shows them, and otherwise the model's.
 
@@ -55,17 +116,32 @@ def _as_written_here(
         if (rule.kind != "categorical" or rule.from_numbers)
         and table.columns[names[feature]].dtype.kind == "O"
     }
-    part = replace(table, columns={name: table.columns[name] for name in written.values()}, labels={})
+    part = replace(table, columns={name: table.columns[name] for name in written.values()})
     codes = [f"{name}={code}" for f, name in written.items() for code in rules[f].missing]
     found = infer_columns(part, replace(options, missing=tuple(codes)), Wanted(quantities=set(part.columns)))
     adapted = dict(rules)
     for feature, name in written.items():
         rule, column = rules[feature], found[name]
-        is_sure = not column.is_guess or (rule.kind == "numeric" and table.separator == ",")
-        if column.refusal or not is_sure or column.kind == "categorical":
+        if column.kind == "categorical" or rule.date_formats[:1] == (DOTTED_CLOCK,):
             continue
-        if rule.kind == "date" and rule.date_formats[:1] != (DOTTED_CLOCK,):
+        is_usual = rule.kind == "numeric" and table.separator == "," and not column.refusal
+        if column.is_open and not is_usual:
+            notes.append(_fallback(rule))
+        elif column.refusal:
+            continue
+        elif rule.kind == "date":
             adapted[feature] = replace(rule, date_formats=column.rule.date_formats or rule.date_formats)
-        elif rule.kind != "date" and column.kind == "numeric":
+        elif column.kind == "numeric":
             adapted[feature] = replace(rule, decimal=column.rule.decimal, thousands=column.rule.thousands)
     return adapted
+
+
+def _fallback(rule: Cleaning) -> str:
+    if rule.kind == "date":
+        example = datetime(2024, 12, 31).strftime((*rule.date_formats, "%Y-%m-%d")[0])
+        doubt, form = "the order of day and month", f"in the form {example}; --date-order"
+    else:
+        doubt, form = "its decimal mark", f"with {rule.decimal!r}; --decimal"
+    return (
+        f"Column {rule.column!r} does not show {doubt}, so it was read as in training, {form} changes that."
+    )

@@ -14,9 +14,11 @@ from glassgap.tables import dates, markers, numerals
 from glassgap.tables.cells import Cells, as_floats, holds_numbers
 from glassgap.tables.cleaning import Cleaning
 from glassgap.tables.column import Column, Readings
+from glassgap.tables.doubtful_dates import remove_stand_ins
 from glassgap.tables.labels import Habits, label_column
 from glassgap.tables.options import ReadOptions
-from glassgap.tables.raw import RawTable
+from glassgap.tables.raw import Declared, RawTable
+from glassgap.tables.spellings import spelled_twice
 from glassgap.tables.threads import for_each_column
 from glassgap.tables.wording import quoted
 
@@ -32,34 +34,50 @@ class Wanted:
 
 def infer_columns(table: RawTable, options: ReadOptions, wanted: Wanted) -> dict[str, Column]:
     codes = missing_codes(table, options.missing)
-    bases = {name: with_codes(Cleaning(name, "numeric"), codes[name]) for name in table.columns}
-    labelled = {name for name in table.labels if name in table.columns and _is_labelled(table, bases[name])}
-    as_labels = {*wanted.labels, *(table.nominal | labelled).difference(wanted.quantities)}
+    bases = {name: _base_rule(name, table.declared[name], codes[name]) for name in table.columns}
     cells_of = cache(lambda name: Cells.of(table.columns[name]))
+    nominal = {name for name, base in bases.items() if _is_nominal(base, table.declared[name], cells_of)}
+    as_labels = {*wanted.labels, *nominal.difference(wanted.quantities)}
 
     def read(name: str) -> Readings:
-        values = table.columns[name]
-        return _readings(bases[name], values, cells_of, name in as_labels, name in wanted.quantities)
+        values, declared = table.columns[name], table.declared[name]
+        return _readings(
+            bases[name], values, declared, cells_of, name in as_labels, name in wanted.quantities
+        )
 
     readings = dict(zip(table.columns, for_each_column(read, table.columns, len(table)), strict=True))
     conventions = _conventions(readings.values(), table, options)
     settled = {name: _settle(found, conventions, table) for name, found in readings.items() if found}
+    if wanted.target in settled and wanted.target not in wanted.quantities:
+        as_labels |= {wanted.target} if _holds_codes(settled[wanted.target], table, cells_of) else set()
     columns = {name: column for name, column in settled.items() if name not in as_labels}
     habits = Habits(
         frozenset(marker.lower() for column in columns.values() for marker in column.markers),
         any(c.values.hasnans and table.columns[name].hasnans for name, c in columns.items()),
     )
     for name in table.columns:
+        declared = table.declared[name]
         if name not in columns:
-            base = _label_rule(bases[name], settled.get(name), table.labels.get(name, {}))
-            columns[name] = label_column(base, cells_of(name), habits, name == wanted.target)
+            base = _label_rule(bases[name], settled.get(name), declared.labels)
+            columns[name] = label_column(base, cells_of(name), habits, name == wanted.target, declared)
         elif columns[name].kind == "numeric" and name != wanted.target:
             columns[name] = dates.compact_dates(columns[name]) or columns[name]
-        if columns[name].rule.labels:
-            columns[name].remarks.append("Codes were replaced by their value labels in {}.")
-        elif name in table.labels:
-            columns[name].remarks.append("The value labels of {} were not used; --categorical uses them.")
+        _finish(columns[name], declared)
     return {name: columns[name] for name in table.columns}
+
+
+def _finish(column: Column, declared: Declared) -> None:
+    column.refusal = declared.fault or column.refusal
+    if column.kind == "date" and not dates.is_time_of_day(column.rule):
+        remove_stand_ins(column)
+    if column.kind == "numeric":
+        numerals.state_unit(column, declared)
+    if column.rule.labels:
+        column.remarks.append("Codes were replaced by their value labels in {}.")
+    elif declared.labels:
+        column.remarks.append("The value labels of {} were not used; --categorical uses them.")
+    if declared.missing or declared.missing_ranges:
+        column.remarks.append("The codes that the file declares to be missing were read as missing in {}.")
 
 
 def reading_notes(columns: Iterable[Column]) -> list[str]:
@@ -94,6 +112,8 @@ def missing_codes(table: RawTable, entries: Iterable[str]) -> dict[str, list[str
 
 def with_codes(rule: Cleaning, codes: list[str]) -> Cleaning:
     numbers = [float(code) for code in codes if re.fullmatch(r"[-+]?\d*\.?\d+(e[-+]?\d+)?", code, re.I)]
+    # A file in single precision holds the nearest number that it can.
+    numbers += [single for n in numbers if n % 1 and abs(n) < 1e7 and (single := float(np.float32(n))) != n]
     return replace(
         rule,
         missing=(*rule.missing, *(code.lower() for code in codes)),
@@ -101,22 +121,57 @@ def with_codes(rule: Cleaning, codes: list[str]) -> Cleaning:
     )
 
 
-def _is_labelled(table: RawTable, base: Cleaning) -> bool:
-    """Labels on most values make categories. Labels on the two ends of a scale do not."""
-    texts = base.level_texts(Cells.of(table.columns[base.column])).dropna()
-    return bool(len(texts)) and bool(texts.isin(table.labels[base.column]).mean() >= 0.75)
+def _base_rule(name: str, declared: Declared, codes: list[str]) -> Cleaning:
+    rule = Cleaning(name, "numeric", missing_ranges=declared.missing_ranges)
+    return with_codes(rule, [*declared.missing, *codes])
+
+
+def _is_nominal(base: Cleaning, declared: Declared, cells_of: Callable[[str], Cells]) -> bool:
+    """Value labels on most rows make categories. Those on a scale's ends, or an amount's 0, do not."""
+    if not declared.labels:
+        return declared.is_nominal
+    cells = cells_of(base.column)
+    texts = base.level_texts(cells)
+    present, labelled = texts.notna().to_numpy(), texts.isin(declared.labels).to_numpy()
+    is_amount = labelled.sum() == 1 and present.sum() > numerals.FEW
+    return bool(
+        labelled.any()
+        and not is_amount
+        and cells.counts[labelled].sum() >= 0.75 * cells.counts[present].sum()
+    )
+
+
+def _holds_codes(target: Column, table: RawTable, cells_of: Callable[[str], Cells]) -> bool:
+    """Whether a target has a few values such as 250.1 and 250.10, which as numbers would be one class."""
+    if target.kind != "numeric" or holds_numbers(table.columns[target.name]) or target.values.nunique() > 20:
+        return False
+    return any(number % 1 for number in spelled_twice(target.rule, cells_of(target.name)).values())
 
 
 def _readings(
-    base: Cleaning, values: pd.Series, cells_of: Callable[[str], Cells], as_labels: bool, as_quantity: bool
+    base: Cleaning,
+    values: pd.Series,
+    declared: Declared,
+    cells_of: Callable[[str], Cells],
+    as_labels: bool,
+    as_quantity: bool,
 ) -> Readings:
-    base = replace(base, missing=(*markers.AMONG_NUMBERS, *base.missing))
+    base = replace(
+        base,
+        missing=(*markers.AMONG_NUMBERS, *base.missing),
+        percent="fraction" if declared.is_percent else None,
+    )
     if values.dtype.kind == "M":
         naive = values.dt.tz_localize(None).astype("datetime64[us]")
-        column = Column(replace(base, kind="date"), naive)
+        column = Column(replace(base, kind="date", date_formats=declared.date_formats), naive)
         if len(base.missing) > len(markers.AMONG_NUMBERS):
-            column.values = column.rule.to_dates(Cells.of(naive))
+            cells = Cells.of(naive)
+            column.values = naive.mask(cells.among(base.missing)[cells.codes])
         return {} if as_labels else dict.fromkeys(dates.ORDERS, column)
+    if declared.date_formats and not as_labels:
+        return dates.in_layout(
+            replace(base, kind="date", date_formats=declared.date_formats), cells_of(base.column)
+        )
     if holds_numbers(values):
         numbers = as_floats(values)
         if values.dtype.kind in "iu" and not as_quantity and (np.abs(numbers) >= 1e15).any():
@@ -131,7 +186,9 @@ def _readings(
         empty = Column(base, pd.Series(np.full(len(values), np.nan)), markers=[t for t in cells.text if t])
         return dict.fromkeys(numerals.MARKS, empty)
     found = numerals.number_readings(base, cells, allow_codes=not as_quantity)
-    return found if found or as_labels else dates.date_readings(base, cells)
+    if found or as_labels:
+        return found
+    return numerals.duration_readings(base, cells, declared.is_duration) or dates.date_readings(base, cells)
 
 
 def _conventions(all_readings: Iterable[Readings], table: RawTable, options: ReadOptions) -> set[str]:
@@ -163,14 +220,14 @@ def _settle(readings: Readings, conventions: set[str], table: RawTable) -> Colum
             else numerals.likely_mark(readings, cells, table.separator)
         )
         if choice is None:
-            return replace(first, refusal=_ambiguity(readings, table.columns[first.name]))
-        readings[choice].is_guess = True
+            return replace(first, is_open=True, refusal=_ambiguity(readings, table.columns[first.name]))
+        readings[choice].is_open = True
         meaning = f"{dates.ORDERS[choice]}; --date-order" if is_date else "with a decimal point; --decimal"
         readings[choice].remarks.append(
             f"{{}} could be read in two ways, and was read {meaning} changes that."
         )
     chosen = readings[choice] if choice else first
-    column = replace(chosen, remarks=list(chosen.remarks))
+    column = replace(chosen, remarks=list(chosen.remarks), checks=list(chosen.checks))
     if column.rule.decimal == "," and (differs or not others):
         column.remarks.insert(0, "The comma was read as the decimal mark in {}.")
     return column
@@ -196,11 +253,4 @@ def _label_rule(base: Cleaning, as_numbers: Column | None, labels: dict[str, str
     found = as_numbers.rule
     if found.symbols or found.accounting:
         return rule
-    absent = [m for m in markers.SOMETIMES if m != "none"]
-    return replace(
-        rule,
-        from_numbers=True,
-        decimal=found.decimal,
-        thousands=found.thousands,
-        missing=(*absent, *base.missing),
-    )
+    return replace(rule, from_numbers=True, decimal=found.decimal, thousands=found.thousands)

@@ -26,7 +26,7 @@ def load_dataset(
     name: str | None = None,
 ) -> Dataset:
     """`target` is a column's name, one value for each row, or None for a source that names its own."""
-    with opened(source, _request(target, options)) as table:
+    with opened(source, _request(target, options, roles)) as table:
         survey = survey_table(table, _target_name(table, target, source), options, roles)
         if (found := survey.target) is None:
             raise InputError(f"Name the column to predict with --target. {did_you_mean('', table.columns)}")
@@ -52,12 +52,13 @@ def inspect_table(
     source: Any, target: str | None = None, options: ReadOptions = _NO_OPTIONS, roles: Roles = _NO_ROLES
 ) -> Reading:
     """`Dataset.reading`, also for a table with no target or no usable feature."""
-    with opened(source, _request(target, options)) as table:
+    with opened(source, _request(target, options, roles)) as table:
         return survey_table(table, _target_name(table, target, source), options, roles).reading()
 
 
-def _request(target: Any, options: ReadOptions) -> Request:
-    return Request(options, (str(target),) if target is not None and np.ndim(target) == 0 else ())
+def _request(target: Any, options: ReadOptions, roles: Roles) -> Request:
+    expected = (str(target),) if target is not None and np.ndim(target) == 0 else ()
+    return Request(options, expected, as_text=(*expected, *filter(None, [roles.group])))
 
 
 def _target_name(table: RawTable, target: Any, source: Any) -> str | None:
@@ -92,5 +93,5 @@ def _add_target(table: RawTable, target: Any, source: Any) -> str:
         return label  # As in compare(frame, frame["y"]): the column must not stay among the features.
     name = unused_name(label or "target", set(table.columns))
     table.columns[name] = added.columns["target"]
-    table.nominal |= {name} if added.nominal else set()
+    table.declared[name] = added.declared["target"]
     return name

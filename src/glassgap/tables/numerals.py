@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 
 from glassgap.arrays import Bools, Floats
 from glassgap.tables.cells import SAMPLE_CELLS, Cells, arrow_text, plain_numbers
-from glassgap.tables.cleaning import Cleaning, number_pattern
+from glassgap.tables.cleaning import DURATION, LIMIT_MARKS, Cleaning, limit_marks, number_pattern
 from glassgap.tables.column import Column, Readings
-from glassgap.tables.wording import counted, flag, quoted
+from glassgap.tables.raw import Declared
+from glassgap.tables.wording import counted, flag, quoted, rows_where
 
 MARKS = (".", ",")
 _SIGN = (
@@ -26,7 +27,9 @@ _SHAPE = rf"{_AROUND}(?:(?:{_SIGN}){_AROUND})?(?:{_BODY}|(?i:inf|infinity)){_ARO
 _WITH_UNIT = rf"-?{_BODY} (?P<unit>[A-Za-z°µ][A-Za-z°µ²³/]*)"
 _POINT_IN_THOUSANDS = re.compile(number_pattern(",", "."), re.I)
 # More different values than this, and a column is a measurement rather than a set of codes.
-_FEW = 10
+FEW = 10
+_LIMIT = r"^[<>≤≥]=?\s*|\s*\+$"
+_LIMIT_SIGNS = frozenset("<>=≤≥+")
 
 
 def quick_readings(base: Cleaning, values: pd.Series, allow_codes: bool) -> Readings | None:
@@ -54,7 +57,9 @@ def quick_readings(base: Cleaning, values: pd.Series, allow_codes: bool) -> Read
 def number_readings(base: Cleaning, cells: Cells, allow_codes: bool) -> Readings:
     """One reading for each decimal mark that fits best. None at all for a column of labels."""
     present = ~cells.among(base.missing)
-    shaped, unit = present & cells.text.str.fullmatch(_SHAPE).to_numpy(), _unit(cells.text[present])
+    limited = _limited(cells, present)
+    bare = cells.text.str.replace(_LIMIT, "", regex=True) if limited.any() else cells.text
+    shaped, unit = present & bare.str.fullmatch(_SHAPE).to_numpy(), _unit(bare[present])
     if unit:
         shaped = present
     if not shaped.any() or (
@@ -63,6 +68,7 @@ def number_readings(base: Cleaning, cells: Cells, allow_codes: bool) -> Readings
         return {}
     written = cells.text[shaped]
     signs = {unit} if unit else set(re.findall(_SIGN, "\n".join(written)))
+    signs |= _LIMIT_SIGNS.intersection("".join(cells.text[limited]))
     base = replace(
         base,
         symbols=tuple(sorted(signs, key=lambda sign: (-len(sign), sign))),
@@ -79,6 +85,47 @@ def number_readings(base: Cleaning, cells: Cells, allow_codes: bool) -> Readings
     return {mark: column for mark, column in readings.items() if column is not None}
 
 
+def _limited(cells: Cells, present: Bools) -> Bools:
+    """The cells such as <0.5 or 90+ among measurements. Among a few numbers, those are bands."""
+    marked = present & cells.text.str.contains(r"^[<>≤≥]=?\s*\W?[0-9]|[0-9]\s*\+$").to_numpy()
+    # A single one is as likely to be a slip.
+    if cells.counts[marked].sum() < 2:
+        return np.zeros_like(marked)
+    numbers = cells.text[present & ~marked & cells.text.str.match(r"\W{0,2}[0-9]").to_numpy()]
+    is_measured = len(numbers) > FEW or (
+        len(numbers) > 2 and numbers.str.fullmatch(r"-?\d*[.,]\d*[1-9]\d*").any()
+    )
+    return np.asarray(marked & is_measured)
+
+
+def duration_readings(base: Cleaning, cells: Cells, is_declared: bool) -> Readings:
+    """For cells such as 26:30:00. They are times of day, unless one is too long or the source says so."""
+    written = cells.text[~cells.among(base.missing) & np.isnan(cells.typed)]
+    if not len(written) or ":" not in written.iloc[0] or not written.str.fullmatch(DURATION).all():
+        return {}
+    rule = replace(base, duration=True)
+    days = rule.to_numbers(cells)
+    if not is_declared and "day" not in written.iloc[0] and not ((days > 1) | (days < 0)).any():
+        return {}
+    absent = [text for text in cells.text[cells.among(base.missing)] if text]
+    return dict.fromkeys(MARKS, Column(rule, pd.Series(days), markers=absent))
+
+
+def state_unit(column: Column, declared: Declared) -> None:
+    """Put the unit in the rule, so that a file which writes the same values in another way is converted."""
+    rule = column.rule
+    if declared.is_duration or rule.duration:
+        column.rule = replace(rule, duration=True)
+        column.remarks.append("The durations in {} are counted in days, so 36:00:00 is 1.5.")
+    elif declared.is_percent:
+        column.rule = replace(rule, symbols=tuple(dict.fromkeys((*rule.symbols, "%"))))
+        column.remarks.append(
+            "The percentages in {} are the fractions that the sheet stores, so 8.9% is 0.089."
+        )
+    elif "%" in rule.symbols:
+        column.rule = replace(rule, percent="points")
+
+
 def _has_codes(text: pa.ChunkedArray) -> bool:
     """Whole numbers with leading zeros, or with more digits than a float holds."""
     length = np.asarray(pc.binary_length(text).fill_null(0))
@@ -92,14 +139,14 @@ def _has_codes(text: pa.ChunkedArray) -> bool:
 def _is_padded_quantity(text: pd.Series) -> bool:
     """Amounts in a field of fixed width: many values, most of them small, and zero by far the commonest."""
     counts = text.value_counts()
-    if len(counts) <= _FEW or counts.index[0].strip("0") or counts.iloc[0] < max(10, 2 * counts.iloc[1]):
+    if len(counts) <= FEW or counts.index[0].strip("0") or counts.iloc[0] < max(10, 2 * counts.iloc[1]):
         return False
     return bool(counts[counts.index.str.startswith("0")].sum() >= 0.8 * counts.sum())
 
 
 def _unit(text: pd.Series) -> str | None:
     """The word that follows every number, as in 12.5 kg."""
-    first = re.fullmatch(_WITH_UNIT, text.iloc[0]) if len(text) > _FEW else None
+    first = re.fullmatch(_WITH_UNIT, text.iloc[0]) if len(text) > FEW else None
     return first["unit"] if first and text.str.fullmatch(f"-?{_BODY} {first['unit']}").all() else None
 
 
@@ -120,10 +167,12 @@ def _column(rule: Cleaning, numbers: Floats, cells: Cells, strays: Bools, shaped
     column = Column(rule, pd.Series(rule.without_codes(numbers)[cells.codes]), _remarks(rule))
     column.markers = [text for text in cells.text[~read & ~strays] if text]
     _check_signs(column, cells, numbers)
+    if _LIMIT_SIGNS.intersection(rule.symbols):
+        _mark_limits(column, cells)
     if not strays.any():
         return column
     share = cells.counts[read].sum() / cells.counts[read | strays].sum()
-    is_measured = read.sum() > _FEW or (
+    is_measured = read.sum() > FEW or (
         read.sum() > 2 and bool((numbers[read] != numbers[read].round()).any())
     )
     both_marks = all(cells.text[shaped].str.fullmatch(rf"-?\d+[{mark}]\d+").any() for mark in MARKS)
@@ -153,17 +202,36 @@ def _remarks(rule: Cleaning) -> list[str]:
     remarks = []
     if rule.thousands:
         remarks.append(f"{rule.thousands!r} was read as a thousands separator in {{}}.")
-    if rule.symbols:
-        example = ", so 8.9% is 8.9" if "%" in rule.symbols else ""
-        remarks.append(f"The numbers in {{}} were read without {quoted(rule.symbols)}{example}.")
+    if units := _units(rule):
+        example = ", so 8.9% is 8.9" if "%" in units else ""
+        remarks.append(f"The numbers in {{}} were read without {quoted(units)}{example}.")
     if rule.accounting:
         remarks.append("Brackets or a trailing minus were read as a negative sign in {}.")
     return remarks
 
 
+def _units(rule: Cleaning) -> tuple[str, ...]:
+    """The signs that are deleted without a trace."""
+    converted = _LIMIT_SIGNS | ({"%"} if rule.percent == "fraction" else set())
+    return tuple(symbol for symbol in rule.symbols if symbol not in converted)
+
+
+def _mark_limits(column: Column, cells: Cells) -> None:
+    for side in LIMIT_MARKS:
+        marks = column.values.mask(column.values.notna(), limit_marks(cells, side))
+        if (marked := marks.to_numpy() == 1).any():
+            column.limits[side] = marks
+            example = cells.text.iloc[cells.codes[marked.argmax()]]
+            message = (
+                f"Column {column.name!r} holds a limit such as {quoted([example])} in {rows_where(marked)}. "
+                "Each is read as the limit itself, and a second feature marks those rows."
+            )
+            column.warn("limit", message)
+
+
 def _check_signs(column: Column, cells: Cells, numbers: Floats) -> None:
     """Signs are deleted, which is harmless only if all the cells are in one unit."""
-    symbols, units = column.rule.symbols, None
+    symbols, units = _units(column.rule), None
     if len(symbols) > 1:
         units = quoted(symbols)
     elif symbols == ("%",) and (~cells.text.str.contains("%").to_numpy() & (np.abs(numbers) > 0)).any():

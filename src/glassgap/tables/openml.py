@@ -10,6 +10,7 @@ from typing import Annotated, TypeVar, cast
 from urllib.parse import urljoin, urlsplit
 
 import pooch
+import pyarrow.parquet
 import requests
 from pydantic import AliasPath, BaseModel, BeforeValidator, Field, ValidationError
 
@@ -23,6 +24,11 @@ _PAUSES = (1.0, 4.0, 10.0)
 _PASSING_REFUSALS = (408, 429)
 # OpenML answers 412 to any request it cannot meet. This code within it means that its database is busy.
 _DATABASE_BUSY = 107
+
+_CHECKSUM_REMEDY = (
+    "It arrived whole, so OpenML's record is probably out of date, or a proxy changes the file. Nothing was "
+    "kept. Report it to OpenML or, if you trust the file, download {url} and give its path and --target."
+)
 
 T = TypeVar("T")
 
@@ -39,6 +45,7 @@ _Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 class _Description(BaseModel, str_strip_whitespace=True, coerce_numbers_to_str=True):
     url: str
     md5_checksum: str
+    parquet_url: str | None = None
     name: str | None = None
     status: str = "active"
     default_target_attribute: _Names = ()
@@ -83,12 +90,9 @@ def fetch_dataset(dataset_id: int | str) -> OpenMLFile:
     number = int(dataset_id)
     subject = f"OpenML dataset {number}"
     about = _fetch(subject, f"data/{number}", f"{number}.json", _read_description)
-    path = _fetch(subject, about.url, f"{number}.arff", Path, about.md5_checksum)
-    targets, ignored, notes = (
-        about.default_target_attribute,
-        about.ignore_attribute + about.row_id_attribute,
-        [],
-    )
+    notes: list[str] = []
+    path = _parquet_copy(subject, number, about, notes) or _arff_file(subject, number, about)
+    targets, ignored = about.default_target_attribute, about.ignore_attribute + about.row_id_attribute
     if about.status != "active":
         notes.append(f"OpenML marks dataset {number} as {about.status}, so it may have known faults.")
     if len(targets) > 1:
@@ -99,6 +103,33 @@ def fetch_dataset(dataset_id: int | str) -> OpenMLFile:
     return OpenMLFile(
         path, about.name or f"openml_{number}", target, tuple(dict.fromkeys(ignored)), tuple(notes)
     )
+
+
+def _parquet_copy(subject: str, number: int, about: _Description, notes: list[str]) -> Path | None:
+    """Smaller and quicker than ARFF. A table that was once read from ARFF stays so, and its runs resume."""
+    cached = {path.suffix for path in _cache_folder().glob(f"{number}.*")}
+    if not about.parquet_url or (".arff" in cached and ".parquet" not in cached):
+        return None
+    try:
+        return _fetch(subject, about.parquet_url, f"{number}.parquet", _whole_parquet)
+    except GlassgapError:
+        notes.append("OpenML's Parquet copy could not be fetched, so its ARFF file was read.")
+        return None
+
+
+def _whole_parquet(path: Path) -> Path:
+    """OpenML gives no checksum for these. A file that is cut off lacks the footer."""
+    pyarrow.parquet.read_metadata(path)
+    return path
+
+
+def _arff_file(subject: str, number: int, about: _Description) -> Path:
+    try:
+        return _fetch(subject, about.url, f"{number}.arff", Path, about.md5_checksum)
+    except GlassgapError:
+        # The description may be what is out of date, so the next try asks for it again.
+        (_cache_folder() / f"{number}.json").unlink(missing_ok=True)
+        raise
 
 
 def fetch_suite(suite_id: int | str) -> list[int]:
@@ -147,6 +178,7 @@ def _fetch(subject: str, address: str, name: str, read: Callable[[Path], T], md5
     downloader = pooch.HTTPDownloader(chunk_size=2**20, timeout=_TIMEOUT_SECONDS, headers=agent)
     for pause in (0.0, *_PAUSES):
         time.sleep(pause)
+        remedy = "Check the connection and repeat the command; finished downloads are kept."
         try:
             return read(
                 Path(pooch.retrieve(url, md5 and f"md5:{md5}", name, path.parent, downloader=downloader))
@@ -157,18 +189,18 @@ def _fetch(subject: str, address: str, name: str, read: Callable[[Path], T], md5
             problem = (
                 "timed out" if isinstance(error, requests.Timeout) else f"the connection failed ({error})"
             )
-        except ValidationError:
+        except (ValidationError, pyarrow.ArrowInvalid):
             path.unlink(missing_ok=True)
-            problem = "the answer was not the JSON that OpenML sends"
+            problem = "the answer was not what OpenML sends"
         except ValueError:
-            problem = "the file did not match its MD5 checksum"
+            problem, remedy = "the file did not match its MD5 checksum", _CHECKSUM_REMEDY.format(url=url)
         except OSError as error:
             raise GlassgapError(
                 f"Could not write {path}: {error}. Set GLASSGAP_CACHE to a folder with room to write."
             ) from error
     raise GlassgapError(
-        f"Could not fetch {subject} from {urlsplit(url).netloc} in {len(_PAUSES) + 1} tries: {problem}. "
-        "Check the connection and repeat the command; finished downloads are kept."
+        f"Could not fetch {subject} from {urlsplit(url).netloc} in {len(_PAUSES) + 1} tries: "
+        f"{problem}. {remedy}"
     )
 
 

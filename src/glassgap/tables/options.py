@@ -17,6 +17,19 @@ def _codes(given: Any) -> tuple[str, ...]:
     return texts(given)
 
 
+def _orders(given: Any) -> tuple[str, ...]:
+    """From Python, also ``{column: labels}``, with None for a column that has no order."""
+    if not isinstance(given, dict):
+        return texts(given)
+    return tuple(f"{column}={_listed(labels)}" for column, labels in given.items())
+
+
+def _listed(labels: Any) -> str:
+    if labels is None or isinstance(labels, str):
+        return labels or "none"
+    return ",".join('"{}"'.format(label.replace('"', '""')) for label in texts(labels))
+
+
 def _task(name: object) -> str:
     from glassgap.tasks.registry import task_named
 
@@ -34,6 +47,13 @@ class ReadOptions(OptionSet):
     drop: tuple[str, ...] = _columns("Columns to leave out, as a,b.")
     keep: tuple[str, ...] = _columns("Columns to use though they look like ids or text.")
     categorical: tuple[str, ...] = _columns("Columns whose values are labels, as a,b.")
+    order: tuple[str, ...] = option(
+        (),
+        "A column's labels from lowest to highest, or COL=none. Bands such as 18-24 are ordered anyway.",
+        "COL=a,b,c",
+        parse=_orders,
+        repeatable=True,
+    )
     missing: tuple[str, ...] = option(
         (),
         "A value that means missing, everywhere or in one column. Repeat for more.",
@@ -52,7 +72,7 @@ class ReadOptions(OptionSet):
 
 
 # They say what to learn, which a saved model has settled.
-FOR_TRAINING = ("task", "positive", "drop", "keep", "categorical")
+FOR_TRAINING = ("task", "positive", "drop", "keep", "categorical", "order")
 
 
 @dataclass(frozen=True)

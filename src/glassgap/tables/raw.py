@@ -1,6 +1,7 @@
 """A table as its source holds it, and the naming of its columns."""
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -24,12 +25,42 @@ class Request:
     """What the caller knows before the file is opened.
 
     `expected` are names of columns that should be there, which help to find the header and the sheet.
+    `as_text` names columns that may be labels, in which 1.1 and 1.10 must stay as they are written.
     With `for_scoring`, a row of empty cells is a case whose values are all missing.
     """
 
     options: ReadOptions = field(default_factory=ReadOptions)
     expected: tuple[str, ...] = ()
     for_scoring: bool = False
+    as_text: tuple[str, ...] = ()
+
+    def may_be_labels(self, heading: str) -> bool:
+        """Entries are split into names only later, so this errs towards yes."""
+        entries = (*self.as_text, *self.options.categorical, *self.options.order)
+        return self.for_scoring or any(
+            tidy_name(heading).casefold() in tidy_name(e).casefold() for e in entries
+        )
+
+
+@dataclass
+class Declared:
+    """What a source says about one column, beyond its cells."""
+
+    is_nominal: bool = False
+    # Labels to take exactly as they are, even NA, or two that differ only in case.
+    levels: tuple[str, ...] = ()
+    order: tuple[str, ...] = ()
+    labels: dict[str, str] = field(default_factory=dict)
+    # The cells are blank already, but a copy in another format may hold these codes.
+    missing: tuple[str, ...] = ()
+    missing_ranges: tuple[tuple[float, float], ...] = ()
+    is_percent: bool = False
+    is_duration: bool = False
+    date_formats: tuple[str, ...] = ()
+    # What dates are stored as, for a model that learnt those numbers.
+    numbers: pd.Series | None = None
+    # Why the cells cannot be trusted. It counts only if the column is needed.
+    fault: str | None = None
 
 
 @dataclass
@@ -43,16 +74,23 @@ class RawTable:
     decimal: str | None = None
     # Whether a column that is numbers already was written with a decimal point.
     shows_decimal_point: bool = False
-    nominal: set[str] = field(default_factory=set)
-    labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    declared: dict[str, Declared] = field(default_factory=lambda: defaultdict(Declared))
     # The source's own heading, for each column whose name was tidied.
     headings: dict[str, str] = field(default_factory=dict)
     target: str | None = None
     positive: str | None = None
     ignored: tuple[str, ...] = ()
+    # The column that holds the source's own weights for its rows.
+    weights: str | None = None
 
     @classmethod
-    def of(cls, headings: Sequence[str], columns: Sequence[pd.Series], notes: list[str]) -> "RawTable":
+    def of(
+        cls,
+        headings: Sequence[str],
+        columns: Sequence[pd.Series],
+        notes: list[str],
+        declared: Sequence[Declared] = (),
+    ) -> "RawTable":
         """Name the columns, each differently. Those with neither a name nor a value are dropped."""
         names = [tidy_name(heading) for heading in headings]
         taken, table, renamed, unnamed = set(names), cls({}, notes), [], 0
@@ -72,6 +110,8 @@ class RawTable:
             elif name != headings[position - 1]:
                 table.headings[name] = headings[position - 1]
             table.columns[name] = values
+            if declared:
+                table.declared[name] = declared[position - 1]
         if unnamed:
             notes.append(f"Columns with neither a name nor a value were dropped: {unnamed:,}.")
         if renamed:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from glassgap.tables.inference import Wanted, infer_columns, reading_notes
 from glassgap.tables.options import ReadOptions
+from glassgap.tables.order import put_in_order, stated_orders
 from glassgap.tables.raw import Request
 from glassgap.tables.sources import opened
 
@@ -18,7 +19,7 @@ def read_table(source: Any, **options: Any) -> pd.DataFrame:
     source : path, str, data frame or array
         A file, ``builtin:NAME``, ``openml:ID``, a pandas or Polars frame, or a two-dimensional array.
     **options
-        ``drop``, ``categorical``, ``missing``, ``sheet``, ``sep``, ``decimal``, ``encoding``,
+        ``drop``, ``categorical``, ``order``, ``missing``, ``sheet``, ``sep``, ``decimal``, ``encoding``,
         ``no_header`` and ``date_order``, as on the command line.
 
     Returns
@@ -39,10 +40,14 @@ def read_table(source: Any, **options: Any) -> pd.DataFrame:
     settings = ReadOptions.from_keywords(**options)
     with opened(source, Request(settings)) as table:
         dropped = table.find_all(settings.drop, "--drop")
-        wanted = Wanted(labels=table.find_all(settings.categorical, "--categorical"))
+        orders = stated_orders(table, settings.order)
+        labels = table.find_all(settings.categorical, "--categorical")
+        wanted = Wanted(labels=labels | {name for name in orders if orders[name]})
         columns = [
             c.require() for c in infer_columns(table, settings, wanted).values() if c.name not in dropped
         ]
+        for column in columns:
+            put_in_order(column, orders.get(column.name), table.declared[column.name].order)
     frame = pd.DataFrame({column.name: column.values for column in columns}, copy=False)
     warnings = [check["message"] for column in columns for check in column.checks]
     frame.attrs["notes"] = [*map(str, table.notes), *reading_notes(columns), *warnings]

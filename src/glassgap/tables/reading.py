@@ -25,6 +25,8 @@ class ColumnReading(TypedDict):
     heading: NotRequired[str]
     levels: NotRequired[int]
     examples: NotRequired[list[str]]
+    # Every label from lowest to highest, where they have an order.
+    order: NotRequired[list[str]]
     range: NotRequired[list[float] | list[str]]
 
 

@@ -46,7 +46,14 @@ def _load(source: object, request: Request) -> RawTable:
         fetched = fetch_dataset(rest)
         table = _load(fetched.path, request)
         table.notes += fetched.notes
-        table.name, table.target, table.ignored = fetched.name, fetched.target, fetched.ignored
+        table.name, table.target, table.ignored = (
+            fetched.name,
+            fetched.target,
+            table.ignored + fetched.ignored,
+        )
+        for declared in table.declared.values():
+            # Its Parquet copies mark every nominal column as ordered. They mean what the ARFF file does.
+            declared.levels, declared.order = declared.levels or declared.order, ()
         return table
     if rest.startswith("//"):
         raise InputError("Addresses are not fetched. Download the file and give its path.")

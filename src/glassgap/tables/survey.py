@@ -11,10 +11,12 @@ from glassgap.errors import InputError
 from glassgap.tables import checks
 from glassgap.tables.cleaning import Cleaning
 from glassgap.tables.column import Column
-from glassgap.tables.features import MANY_LEVELS, Unused, features_of, is_named_as_id, why_unused
+from glassgap.tables.dates import is_time_of_day
+from glassgap.tables.features import MANY_LEVELS, Unused, features_of, is_named_as_id, on_rows, why_unused
 from glassgap.tables.inference import Wanted, infer_columns, reading_notes, remarks_on
 from glassgap.tables.leaks import find_leaks
 from glassgap.tables.options import ReadOptions, Roles
+from glassgap.tables.order import put_in_order, stated_orders
 from glassgap.tables.raw import RawTable
 from glassgap.tables.reading import Check, ColumnReading, Reading
 from glassgap.tables.repeats import find_repeats
@@ -72,6 +74,8 @@ class Survey:
             levels = values.cat.categories
             commonest = np.argsort(-np.bincount(values.cat.codes.astype(int) + 1)[1:], kind="stable")
             described["levels"], described["examples"] = len(levels), levels[commonest[:5]].tolist()
+            if values.cat.ordered:
+                described["order"] = levels.tolist()
         elif described["missing"] < len(values):
             described["range"] = _range(column)
         return described
@@ -82,16 +86,21 @@ def _range(column: Column) -> list[float] | list[str]:
     ends = np.fmin.reduce(values), np.fmax.reduce(values)
     if column.kind == "numeric":
         return [float(end) for end in ends]
-    return [str(pd.Timestamp(end)).removeprefix("1900-01-01 ").removesuffix(" 00:00:00") for end in ends]
+    if is_time_of_day(column.rule):
+        return [str(pd.Timestamp(end).time()) for end in ends]
+    return [str(pd.Timestamp(end)).removesuffix(" 00:00:00") for end in ends]
 
 
 def survey_table(table: RawTable, target_name: str | None, options: ReadOptions, roles: Roles) -> Survey:
     by_role = {
         role: table.find(name, "--" + role.replace("_", "-")) for role, name in vars(roles).items() if name
     }
-    labels = table.find_all(options.categorical, "--categorical")
+    orders = stated_orders(table, options.order)
+    labels = table.find_all(options.categorical, "--categorical") | {name for name in orders if orders[name]}
     kept = table.find_all(options.keep, "--keep") | labels
     unused = _set_aside(table, target_name, by_role, options, kept)
+    if misplaced := [name for name in (target_name, *by_role.values()) if name and orders.get(name)]:
+        raise InputError(f"--order is for features, and {misplaced[0]!r} is not one. Take it out of --order.")
     quantities = {by_role[role] for role in ("time", "weight", "incumbent") if role in by_role}
     if options.task and not task_named(options.task).has_classes and target_name:
         quantities.add(target_name)
@@ -110,7 +119,7 @@ def survey_table(table: RawTable, target_name: str | None, options: ReadOptions,
     survey = Survey(table, columns, target, rows, unused, [*table.notes, *(target.notes if target else [])])
     for role, name in by_role.items():
         survey.by_row[role] = role_values(role, columns[name].require(), rows, survey.notes)
-    _add_features(survey, kept)
+    _add_features(survey, kept, orders)
     survey.notes += reading_notes(needed)
     _add_checks(survey, needed)
     return survey
@@ -135,23 +144,23 @@ def _set_aside(
     return unused | ({target: Unused("the target")} if target else {})
 
 
-def _add_features(survey: Survey, kept: set[str]) -> None:
+def _add_features(survey: Survey, kept: set[str], orders: dict[str, list[str]]) -> None:
     features, taken = {}, set(survey.columns)
     for name, column in survey.columns.items():
         if name in survey.unused:
             continue
-        values = column.values
-        if len(survey.rows) < len(values):
-            values = values.iloc[survey.rows].reset_index(drop=True)
-        unused = why_unused(column, values, name in kept)
+        put_in_order(column, orders.get(name), survey.table.declared[name].order)
+        unused = why_unused(column, on_rows(column.values, survey.rows), name in kept)
         if unused is None or not is_named_as_id(name):
             column.require()
-        made = {} if unused else features_of(column, values, taken)
+        made = {} if unused else features_of(column, survey.rows, taken)
         if not made:
             survey.unused[name] = unused or Unused("constant to the minute")
             continue
         for feature, (rule, feature_values) in made.items():
             survey.rules[feature], features[feature] = rule, feature_values
+        if column.kind == "categorical" and name not in kept:
+            checks.check_numbers_among_labels(column)
         column.remarks += _remarks_on_use(column, [rule for rule, _ in made.values()])
     survey.features = pd.DataFrame(features, index=pd.RangeIndex(len(survey.rows)), copy=False)
 
@@ -185,6 +194,9 @@ def _add_checks(survey: Survey, needed: list[Column]) -> None:
     numbers = {n: v for n, v in numbers.items() if n in survey.rules or (target and n == target.name)}
     survey.checks += checks.check_missing_codes(numbers, target.name if target else None)
     survey.checks += [check for column in needed for check in column.checks]
+    if (weights := survey.table.weights) and "weight" not in survey.by_row:
+        message = f"The file's own row weights were not used. To use them, give {flag('weight', weights)}."
+        survey.checks.append(Check(kind="unused_weights", column=weights, message=message))
     if "group" not in survey.by_row:
         survey.checks += [unused.check for unused in survey.unused.values() if unused.check]
     if survey.rules:

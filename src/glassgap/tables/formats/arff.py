@@ -2,18 +2,53 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 import pyarrow as pa
 
 from glassgap.errors import InputError
-from glassgap.tables.raw import RawTable, Unread
+from glassgap.tables.cleaning import ZONE
+from glassgap.tables.raw import Declared, RawTable, Unread, unused_name
+from glassgap.tables.wording import flag, quoted, rows_where
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.I)
 _CELL = re.compile(rf"(?:^|,)\s*((?:\d+\s+)?(?:{_QUOTED})|[^,]*)")
+_LEVELS = re.compile(rf"\{{((?:{_QUOTED}|[^}}])*)\}}")
+_QUOTED_OR_PERCENT = re.compile(rf"{_QUOTED}|%")
+_WEIGHT = re.compile(r"(.*?[^\s,])[\s,]+\{\s*([-+.\deE]+)\s*\}")
+_WEIGHT_NAME = "row weight"
+# Java's letters for the parts of a date. A time zone is ignored here, as everywhere.
+_DATE_FIELDS = {
+    "yyyy": "%Y",
+    "y": "%Y",
+    "yy": "%y",
+    "M": "%m",
+    "MM": "%m",
+    "MMM": "%b",
+    "MMMM": "%B",
+    "d": "%d",
+    "dd": "%d",
+    "H": "%H",
+    "HH": "%H",
+    "h": "%I",
+    "hh": "%I",
+    "m": "%M",
+    "mm": "%M",
+    "s": "%S",
+    "ss": "%S",
+    "SSS": "%f",
+    "a": "%p",
+    "EEE": "%a",
+    "EEEE": "%A",
+    "Z": "",
+    "z": "",
+    "X": "",
+    "XX": "",
+    "XXX": "",
+}
 
 Lines = Iterator[tuple[int, str]]
 
@@ -21,9 +56,8 @@ Lines = Iterator[tuple[int, str]]
 @dataclass(frozen=True)
 class _Attribute:
     name: str
-    is_nominal: bool
-    # What a sparse row means by leaving the attribute out.
-    default: str
+    levels: tuple[str, ...] = ()
+    date_format: str | None = None
 
 
 def is_arff(data: bytes) -> bool:
@@ -39,17 +73,67 @@ def open_arff(data: bytes, notes: list[str]) -> Unread:
 
 
 def _read_data(lines: Lines, attributes: list[_Attribute], notes: list[str]) -> RawTable:
-    defaults = [attribute.default for attribute in attributes]
-    rows = [_read_row(number, line, defaults) for number, line in lines]
+    # A sparse row leaves out a number that is 0, and a label that is the first.
+    defaults = [(*attribute.levels, "0")[0] for attribute in attributes]
+    rows, weights = [], {}
+    for number, line in lines:
+        if "%" in line:
+            line = _without_comment(line, attributes)
+        if line.endswith("}") and (weighted := _WEIGHT.fullmatch(line)):
+            line, weights[len(rows)] = weighted.groups()
+        rows.append(_read_row(number, line, defaults))
     cells = zip(*rows, strict=True) if rows else [()] * len(attributes)
-    columns = [
-        pd.Series(pa.array([None if c == "?" else c for c in column], pa.large_string()), dtype="str")
-        for column in cells
-    ]
-    table = RawTable.of([attribute.name for attribute in attributes], columns, notes)
-    table.nominal = {name for name, a in zip(table.columns, attributes, strict=False) if a.is_nominal}
+    found = [_column(attribute, column) for attribute, column in zip(attributes, cells, strict=True)]
+    table = RawTable.of([a.name for a in attributes], [c for c, _ in found], notes, [d for _, d in found])
     table.decimal = "."
+    if weights:
+        name = unused_name(_WEIGHT_NAME, set(table.columns))
+        table.columns[name] = pd.Series([weights.get(row, "1") for row in range(len(rows))], dtype="str")
+        table.ignored, table.weights = (name,), name
     return table
+
+
+def _without_comment(line: str, attributes: list[_Attribute]) -> str:
+    """A percent sign starts a comment, unless the row needs what follows, as it does with a bare 7.1%."""
+    for sign in (found for found in _QUOTED_OR_PERCENT.finditer(line) if found[0] == "%"):
+        before = line[: sign.start()]
+        is_in_last_cell = len(_split(before)) >= len(attributes)
+        if not before[-1].isalnum() or (is_in_last_cell and _split(line)[-1] not in attributes[-1].levels):
+            return before.strip()
+    return line
+
+
+def _column(attribute: _Attribute, cells: Sequence[str]) -> tuple[pd.Series, Declared]:
+    values = pd.Series(
+        pa.array([None if cell == "?" else cell for cell in cells], pa.large_string()), dtype="str"
+    )
+    if attribute.date_format is None:
+        levels = tuple(level.strip() for level in attribute.levels if level != "?")
+        return values, Declared(is_nominal=bool(attribute.levels), levels=levels)
+    declared = Declared(date_formats=(attribute.date_format,), numbers=values)
+    dates = pd.to_datetime(
+        values.str.replace(ZONE, r"\1", regex=True), format=attribute.date_format, errors="coerce"
+    )
+    if (unread := (dates.isna() & values.notna()).to_numpy()).any():
+        declared.fault = (
+            f"Column {attribute.name!r} is not a date in its declared format in {rows_where(unread)} "
+            f"({quoted(values[unread][:1])}). Correct one or the other, or give "
+            f"{flag('drop', attribute.name)}."
+        )
+    # Two-digit years stay text, to be given their century like any others.
+    return (values if "%y" in attribute.date_format else dates), declared
+
+
+def _date_format(declaration: str) -> str | None:
+    """For strptime. None leaves the dates to be recognised as in any text file."""
+    match = re.match(rf"date\s+({_QUOTED}|[^\s%]+)", declaration, re.I)
+    pattern = _unquoted(match[1]) if match else ""
+    parts = [part[0] for part in re.finditer(r"'[^']*'|([A-Za-z])\1*|[^A-Za-z']+", pattern)]
+    if any(part.isalpha() and part not in _DATE_FIELDS for part in parts):
+        return None
+    layout = "".join(_DATE_FIELDS.get(part, part.strip("'").replace("%", "%%")) for part in parts)
+    layout = layout.strip().removesuffix("Z")
+    return layout if "%y" in layout.lower() else None
 
 
 def _read_attributes(lines: Lines) -> list[_Attribute]:
@@ -62,9 +146,9 @@ def _read_attributes(lines: Lines) -> list[_Attribute]:
         match = _ATTRIBUTE.fullmatch(line)
         if match is None or match[2].lower().startswith("relational"):
             raise InputError(f"The ARFF header has no plain attribute on line {number:,}. Correct that line.")
-        is_nominal = match[2].startswith("{")
-        default = _unquoted(_split(match[2][1:].rpartition("}")[0])[0]) if is_nominal else "0"
-        attributes.append(_Attribute(_unquoted(match[1]), is_nominal, default))
+        listed = _LEVELS.match(match[2])
+        levels = tuple(map(_unquoted, _split(listed[1]))) if listed else ()
+        attributes.append(_Attribute(_unquoted(match[1]), levels, _date_format(match[2])))
     raise InputError("The ARFF file has no @data line, so it looks cut off. Copy it again.")
 
 

@@ -13,10 +13,12 @@ from glassgap.errors import InputError
 from glassgap.tables.formats import dialect as dialects
 from glassgap.tables.formats.dialect import Dialect
 from glassgap.tables.formats.layout import (
+    ABSENT,
     SAMPLE_ROWS,
     Layout,
     Row,
     assemble,
+    case_rows,
     find_layout,
     is_comment,
     is_value,
@@ -64,13 +66,13 @@ def _read(
     skipped_lines = sample[layout.first_data_row - 1][1] if layout.first_data_row else 0
     header = _aligned_header(layout, rows[layout.first_data_row :], dialect, lines[-1], notes)
     width = len(header) if header else layout.width
-    # A model may know 1.10 as a label, so for scoring every cell stays text.
-    decimals = set() if request.for_scoring else decimal_columns(rows[layout.first_data_row :], width)
+    decimals = decimal_columns(rows[layout.first_data_row :], width)
+    decimals = {n for n in decimals if not request.may_be_labels(header[n] if header else "")}
     columns = read_regular(data, skipped_lines, dialect, width, decimals)
     if columns is None:
         columns = _read_irregular(data, skipped_lines, dialect, header, layout.width, request, notes)
     series = for_each_column(pa.ChunkedArray.to_pandas, columns, len(columns[0]))
-    table = assemble(header, series, request, notes)
+    table = assemble(header, series, case_rows(header, series, request, notes), notes)
     table.separator = dialect.separator
     table.shows_decimal_point = any(column.type == pa.float64() for column in columns)
     return table
@@ -133,8 +135,25 @@ def _records(data: bytes, dialect: Dialect) -> Iterator[Record]:
                     f"A quote that opens on line {first:,} is not closed properly. "
                     "Correct that line or, if the file is cut off, copy it again."
                 ) from None
+            if _swallows_rows(row, pending, dialect):
+                raise InputError(
+                    f"The quotes on lines {first:,} and {last:,} make one cell of {len(pending):,} lines "
+                    "that look like rows. If they are ditto marks or slips, remove or replace them."
+                )
         pending.clear()
         yield first, last, row
+
+
+def _swallows_rows(row: Row, lines: list[str], dialect: Dialect) -> bool:
+    """Whether most lines of a row are whole rows by themselves, with values where this one has them."""
+    values = [position for position, cell in enumerate(row) if is_value(cell.strip())]
+    alone = [cells for cells in dialect.rows(line.replace(dialect.quote, "") for line in lines) if any(cells)]
+    alike = sum(
+        len(cells) == len(row) and all(is_value(cells[n]) or cells[n].lower() in ABSENT for n in values)
+        for cells in alone
+    )
+    # Two lines of an address may each hold one comma by chance.
+    return alike > max(len(alone) / 2, 1 if values else 2)
 
 
 def _aligned_header(
@@ -183,8 +202,10 @@ def _even_rows(
 ) -> Iterator[Row]:
     """Rows of `width` cells. Only empty cells beyond the first `needed` may be added or removed."""
     remarks: list[tuple[int, Row]] = []
-    comments, gap = 0, 0
-    for line, _, row in records:
+    comments, gap, long_rows = 0, 0, []
+    for line, last_line, row in records:
+        if last_line > line:
+            long_rows.append(line)
         if len(row) != width and not "".join(row).strip():
             gap += 1
         elif needed <= len(row) and not "".join(row[width:]).strip():
@@ -200,6 +221,11 @@ def _even_rows(
             remarks.append((line, row))
         else:
             raise _ragged(line, row, needed, is_last=next(records, None) is None)
+    if long_rows:
+        notes.append(
+            f"A quoted cell runs over several lines in {counted(len(long_rows), 'row')}, first from line "
+            f"{long_rows[0]:,}."
+        )
     if comments:
         notes.append(Skipped(f"Skipped {counted(comments, 'comment line')}."))
     if remarks:

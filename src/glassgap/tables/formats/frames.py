@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from glassgap.errors import InputError
 from glassgap.tables.cells import cell_text
-from glassgap.tables.raw import RawTable, Unread
+from glassgap.tables.raw import Declared, RawTable, Unread
 
 
 def open_in_memory(source: object) -> Unread:
@@ -43,13 +43,20 @@ def from_frame(frame: pd.DataFrame, notes: list[str]) -> RawTable:
     if any(name is not None for name in frame.index.names):
         notes.append("The frame's index is not a column; reset_index() would make it one.")
     names = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
-    columns = [_plain(name, values, notes) for name, (_, values) in zip(names, frame.items(), strict=True)]
-    table = RawTable.of(names, columns, notes)
-    table.nominal = {name for name, values in table.columns.items() if values.dtype == "category"}
-    return table
+    columns = [_plain(name, values) for name, (_, values) in zip(names, frame.items(), strict=True)]
+    declared = [_declared(values) for values in columns]
+    columns = [values / pd.Timedelta(days=1) if values.dtype.kind == "m" else values for values in columns]
+    return RawTable.of(names, columns, notes, declared)
 
 
-def _plain(name: str, values: pd.Series, notes: list[str]) -> pd.Series:
+def _declared(values: pd.Series) -> Declared:
+    if not isinstance(values.dtype, pd.CategoricalDtype):
+        return Declared(is_duration=values.dtype.kind == "m")
+    order = map(cell_text, values.cat.categories.tolist()) if values.cat.ordered else ()
+    return Declared(is_nominal=True, order=tuple(order))
+
+
+def _plain(name: str, values: pd.Series) -> pd.Series:
     values = values.reset_index(drop=True)
     if isinstance(values.dtype, pd.SparseDtype):
         values = values.sparse.to_dense()
@@ -59,9 +66,6 @@ def _plain(name: str, values: pd.Series, notes: list[str]) -> pd.Series:
         values = values.dt.to_timestamp()
     if values.dtype == object:
         values = values.infer_objects()
-    if values.dtype.kind == "m":
-        notes.append(f"The durations in {name!r} are counted in days.")
-        return values / pd.Timedelta(days=1)
     if values.dtype.kind == "c":
         raise InputError(f"Column {name!r} holds complex numbers. Split it into two columns, or remove it.")
     if values.dtype.kind == "S":
@@ -80,7 +84,8 @@ def open_arrow(data: bytes, notes: list[str]) -> Unread:
 
     with _refusing_damage():
         if data.startswith(b"PAR1"):
-            file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
+            # In nanoseconds, the old INT96 timestamps would wrap round after 2262.
+            file = pyarrow.parquet.ParquetFile(pa.BufferReader(data), coerce_int96_timestamp_unit="us")
             return Unread(file.metadata.num_rows, file.metadata.num_columns, lambda: _read(file.read, notes))
         table = pyarrow.feather.read_table(pa.BufferReader(data))
         return Unread(table.num_rows, table.num_columns, lambda: _read(lambda: table, notes))

@@ -2,23 +2,24 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Ints
+from glassgap.arrays import Bools, Ints
 from glassgap.errors import InputError
 from glassgap.tables import markers
 from glassgap.tables.cells import cell_text
-from glassgap.tables.raw import RawTable, Request, Skipped, is_blank, tidy_name
+from glassgap.tables.raw import Declared, RawTable, Request, Skipped, is_blank, tidy_name
 from glassgap.tables.wording import counted, quoted
 
 SAMPLE_ROWS = 200
 _VALUE = re.compile(r"(?:[A-Z]{3} |R\$)?\W*\d(?:[\d\W]|[eT](?=[-+\d]))*(?:Z|[AP]M| [A-Z]{3})?", re.I)
 _TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|sum:?|summe:?|gesamt:?|totaal:?|totale:?", re.I)
-_ABSENT = frozenset(["", *markers.AMONG_NUMBERS])
+ABSENT = frozenset(["", *markers.AMONG_NUMBERS])
 
 Row = list[str]
 
@@ -46,7 +47,7 @@ def is_value(cell: str) -> bool:
 
 
 def is_comment(row: Row) -> bool:
-    return row[0].startswith("#") and row[0].lower() not in _ABSENT
+    return row[0].startswith("#") and row[0].lower() not in ABSENT
 
 
 def is_remark(row: Row) -> bool:
@@ -132,10 +133,10 @@ def _weigh(filled: dict[int, Row], number: int) -> _Evidence:
     below = [other for n, other in filled.items() if n > number and other != row]
     words, values, new, known = 0, [], 0, 0
     for position, cell in enumerate(row[:300]):
-        if cell.lower() in _ABSENT:
+        if cell.lower() in ABSENT:
             continue
         column = [other[position].lower() for other in below if position < len(other)]
-        column = [other for other in column if other not in _ABSENT]
+        column = [other for other in column if other not in ABSENT]
         if 2 * sum(map(is_value, column[:30])) > len(column[:30]) or (not column and is_value(cell)):
             values += [cell] * is_value(cell)
             words += not is_value(cell)
@@ -168,8 +169,12 @@ def _after_units(filled: dict[int, Row], header: int, notes: list[str]) -> int:
     if second is not None:
         evidence = _weigh(filled, second)
         is_rule = all(re.fullmatch(r"[-=+: ]{3,}", cell) for cell in filled[second] if cell)
-        words, cells = evidence.words_over_values, sum(cell.lower() not in _ABSENT for cell in filled[second])
+        words, cells = evidence.words_over_values, sum(cell.lower() not in ABSENT for cell in filled[second])
         is_units = words > 1 or words == cells == 1 < len(filled[second])
+        dashes = sum(map(_is_dash, filled[second]))
+        # Where later rows have dashes too, they mark gaps.
+        if dashes and not any(_is_dash(cell) for n, row in filled.items() if n > second for cell in row):
+            is_units = is_units or words > 0 or dashes == sum(map(bool, filled[second])) > 1
         if is_rule or (is_units and not evidence.values and not evidence.known_labels):
             notes.append(
                 Skipped(f"Skipped a second row of headings: {quoted(filter(None, filled[second]), 3)}.")
@@ -178,8 +183,24 @@ def _after_units(filled: dict[int, Row], header: int, notes: list[str]) -> int:
     return header + 1
 
 
-def assemble(header: Row | None, columns: list[pd.Series], request: Request, notes: list[str]) -> RawTable:
-    """The table without the rows that are not cases."""
+def _is_dash(cell: str) -> bool:
+    return bool(cell) and not cell.strip("-\u2013\u2014\u2212[]()")
+
+
+def assemble(
+    header: Row | None,
+    columns: list[pd.Series],
+    keep: Bools,
+    notes: list[str],
+    declared: Sequence[Declared] = (),
+) -> RawTable:
+    if not keep.all():
+        columns = [column[keep].reset_index(drop=True) for column in columns]
+    return RawTable.of([*(header or []), *[""] * len(columns)][: len(columns)], columns, notes, declared)
+
+
+def case_rows(header: Row | None, columns: list[pd.Series], request: Request, notes: list[str]) -> Bools:
+    """False for empty rows, repeats of the header, and totals or remarks at the foot."""
     header = header or []
     keep = np.ones(len(columns[0]), dtype=bool)
     empty = _rows_equal_to([""] * len(columns), columns)
@@ -201,9 +222,7 @@ def assemble(header: Row | None, columns: list[pd.Series], request: Request, not
         keep[empty[empty < end]] = True
     if skipped := int((~keep[empty]).sum()):
         notes.append(Skipped(f"Skipped {counted(skipped, 'empty row')}."))
-    if not keep.all():
-        columns = [column[keep].reset_index(drop=True) for column in columns]
-    return RawTable.of((header + [""] * len(columns))[: len(columns)], columns, notes)
+    return keep
 
 
 def _rows_equal_to(cells: Row, columns: list[pd.Series]) -> Ints:

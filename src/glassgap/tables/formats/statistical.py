@@ -1,14 +1,18 @@
-"""The files of SAS, SPSS and Stata, with their value labels."""
+"""The files of SAS, SPSS and Stata, with their value labels, missing codes and dates."""
 
 import io
 import re
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from glassgap.errors import InputError
-from glassgap.tables.cells import cell_text
-from glassgap.tables.formats.frames import from_frame
-from glassgap.tables.raw import RawTable, Unread
+from glassgap.tables.cells import as_floats, cell_text, holds_numbers
+from glassgap.tables.formats import stored_dates
+from glassgap.tables.raw import Declared, RawTable, Unread
+from glassgap.tables.wording import flag
 
 # Each key ends the name of a pyreadstat function.
 _MAGIC = {
@@ -20,6 +24,8 @@ _MAGIC = {
 }
 # A transport file does not state its number of rows, but is padded to whole records.
 _XPORT_RECORD = 80
+# In place of the open end of SPSS's LO THRU -1, since JSON has no infinity.
+_LARGEST = 1e30
 
 
 def format_of(data: bytes) -> str | None:
@@ -36,18 +42,87 @@ def open_statistical(data: bytes, kind: str, path: Path, encoding: str | None, n
 
 
 def _read(data: bytes, kind: str, path: Path, encoding: str | None, notes: list[str]) -> RawTable:
-    frame, about = _parse(data, kind, encoding)
+    # Left to pyreadstat, declared codes would vanish without a trace, and many formats of dates stay numbers.
+    codes = {"user_missing": True} if kind in ("sav", "dta", "sas7bdat") else {}
+    frame, about = _parse(data, kind, encoding, disable_datetime_conversion=True, **codes)
     labels = about.variable_value_labels
     if kind == "sas7bdat" and (catalog := _catalog_beside(path)):
         formats = _parse(catalog.read_bytes(), "sas7bcat", encoding)[1].value_labels
         labels = {name: formats[key] for name, key in about.variable_to_label.items() if key in formats}
         notes.append(f"Value labels were taken from {catalog.name}.")
-    table = from_frame(frame, notes)
-    table.labels = {
-        name: {cell_text(code).strip(): label.strip() for code, label in by_code.items() if label.strip()}
-        for name, by_code in labels.items()
-    }
-    return table
+    columns, all_declared = [], []
+    for name, values in frame.items():
+        values, declared = _without_codes(
+            values,
+            labels.get(name, {}),
+            about.missing_ranges.get(name, []),
+            about.missing_user_values.get(name, []),
+        )
+        if about.variable_measure.get(name) == "ordinal" and holds_numbers(values):
+            declared.order = tuple(map(cell_text, np.unique(values.dropna()).tolist()))
+        count = stored_dates.count_of(kind, about.original_variable_types.get(name) or "")
+        if count and holds_numbers(values):
+            values = _as_dates(name, values, count, declared)
+        columns.append(values)
+        all_declared.append(declared)
+    return RawTable.of(list(frame.columns), columns, notes, all_declared)
+
+
+def _without_codes(
+    values: pd.Series,
+    labels: dict[float | str, str],
+    ranges: list[dict[str, float | str]],
+    letters: list[str],
+) -> tuple[pd.Series, Declared]:
+    """SPSS declares `ranges` of values to be missing. Stata and SAS put `letters` among the numbers."""
+    single = [ends["lo"] for ends in ranges if ends["lo"] == ends["hi"]]
+    wide = [
+        np.clip([ends["lo"], ends["hi"]], -_LARGEST, _LARGEST) for ends in ranges if ends["lo"] != ends["hi"]
+    ]
+
+    def is_missing(cells: pd.Series) -> pd.Series:
+        found = cells.isin([*single, *letters])
+        for low, high in wide:
+            found |= cells.between(low, high)
+        return found
+
+    if letters or ranges:
+        values = values.mask(is_missing(values))
+    if letters or (values.dtype == object and values.isna().all()):
+        values = values.astype(float)
+    names = pd.Series({code: label.strip() for code, label in labels.items() if label.strip()}, dtype="str")
+    is_tagged = [isinstance(code, str) and holds_numbers(values) for code in names.index]
+    absent = is_missing(names.index.to_series()) | np.array(is_tagged, dtype=bool) if len(names) else []
+    used = {cell_text(code).strip(): label for code, label in names.drop(names.index[absent]).items()}
+    # A text file saved from this one holds the code, as in 999, .a or A, or else its label.
+    texts = [
+        *map(cell_text, single),
+        *(f".{letter}" for letter in letters),
+        *filter(str.isupper, letters),
+        *names[absent],
+    ]
+    return values, Declared(
+        labels=used,
+        levels=tuple(used.values()),
+        missing=tuple(text.strip() for text in texts if text not in used.values()),
+        missing_ranges=tuple((float(low), float(high)) for low, high in wide),
+    )
+
+
+def _as_dates(name: str, values: pd.Series, count: stored_dates.Count, declared: Declared) -> pd.Series:
+    declared.numbers, declared.labels = values, {}
+    if count in (stored_dates.CLOCK, stored_dates.DURATION):
+        declared.is_duration = count == stored_dates.DURATION
+        return values.map(stored_dates.clock_text, na_action="ignore").astype("str")
+    dates = stored_dates.to_dates(as_floats(values), count)
+    if dates is None:
+        declared.fault = (
+            f"Column {name!r} has the format of a date, but holds numbers outside the years 1 to 9999. "
+            f"Correct them or the format, or give {flag('drop', name)}."
+        )
+        return values
+    declared.date_formats = count.layouts
+    return dates
 
 
 def _parse(data: bytes, kind: str, encoding: str | None, **options: bool) -> Any:

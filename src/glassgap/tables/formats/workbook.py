@@ -4,17 +4,23 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Sequence
 from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+from xml.etree.ElementTree import ParseError
 
+import numpy as np
 import pandas as pd
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
+from glassgap.arrays import Ints
 from glassgap.errors import InputError, did_you_mean
 from glassgap.tables.cells import cell_text, is_number
-from glassgap.tables.formats.layout import SAMPLE_ROWS, assemble, find_layout
-from glassgap.tables.raw import RawTable, Request, Unread, tidy_name
-from glassgap.tables.wording import quoted
+from glassgap.tables.formats.layout import SAMPLE_ROWS, assemble, case_rows, find_layout
+from glassgap.tables.formats.merged_cells import Merge, fill_down, join_headings
+from glassgap.tables.formats.sheet_marks import column_number, marks_of
+from glassgap.tables.raw import Declared, RawTable, Request, Unread, tidy_name
+from glassgap.tables.wording import counted, flag, listed, quoted
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
@@ -39,29 +45,83 @@ def _stated_shape(start: bytes) -> tuple[int, int]:
     corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', start)
     if corner is None:
         return 0, 0
-    return int(corner[2]), sum((letter - 64) * 26**power for power, letter in enumerate(corner[1][::-1]))
+    return int(corner[2]), column_number(corner[1])
 
 
 def _read(data: bytes, request: Request, notes: list[str]) -> RawTable:
     try:
         sheet = _choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(data)), request, notes)
-        grid = sheet.to_python()
+        grid: list[Any] = sheet.to_python()
+        marks = marks_of(data, sheet.name)
     except PasswordError:
         raise InputError("The workbook has a password. Save a copy without one.") from None
-    except CalamineError as error:
+    except (CalamineError, ParseError, KeyError) as error:
         raise InputError(f"The file is cut off, damaged or no workbook ({error}). Save it again.") from error
-    top = [[cell_text(cell).strip() for cell in row] for row in grid[:SAMPLE_ROWS]]
+    top, merges = [[cell_text(cell).strip() for cell in row] for row in grid[:SAMPLE_ROWS]], _merges(sheet)
+    if joined := join_headings(top, merges):
+        notes.append(f"A heading of merged cells was joined into names such as {quoted(joined, 3)}.")
     layout = find_layout(top, request, notes)
+    names = [name or f"column {n}" for n, name in enumerate(layout.header or [""] * layout.width, start=1)]
+    if filled := fill_down(grid, merges, layout.first_data_row):
+        places = quoted(names[n] for n in sorted(filled))
+        notes.append(f"Merged cells give their value to each of their rows in {places}.")
     body = grid[layout.first_data_row :]
     columns = [pd.Series([row[position] for row in body], dtype=object) for position in range(layout.width)]
-    table = assemble(layout.header, columns, request, notes)
-    table.columns = {name: _narrowed(values.tolist()) for name, values in table.columns.items()}
+    keep = case_rows(layout.header, columns, request, notes)
+    above, left = sheet.start or (0, 0)
+    rows = above + layout.first_data_row + np.flatnonzero(keep)
+    declared = [
+        _declared(name, column.to_numpy()[keep], rows, marks.percent[n], marks.uncomputed[n])
+        for n, (name, column) in enumerate(zip(names, columns, strict=True), start=left)
+    ]
+    table = assemble(layout.header, columns, keep, notes, declared)
+    table.columns = {name: _narrowed(values.to_numpy()) for name, values in table.columns.items()}
     return table
 
 
-def _narrowed(cells: Sequence[object]) -> pd.Series:
-    if all(cell == "" or is_number(cell) for cell in cells):
-        return pd.Series([None if cell == "" else cell for cell in cells], dtype=float)
+def _merges(sheet: CalamineSheet) -> list[Merge]:
+    """Counted from the first cell that holds anything, as the grid is."""
+    above, left = sheet.start or (0, 0)
+    merges = [
+        Merge(
+            range(sheet.height)[top - above : bottom - above + 1],
+            range(sheet.width)[first - left : last - left + 1],
+        )
+        for (top, first), (bottom, last) in sheet.merged_cell_ranges or ()
+        if top >= above and first >= left
+    ]
+    return [merge for merge in merges if merge.rows and merge.columns]
+
+
+def _declared(
+    name: str, cells: np.ndarray, rows: Ints, percent: list[int], uncomputed: list[int]
+) -> Declared:
+    """`rows` are those of the cells in the sheet, and the lists are of rows too."""
+    declared = Declared(is_duration=timedelta in set(map(type, cells)))
+    if percent:
+        sizes = np.array([abs(cell) if is_number(cell) else 0 for cell in cells], dtype=float)
+        shown = np.isin(rows, percent)
+        declared.is_percent = bool(sizes[shown].any())
+        # Beside 7.1%, which is stored as 0.071, a plain 0.08 is in the same unit. A plain 8 is not.
+        doubtful = rows[sizes > 10 * sizes[shown].max(initial=0)]
+        if declared.is_percent and len(doubtful):
+            declared.fault = (
+                f"Column {name!r} mixes cells shown as percentages with plain numbers, first in the "
+                f"sheet's row {doubtful[0] + 1:,}. Give its cells one format, or give {flag('drop', name)}."
+            )
+    if len(empty := np.intersect1d(rows, uncomputed)):
+        declared.fault = (
+            f"Column {name!r} has a formula with no stored value in {counted(len(empty), 'row')}, first in "
+            f"the sheet's row {empty[0] + 1:,}. Open the workbook in a spreadsheet and save it, or give "
+            f"{flag('drop', name)}."
+        )
+    return declared
+
+
+def _narrowed(cells: np.ndarray) -> pd.Series:
+    blank = cells == ""
+    if set(map(type, cells[~blank])) <= {int, float}:
+        return pd.Series(np.where(blank, np.nan, cells).astype(float))
     return pd.Series(cells, dtype=object)
 
 
@@ -73,14 +133,22 @@ def _choose_sheet(workbook: CalamineWorkbook, request: Request, notes: list[str]
         if asked.strip().casefold() not in known:
             raise InputError(f"The workbook has no sheet {asked!r}. {did_you_mean(asked, names)}")
         return workbook.get_sheet_by_name(known[asked.strip().casefold()])
-    sheets = [sheet for sheet in map(workbook.get_sheet_by_name, names) if sheet.height]
+    hidden = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible != SheetVisibleEnum.Visible]
+    sheets = [workbook.get_sheet_by_name(name) for name in names if name not in hidden]
+    sheets = [sheet for sheet in sheets if sheet.height]
+    if not sheets and hidden:
+        raise InputError(
+            f"The workbook's visible sheets are empty. To read the hidden {quoted(hidden)}, give --sheet."
+        )
     if not sheets:
         raise InputError("The workbook is empty. Check that the table was saved to it.")
     # Cover sheets and data dictionaries are smaller than the data, and may list its names too.
     chosen = max(sheets, key=lambda sheet: (_mentions(sheet, request.expected), sheet.height * sheet.width))
-    if len(sheets) > 1:
-        others = quoted(sheet.name for sheet in sheets if sheet is not chosen)
-        notes.append(f"Read the sheet {chosen.name!r}, and not {others}; --sheet changes that.")
+    others = [repr(sheet.name) for sheet in sheets if sheet is not chosen] + [
+        f"the hidden {name!r}" for name in hidden
+    ]
+    if others:
+        notes.append(f"Read the sheet {chosen.name!r}, and not {listed(others)}; --sheet changes that.")
     return chosen
 
 

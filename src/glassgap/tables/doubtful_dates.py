@@ -1,0 +1,95 @@
+"""Dates that may not be what they seem: two-digit years, and stand-ins such as 9999-12-31."""
+
+import re
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from glassgap.tables.cells import Cells
+from glassgap.tables.cleaning import Cleaning
+from glassgap.tables.column import Column
+from glassgap.tables.wording import flag, listed, rows_where
+
+# strptime reads 68 as 2068, and 69 as 1969.
+_USUAL_LATEST = 2068
+_BIRTH = re.compile(r"birth|born|(?<![a-z])dob(?![a-z])|geb|naiss|nacim|nasc", re.I)
+# The first or last day that some database or spreadsheet can hold, and what people type for "never".
+_STAND_INS = (
+    *("1582-10-14", "1753-01-01", "1800-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1901-01-01"),
+    *("1904-01-01", "1960-01-01", "1970-01-01", "2049-12-31", "2050-01-01", "2050-12-31", "2079-06-06"),
+    *("2099-01-01", "2099-12-31", "2100-01-01", "2100-12-31", "2199-12-31", "2200-01-01", "2262-04-11"),
+)
+_FIRST_REAL, _LAST_REAL = np.datetime64("1200-01-01"), np.datetime64("2800-01-01")
+_APART = np.timedelta64(5 * 365, "D")
+
+
+def with_century(rule: Cleaning, cells: Cells) -> Cleaning:
+    """Give two-digit years the century that keeps them together, and births one in the past."""
+    usual, early = (
+        replace(rule, latest_year=year).parse_dates(cells).dt.year for year in (_USUAL_LATEST, 1968)
+    )
+    years, this_year = np.unique(usual[usual > early]).astype(int), date.today().year
+    if not len(years):
+        return rule
+    if years[-1] > this_year:
+        # On a clock of 100 years, the column ends where its longest run of unused years starts.
+        gaps = np.diff(years, append=years[0] + 100)
+        end = int(years[gaps.argmax()])
+        if gaps.max() <= 3 or (_BIRTH.search(rule.column) and end > this_year):
+            return replace(rule, latest_year=this_year)
+        years = np.where(years > end, years - 100, years)
+    return replace(rule, latest_year=latest_year(years.min(), years.max()))
+
+
+def latest_year(first: int, last: int) -> int:
+    """The end of the hundred years that have these in their middle."""
+    return int(max(last, (first + last) // 2 + 50))
+
+
+def check_century(column: Column, cells: Cells) -> None:
+    """Warn where the usual reading would give future dates, since no other is sure either."""
+    span = f"{column.values.min().year} to {column.values.max().year}"
+    column.remarks.append(f"With two-digit years, the dates in {{}} were taken to lie from {span}.")
+    usual = replace(column.rule, latest_year=None).parse_dates(cells)
+    if usual.dt.year.between(date.today().year + 1, _USUAL_LATEST).any():
+        message = (
+            f"Column {column.name!r} has two-digit years, so their century is a guess: the dates were taken "
+            f"to lie from {span}. If that is wrong, write the years with four digits."
+        )
+        column.warn("two_digit_years", message)
+
+
+def remove_stand_ins(column: Column) -> None:
+    days = column.values.to_numpy().astype("datetime64[D]")
+    distinct = np.sort(pd.unique(days[~np.isnat(days)]))
+    is_impossible = (distinct < _FIRST_REAL) | (distinct > _LAST_REAL)
+    is_usual = np.isin(distinct, np.array(_STAND_INS, dtype=days.dtype))
+    real = distinct[~is_impossible & ~is_usual]
+    if len(real):
+        # In a series by decades, 1900-01-01 is just the step before 1910-01-01.
+        apart = max(_APART, 2 * np.median(np.diff(real))) if len(real) > 1 else _APART
+        is_impossible |= is_usual & ((distinct < real[0] - apart) | (distinct > real[-1] + apart))
+    if found := tuple(map(str, distinct[is_impossible])):
+        column.rule = replace(column.rule, missing_dates=found)
+        column.values = column.rule.without_stand_ins(column.values)
+        message = (
+            f"Column {column.name!r} holds {listed(list(found), 3)} in "
+            f"{rows_where(np.isin(days, distinct[is_impossible]))}, far from its other dates. That was taken "
+            'for a stand-in for "unknown" or "never", and is treated as missing.'
+        )
+        column.warn("stand_in_date", message)
+    _check_spikes(column, days, distinct[is_usual & ~is_impossible], len(real))
+
+
+def _check_spikes(column: Column, days: np.ndarray, suspects: np.ndarray, real_days: int) -> None:
+    """A usual stand-in among the real dates may be real too, so it only gets a warning."""
+    for day in suspects:
+        chosen = days == day
+        if real_days > 10 and chosen.sum() >= max(5, 5 * len(days) / real_days):
+            message = (
+                f"Column {column.name!r} holds {day} in {rows_where(chosen)}, like a stand-in for an unknown "
+                f"date. If it is one, give {flag('missing', f'{column.name}={day}')}, spelled as in the file."
+            )
+            column.warn("stand_in_date", message)

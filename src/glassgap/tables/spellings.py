@@ -1,0 +1,76 @@
+"""The ways in which files and databases spell one label: 1 and 1.0, true and 1, é in one code or two."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from glassgap.tables.cells import Cells, number_text
+from glassgap.tables.cleaning import Cleaning
+
+BOOLEAN_NUMBERS = {"false": "0", "no": "0", "true": "1", "yes": "1"}
+WHOLE_WITH_POINT = r"^(-?[0-9]+)[.,]0$"
+_NO_AND_YES = (("0", "1"), ("false", "true"), ("no", "yes"), ("f", "t"), ("n", "y"))
+
+
+def merging_keys(labels: pd.Series, are_codes: bool) -> pd.Series:
+    """Equal for two spellings of one label. Among codes, 250 and 250.0 are two labels."""
+    keys = (labels if labels.str.isascii().all() else labels.str.normalize("NFC")).str.lower()
+    if not are_codes:
+        keys = keys.str.replace(WHOLE_WITH_POINT, r"\1", regex=True)
+    is_boolean = len(keys) < 20 and set(keys) <= {"true", "false", "0", "1"}
+    return keys.replace(BOOLEAN_NUMBERS) if is_boolean else keys
+
+
+def spelled_twice(rule: Cleaning, cells: Cells) -> dict[str, float]:
+    """The texts that are one number but may be different codes, as 250.1 and 250.10 are."""
+    texts = cells.text.str.replace(WHOLE_WITH_POINT, r"\1", regex=True)
+    numbers = pd.Series(rule.without_codes(rule.parse_numbers(cells)), index=texts)[
+        ~texts.duplicated().to_numpy()
+    ].dropna()
+    return dict(numbers[numbers.duplicated(keep=False)].sort_values(kind="stable").items())
+
+
+def with_other_spellings(rule: Cleaning) -> Cleaning:
+    """The rule for labels, able to read them as another file or a database would hold them."""
+    found = dict(_accents(rule.levels)) | dict(_numbers(rule)) | dict(_booleans(rule))
+    own = {level.lower() for level in rule.levels}
+    aliases = {text: level for text, level in (found | rule.aliases).items() if text not in own}
+    return replace(rule, aliases=aliases)
+
+
+def _accents(levels: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    for level in levels:
+        if not level.isascii():
+            yield unicodedata.normalize("NFC", level).lower(), level
+            yield unicodedata.normalize("NFD", level).lower(), level
+
+
+def _numbers(rule: Cleaning) -> Iterator[tuple[str, str]]:
+    plain = [level for level in rule.levels if re.fullmatch(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?", level)]
+    if len(set(map(float, plain))) < len(plain):
+        return
+    singles = [np.float32(level) for level in plain]
+    fit_in_singles = len(set(singles)) == len(plain)
+    for level, single in zip(plain, singles, strict=True):
+        number = float(level)
+        yield number_text(number), level
+        if not number.is_integer() and fit_in_singles:
+            yield number_text(float(single)), level
+            if float(single) == number:
+                yield str(single), level
+        elif number.is_integer() and not rule.from_numbers:
+            yield f"{number:.1f}", level
+
+
+def _booleans(rule: Cleaning) -> Iterator[tuple[str, str]]:
+    code_of = {label: code for code, label in rule.labels.items()}
+    stored = {code_of.get(level, level).lower(): level for level in rule.levels}
+    for no, yes in _NO_AND_YES:
+        # One letter alone may be anything, but a lone "yes" or 1 is a tick box.
+        if stored.keys() == {no, yes} or (stored.keys() == {yes} and yes not in ("t", "y")):
+            for own, spellings in ((no, ("0", "0.0", "false", "no")), (yes, ("1", "1.0", "true", "yes"))):
+                yield from ((text, stored[own]) for text in spellings if own in stored)
