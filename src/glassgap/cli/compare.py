@@ -8,7 +8,7 @@ from typer import Argument
 
 from glassgap.cli.flags import Out, Source, Target, takes, typed_command
 from glassgap.errors import GlassgapError
-from glassgap.execution.running import Running
+from glassgap.execution.running import RunOptions
 from glassgap.protocol.options import Options
 from glassgap.tables.options import ReadOptions, Roles
 
@@ -16,13 +16,13 @@ from glassgap.tables.options import ReadOptions, Roles
 @takes(Options)
 @takes(Roles)
 @takes(ReadOptions)
-@takes(Running)
+@takes(RunOptions)
 def compare(table: Source, target: Target = None, out: Out = Path("glassgap-run"), **keywords: Any) -> None:
     """Find out whether a black box beats a readable model on your table."""
     _run(table, target, out, keywords)
 
 
-@takes(Running, only=("jobs", "quiet"))
+@takes(RunOptions, only=("jobs", "quiet"))
 def demo(out: Out = Path("glassgap-demo"), **keywords: Any) -> None:
     """Run `compare` on a simulated loan book. It needs no network and takes about a minute."""
     print(
@@ -35,12 +35,14 @@ def _run(table: str, target: str | None, out: Path, keywords: dict[str, Any]) ->
     from rich.console import Console
 
     from glassgap.report.terminal import print_comparison
+    from glassgap.results.compare import CompareResult
     from glassgap.workflows.compare import run_comparison
 
     result = run_comparison(table, target, out, keywords, typed_command())
-    print_comparison(result.data, Console())
+    found = CompareResult.load(result.data, "The result")
+    print_comparison(found, Console())
     print(f"\nReport: {out / 'report.html'}")
-    if all(model["status"] != "done" for model in result.data["models"]):
+    if all(model.status != "done" for model in found.models):
         raise GlassgapError("No model finished. The reasons are above, under “Models with no score”.")
 
 

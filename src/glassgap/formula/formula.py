@@ -5,13 +5,22 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, softmax
 
-from glassgap.arrays import Floats, Json, Task
+from glassgap.arrays import Floats, Json
 from glassgap.errors import InputError
-from glassgap.formula.terms import ColumnRule, Factor, Term, name_text, number_text
+from glassgap.formula.terms import ColumnRule, Factor, Form, Term, name_text, number_text
+from glassgap.tasks.registry import task_named
+from glassgap.tasks.task import Task
 
 __all__ = ["ColumnRule", "Factor", "Formula", "Term"]
+
+# How a printed formula begins, by link.
+_OPENINGS = {
+    "identity": "prediction = {intercept}",
+    "logit": "probability of {last} = 1 / (1 + exp(−score))\nscore = {intercept}",
+    "softmax": "probability of a class = exp(its score) / sum of exp(score) over the classes\n"
+    "scores of ({classes}) =\n      ({intercept})",
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,6 +40,8 @@ class Formula:
         The `ColumnRule` of each column that a term reads, most important first.
     importance : dict
         Each of those columns' share of the variation in the score. The shares sum to 1.
+    form : {"free", "additive", "scorecard"}
+        An additive formula has no products. A scorecard is additive, and constant between its knots.
     """
 
     task: Task
@@ -39,6 +50,11 @@ class Formula:
     terms: tuple[Term, ...] = ()
     rules: dict[str, ColumnRule] = field(default_factory=dict)
     importance: dict[str, float] = field(default_factory=dict)
+    form: Form = "free"
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.task, Task):
+            object.__setattr__(self, "task", task_named(self.task))
 
     def factor_values(self, factor: Factor, frame: pd.DataFrame) -> Floats:
         return factor.values(frame[factor.column], self.rules[factor.column])
@@ -57,10 +73,9 @@ class Formula:
 
     def predict(self, frame: pd.DataFrame) -> Floats:
         """Values (rows,), probabilities of `classes[1]` (rows,), or probabilities (rows, classes)."""
-        scores = self.scores(frame)
-        if self.task == "multiclass":
-            return np.asarray(softmax(scores, axis=1))
-        return np.asarray(expit(scores[:, 0]) if self.task == "binary" else scores[:, 0])
+        family = self.task.family
+        expected = family.expected(self.scores(frame).T)
+        return expected.T if family.per_class else np.asarray(expected[0])
 
     def __str__(self) -> str:
         return "\n".join([*self._equation(), "", *self._reading_rules()]).rstrip()
@@ -69,17 +84,9 @@ class Formula:
         return f"<Formula: {self.task}, {len(self.terms)} terms>"
 
     def _equation(self) -> list[str]:
-        if self.task == "multiclass":
-            lines = [
-                "probability of a class = exp(its score) / sum of exp(score) over the classes",
-                f"scores of ({', '.join(map(repr, self.classes))}) =",
-                f"      ({', '.join(map(number_text, self.intercept))})",
-            ]
-        elif self.task == "binary":
-            link = f"probability of {self.classes[1]!r} = 1 / (1 + exp(−score))"
-            lines = [link, f"score = {number_text(self.intercept[0])}"]
-        else:
-            lines = [f"prediction = {number_text(self.intercept[0])}"]
+        intercept, classes = ", ".join(map(number_text, self.intercept)), list(map(repr, self.classes))
+        opening = _OPENINGS[self.task.family.link]
+        lines = [opening.format(intercept=intercept, classes=", ".join(classes), last="".join(classes[-1:]))]
         group = None
         for term in self.terms:
             if term.columns[0] != group:
@@ -96,17 +103,18 @@ class Formula:
             lines.append("[...] is 1 where it holds, else 0.")
         if any(factor.kind == "in" for factor in factors):
             lines.append("A level that is missing, or was not seen in training, is in no set.")
-        read = {factor.column for factor in factors if factor.kind not in ("in", "missing")}
+        read = {factor.column for factor in factors if factor.kind not in ("in", "missing", "equals")}
         if read:
             lines.append("Numbers are held within a range, and filled in where missing:")
         for rule in (rule for rule in self.rules.values() if rule.name in read):
             low, high, fill = map(number_text, (rule.low, rule.high, rule.fill))
-            lines.append(f"  {name_text(rule.name)}: {low} to {high}; {fill} if missing")
+            absent = " or ".join(["missing", *map(number_text, rule.special)])
+            lines.append(f"  {name_text(rule.name)}: {low} to {high}; {fill} if {absent}")
         return lines
 
     def to_json(self) -> Json:
         return {
-            "task": self.task,
+            "task": self.task.name,
             "classes": list(self.classes),
             "intercept": list(self.intercept),
             "terms": [term.to_json() for term in self.terms],
@@ -114,7 +122,7 @@ class Formula:
                 rule.to_json() | {"importance": self.importance.get(name, 0.0)}
                 for name, rule in self.rules.items()
             ],
-        }
+        } | ({} if self.form == "free" else {"form": self.form})
 
     @classmethod
     def from_json(cls, stored: Json) -> "Formula":
@@ -125,4 +133,5 @@ class Formula:
             terms=tuple(map(Term.from_json, stored["terms"])),
             rules={column["name"]: ColumnRule.from_json(column) for column in stored["columns"]},
             importance={column["name"]: float(column["importance"]) for column in stored["columns"]},
+            form=stored.get("form", "free"),
         )

@@ -1,9 +1,13 @@
 """Two classes, or more."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import numpy as np
 
-from glassgap.arrays import Floats, Ints
+from glassgap.arrays import Bools, Floats, Ints
 from glassgap.tasks import metrics as measures
+from glassgap.tasks.diagnostics.scored import Scored
 from glassgap.tasks.families import Bernoulli, Multinomial
 from glassgap.tasks.task import Task
 
@@ -17,6 +21,20 @@ class _Classes(Task):
 
     def strata(self, y: np.ndarray) -> Ints:
         return y.astype(int)
+
+    def guesses(
+        self,
+        y: np.ndarray,
+        weights: Floats | None,
+        classes: tuple[str, ...],
+        rows: int,
+        rng: np.random.Generator,
+    ) -> list[Floats]:
+        """The classes' shares, or a draw by those shares, which F1 prefers."""
+        totals = np.bincount(y.astype(int), weights, len(classes))
+        shares = totals / totals.sum()
+        ways = [np.tile(shares, (rows, 1)), rng.multinomial(1, shares, rows).astype(float)]
+        return ways if self.family.per_class else [way[:, 1] for way in ways]
 
     def losses(self, y: np.ndarray, prediction: Floats) -> Floats:
         return measures.squared_errors(y, prediction)
@@ -36,8 +54,16 @@ class Binary(_Classes):
     def can_score(self, train: np.ndarray, test: np.ndarray) -> bool:
         return bool(np.ptp(train) and np.ptp(test))
 
+    def deciding_rows(self, y: np.ndarray) -> list[Bools]:
+        return [y == 0, y == 1]
+
     def positive(self, classes: tuple[str, ...]) -> str:
         return classes[1]
+
+    def diagnose(self, scored: Mapping[str, Scored], classes: Sequence[str], weighted: bool) -> Any:
+        from glassgap.tasks.diagnostics.discrimination import discrimination
+
+        return discrimination(scored, weighted)
 
 
 class Multiclass(_Classes):
@@ -54,6 +80,11 @@ class Multiclass(_Classes):
 
     def errors(self, y: np.ndarray, prediction: Floats) -> Floats:
         return np.asarray(prediction - np.eye(prediction.shape[-1])[y.astype(int)])
+
+    def diagnose(self, scored: Mapping[str, Scored], classes: Sequence[str], weighted: bool) -> Any:
+        from glassgap.tasks.diagnostics.confusion import confusion
+
+        return confusion(scored, classes, weighted)
 
 
 BINARY, MULTICLASS = Binary(), Multiclass()

@@ -4,11 +4,13 @@ A target `y` has one row for each case, and may have several columns, such as a 
 task looks inside it. A prediction is one value a row, or one column of probabilities a class.
 """
 
-from typing import ClassVar, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from glassgap.arrays import Floats, Ints
+from glassgap.arrays import Bools, Floats, Ints
+from glassgap.tasks.diagnostics.scored import Scored
 from glassgap.tasks.families import Family
 from glassgap.tasks.metrics import Metric, squared_errors
 
@@ -55,6 +57,21 @@ class Task(str):
         """Whether a model can be fitted to the first targets and judged on the second."""
         return len(train) >= 3 and len(test) >= 2
 
+    def deciding_rows(self, y: np.ndarray) -> list[Bools]:
+        """Sets of rows on each of which a score of the ranking rests, however many the others are."""
+        return [np.ones(len(y), dtype=bool)]
+
+    def guesses(
+        self,
+        y: np.ndarray,
+        weights: Floats | None,
+        classes: tuple[str, ...],
+        rows: int,
+        rng: np.random.Generator,
+    ) -> list[Floats]:
+        """Ways to predict that many new rows from the targets `y` alone. The first is a constant."""
+        return [np.full(rows, np.average(self.outcome(y), weights=weights))]
+
     def outcome(self, y: np.ndarray) -> Floats:
         """What a perfect prediction would be."""
         return np.asarray(y, dtype=float)
@@ -81,6 +98,13 @@ class Task(str):
     def losses(self, y: np.ndarray, prediction: Floats) -> Floats:
         """Each row's `loss_name`."""
         return squared_errors(self.outcome(y), prediction)
+
+    def diagnose(self, scored: Mapping[str, Scored], classes: Sequence[str], weighted: bool) -> Any:
+        """A section that shows more of each model's predictions than one score does, or None.
+
+        Import it here, so that scoring a saved model does not load what it needs.
+        """
+        return None
 
     def prediction_scale(self, y: np.ndarray, weights: Floats | None) -> float:
         outcome = self.outcome(y)

@@ -9,11 +9,10 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Self
 
-import psutil
-
 from glassgap.execution.cluster import DaskPool
+from glassgap.execution.memory import gigabytes
 from glassgap.execution.pool import Finished, LocalPool, Pool
-from glassgap.execution.running import Running
+from glassgap.execution.running import RunOptions
 from glassgap.protocol.work import Record, Step, Work
 from glassgap.store.store import Store
 from glassgap.tables.dataset import Dataset
@@ -31,7 +30,7 @@ class _Waiting:
 class Runner:
     """Use it as a context, so that its workers stop. `run` may be called again for later stages."""
 
-    def __init__(self, store: Store, running: Running) -> None:
+    def __init__(self, store: Store, running: RunOptions) -> None:
         self.store = store
         self.running = running
         self.jobs = {"computed": 0, "reused": 0}
@@ -119,11 +118,11 @@ class Runner:
         return bool(self._in_flight)
 
     def _feasible(self, work: Work) -> Work | None:
-        abandoned, total = self._abandoned[work.table], psutil.virtual_memory().total
-        if self.running.scheduler is None and work.memory > total:
+        abandoned, largest = self._abandoned[work.table], self.pool.largest
+        if work.memory > largest:
             reason = (
-                f"it would need about {work.memory / 1e9:,.0f} GB of memory and this machine has "
-                f"{total / 1e9:,.0f} GB; use --max-rows, or a nested preset"
+                f"it would need about {gigabytes(work.memory)} of memory and a worker may use "
+                f"{gigabytes(largest)}; allow more, or use --max-rows or a nested preset"
             )
             self._keep(work, [Record(key, "skipped", reason) for key in work.owners])
         return work.without([key for key, owner in work.owners.items() if owner in abandoned])

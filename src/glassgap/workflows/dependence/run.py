@@ -14,7 +14,7 @@ from glassgap.catalog.black import BLEND
 from glassgap.catalog.metrics import all_scores
 from glassgap.catalog.registry import model_named
 from glassgap.errors import GlassgapError, InputError
-from glassgap.execution.running import Running
+from glassgap.execution.running import RunOptions
 from glassgap.files import jsonable, write_csv, write_json, write_text
 from glassgap.options import split_keywords
 from glassgap.protocol.candidates import Pair
@@ -27,8 +27,9 @@ from glassgap.protocol.settings import FitSettings
 from glassgap.protocol.splits import Design
 from glassgap.protocol.work import Call, Step, call
 from glassgap.report.dependence.page import dependence_html
+from glassgap.results.table import Table
 from glassgap.store.folder import first_release_tables, open_store
-from glassgap.store.versions import mixed_versions, versions
+from glassgap.store.versions import versions
 from glassgap.tables.builtin import SCENARIOS
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.loading import load_dataset
@@ -42,7 +43,7 @@ from glassgap.workflows.dependence.calls import (
 )
 from glassgap.workflows.manifest import given
 from glassgap.workflows.result import FORMAT
-from glassgap.workflows.resume import plan_as_stored
+from glassgap.workflows.resume import mixed_versions, plan_as_stored
 from glassgap.workflows.runner import Runner
 
 _FOREST = "random_forest"
@@ -72,11 +73,11 @@ def table_case(dataset: Dataset, seed: int, whole_numbers: bool) -> Json:
 
 def run_dependence(table: str, target: str | None, out: Path, keywords: Json, command: str | None) -> Json:
     """Write the output folder, and return the content of its `result.json`."""
-    reading, chosen, how = split_keywords(keywords, ReadOptions, DependenceOptions, Running)
+    reading, chosen, how = split_keywords(keywords, ReadOptions, DependenceOptions, RunOptions)
     read_options, choices, running = (
         ReadOptions.from_keywords(**reading),
         DependenceOptions(**chosen),
-        Running(**how),
+        RunOptions(**how),
     )
     setups = untuned(choices)
     load, make_plan = partial(load_dataset, table, target), partial(_plan, choices=choices, setups=setups)
@@ -89,7 +90,7 @@ def run_dependence(table: str, target: str | None, out: Path, keywords: Json, co
         data = {
             "format": FORMAT,
             "kind": "dependence",
-            "table": dataset.summary() | {"rows_available": plan.rows_available},
+            "table": Table.of(dataset, plan.rows_available).to_json(),
             "reading": {name: dataset.reading[name] for name in ("columns", "notes")},
             "checks": dataset.reading["checks"],
             "dependence": dependence | {"disagreement": _disagreement(plan, folds)},

@@ -19,9 +19,10 @@ from glassgap.arrays import Json
 from glassgap.catalog.metrics import metric_named
 from glassgap.catalog.registry import MODELS
 from glassgap.errors import GlassgapError, InputError
-from glassgap.execution.running import Running
+from glassgap.execution.running import RunOptions
 from glassgap.options import split_keywords
 from glassgap.protocol.candidates import pairs_of
+from glassgap.protocol.competitors import competitors_of
 from glassgap.protocol.jobs import steps_of
 from glassgap.protocol.options import Options
 from glassgap.protocol.other_options import SummaryOptions
@@ -30,11 +31,10 @@ from glassgap.protocol.presets import PRESETS
 from glassgap.protocol.work import Call, Records, Step, call
 from glassgap.report.study.terminal import print_left_out
 from glassgap.store.folder import first_release_tables, open_store, stored_result
-from glassgap.store.versions import mixed_versions
 from glassgap.tables.wording import listed
 from glassgap.workflows.dependence.run import table_case
 from glassgap.workflows.manifest import given, manifest
-from glassgap.workflows.resume import plan_as_stored
+from glassgap.workflows.resume import mixed_versions, plan_as_stored
 from glassgap.workflows.runner import Runner
 from glassgap.workflows.study.index import Listing, read_index
 from glassgap.workflows.study.result import (
@@ -121,11 +121,11 @@ def run_study(index: str, out: Path | None, keywords: Json, command: str | None)
         return result
 
 
-def _settle(keywords: Json) -> tuple[Options, Running, SummaryOptions]:
+def _settle(keywords: Json) -> tuple[Options, RunOptions, SummaryOptions]:
     """Check every option now, rather than after hours of fitting."""
     rest = dict(keywords)
     metrics, pair = (_as_text(rest.pop(name, None)) for name in ("metric", "pair"))
-    protocol, how = split_keywords(rest, Options, Running)
+    protocol, how = split_keywords(rest, Options, RunOptions)
     options = Options.from_keywords(**protocol)
     choices = SummaryOptions.from_text(metrics, pair, options.seed)
     choices = replace(choices, metrics=tuple(metric_named(name).name for name in choices.metrics))
@@ -136,7 +136,7 @@ def _settle(keywords: Json) -> tuple[Options, Running, SummaryOptions]:
             f"--pair {pair} is not a black box and a glass box of this study. "
             f"Give BLACK,GLASS from ({listed(black, 20)}) and ({listed(glass, 20)})."
         )
-    return options, Running(**how), choices
+    return options, RunOptions(**how), choices
 
 
 def _as_text(names: Any) -> str | None:
@@ -194,8 +194,8 @@ def _collect(plans: list[Plan], records: Records) -> tuple[list[Json], pd.DataFr
     """Each table's entry, all the scores, and each table's nested sides. One table is in memory at a time."""
     entries, frames, nested_sides = [], [], {}
     for plan in plans:
-        comparison = compare_models(plan, records)
-        entries.append(table_entry(comparison, records[_case(plan).key]))
+        comparison = compare_models(plan.contest, competitors_of(plan, records))
+        entries.append(table_entry(plan, comparison, records[_case(plan).key]))
         if entries[-1]["status"] == "done":
             frames.append(pd.DataFrame(comparison.score_rows(), columns=SCORE_COLUMNS))
         if plan.preset.nested:
@@ -204,7 +204,7 @@ def _collect(plans: list[Plan], records: Records) -> tuple[list[Json], pd.DataFr
 
 
 def _side_scores(comparison: Comparison) -> Json:
-    metric = comparison.plan.metric.name
+    metric = comparison.contest.metric.name
     return {side: {metric: comparison.mean(folds)} for side, folds in comparison.contenders.items()}
 
 
@@ -221,8 +221,8 @@ def _case_views(focus: Json | None, plans: list[Plan], records: Records) -> Json
     }
 
 
-def _manifest(plans: list[Plan], options: Json, running: Running, command: str | None) -> Json:
-    each = [manifest(plan, options, running.engine, command) for plan in plans]
+def _manifest(plans: list[Plan], options: Json, running: RunOptions, command: str | None) -> Json:
+    each = [manifest(plan, options, running.engine, command).to_json() for plan in plans]
     spaces = {name: space for own in each for name, space in own["search_spaces"].items()}
     return {key: each[0][key] for key in _MANIFEST} | {"search_spaces": spaces}
 
