@@ -102,14 +102,14 @@ def survey_table(table: RawTable, target_name: str | None, options: ReadOptions,
     ]
     for column in needed:
         checks.remove_unusable(column, is_vital=column.name == target_name)
-    weight = columns[by_role["weight"]].require() if "weight" in by_role else None
-    target = (
-        make_target(columns[target_name].require(), options, table.positive, weight) if target_name else None
-    )
+    in_role = {role: columns[name].require() for role, name in by_role.items()}
+    target = None
+    if target_name:
+        target = make_target(columns[target_name].require(), options, table.positive, in_role)
     rows = target.rows if target else np.arange(len(table))
     survey = Survey(table, columns, target, rows, unused, [*table.notes, *(target.notes if target else [])])
-    for role, name in by_role.items():
-        survey.by_row[role] = role_values(role, columns[name].require(), rows, survey.notes)
+    for role, column in in_role.items():
+        survey.by_row[role] = role_values(role, column, rows, survey.notes)
     _add_features(survey, kept)
     survey.notes += reading_notes(needed)
     _add_checks(survey, needed)

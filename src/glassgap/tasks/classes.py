@@ -1,16 +1,22 @@
 """Two classes, or more."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from glassgap.arrays import Bools, Floats, Ints
+from glassgap.errors import InputError, did_you_mean
+from glassgap.tables.wording import flag, quoted
 from glassgap.tasks import metrics as measures
 from glassgap.tasks.diagnostics.scored import Scored
+from glassgap.tasks.encoding import Encoded, TargetColumn
 from glassgap.tasks.families import Bernoulli, Multinomial
 from glassgap.tasks.task import Task
 
+_MOST_CLASSES = 1000
+_NO_AND_YES = (("0", "1"), ("false", "true"), ("f", "t"), ("no", "yes"), ("n", "y"))
 _OF_ANY_CLASSES = (measures.F1_WEIGHTED, measures.ACCURACY, measures.BRIER, measures.LOG_LOSS)
 
 
@@ -51,6 +57,19 @@ class Binary(_Classes):
     metrics = (measures.SOMERS_D, measures.AUC, *_OF_ANY_CLASSES)
     headline_metrics = ("accuracy", "auc", "brier")
 
+    def encode(self, column: TargetColumn) -> Encoded:
+        classes, codes = column.as_classes
+        if len(classes) > 2 and not column.positive:
+            raise InputError(
+                f"Target {column.name!r} has {len(classes):,} values, not two: {quoted(classes)}. Name one "
+                "with --positive to set it against the others, or leave --task out."
+            )
+        positive, why = (_asked_positive(column), "") if column.positive else _usual_positive(column)
+        label = classes[positive]
+        other = classes[1 - positive] if len(classes) == 2 else f"not {label}"
+        note = f"The positive class is {label!r}{why}."
+        return Encoded((codes == positive).astype(np.int64), (other, label), (note,))
+
     def can_score(self, train: np.ndarray, test: np.ndarray) -> bool:
         return bool(np.ptp(train) and np.ptp(test))
 
@@ -72,6 +91,19 @@ class Multiclass(_Classes):
     metrics = _OF_ANY_CLASSES
     headline_metrics = ("accuracy", "f1_weighted", "brier")
 
+    def settled(self, column: TargetColumn) -> Task:
+        return self.among(column.distinct)
+
+    def encode(self, column: TargetColumn) -> Encoded:
+        classes, codes = column.as_classes
+        if is_mostly_distinct(column) or len(classes) > _MOST_CLASSES:
+            raise InputError(
+                f"Target {column.name!r} has {len(classes):,} different values in {len(codes):,} rows, too "
+                f"many for classes: {quoted(classes, 3)}. Choose another column or, if these are numbers, "
+                "give --task regression."
+            )
+        return Encoded(codes, classes)
+
     def can_score(self, train: np.ndarray, test: np.ndarray) -> bool:
         return bool(np.ptp(train))
 
@@ -88,3 +120,33 @@ class Multiclass(_Classes):
 
 
 BINARY, MULTICLASS = Binary(), Multiclass()
+
+
+def is_mostly_distinct(column: TargetColumn) -> bool:
+    return column.distinct > max(3, len(column.values) / 2)
+
+
+def _usual_positive(column: TargetColumn) -> tuple[int, str]:
+    """The class that says yes, which no sample can change, or else the rarer. And the reason."""
+    classes, codes = column.as_classes
+    code_of = {label: code for code, label in column.value_labels.items()}
+    for spellings in (classes, [code_of.get(label, label) for label in classes]):
+        folded = [re.sub(r"^([01])[.,]0*$", r"\1", spelling.lower()) for spelling in spellings]
+        for no, yes in _NO_AND_YES:
+            if {no, yes} == set(folded):
+                return folded.index(yes), "; --positive changes that"
+    first, second = np.bincount(codes, column.weights)
+    why = ", the rarer" if column.weights is None else ", the rarer by weight"
+    why = " (the two are equally common)" if first == second else why
+    return int(second <= first), f"{why}; --positive changes that"
+
+
+def _asked_positive(column: TargetColumn) -> int:
+    classes, asked = column.as_classes[0], column.positive[0]
+    folded = [label.lower() for label in classes]
+    for spelling in column.positive:
+        if spelling.strip().lower() in folded:
+            return folded.index(spelling.strip().lower())
+    raise InputError(
+        f"{flag('positive', asked)} is not a class of {column.name!r}. {did_you_mean(asked, classes)}"
+    )

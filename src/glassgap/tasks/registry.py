@@ -1,10 +1,13 @@
 """Every task, and every metric, by name."""
 
 from glassgap.errors import InputError, did_you_mean
-from glassgap.tasks.classes import BINARY, MULTICLASS
+from glassgap.tasks.classes import BINARY, MULTICLASS, is_mostly_distinct
+from glassgap.tasks.encoding import TargetColumn
 from glassgap.tasks.metrics import Metric
 from glassgap.tasks.regression import REGRESSION
 from glassgap.tasks.task import Task
+
+_MOST_NUMBERED_CLASSES = 10
 
 TASKS: dict[str, Task] = {task.name: task for task in (BINARY, MULTICLASS, REGRESSION)}
 
@@ -13,6 +16,22 @@ def task_named(name: str) -> Task:
     if name not in TASKS:
         raise InputError(f"There is no task {name!r}. {did_you_mean(name, TASKS)}")
     return TASKS[name]
+
+
+def task_for(column: TargetColumn, asked: str | None) -> Task:
+    """Only classes and regression are ever inferred. Any other task must be asked for."""
+    if asked:
+        return task_named(asked).settled(column)
+    is_quantity = (
+        column.is_numeric
+        and column.distinct > 2
+        and (
+            is_mostly_distinct(column)
+            or column.distinct > _MOST_NUMBERED_CLASSES
+            or (column.values % 1).any()
+        )
+    )
+    return REGRESSION if is_quantity else MULTICLASS.settled(column)
 
 
 def all_metrics() -> dict[str, Metric]:

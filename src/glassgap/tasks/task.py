@@ -11,6 +11,7 @@ import numpy as np
 
 from glassgap.arrays import Bools, Floats, Ints
 from glassgap.tasks.diagnostics.scored import Scored
+from glassgap.tasks.encoding import Encoded, TargetColumn
 from glassgap.tasks.families import Family
 from glassgap.tasks.metrics import Metric, squared_errors
 
@@ -38,6 +39,14 @@ class Task(str):
 
     def __new__(cls, *_: object) -> Self:
         return super().__new__(cls, cls.name)
+
+    def settled(self, column: TargetColumn) -> "Task":
+        """The task for this column, where that depends on what the column holds."""
+        return self
+
+    def encode(self, column: TargetColumn) -> Encoded:
+        """The targets that every other method takes, or a plain error if the column cannot give them."""
+        return Encoded(column.as_numbers(self.description))
 
     def metric(self, name: str) -> Metric | None:
         return next((metric for metric in self.metrics if metric.name == name), None)

@@ -1,0 +1,69 @@
+"""A target column as the reader hands it to a task, and as the task hands it back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from glassgap.arrays import Floats, Ints
+from glassgap.errors import InputError
+from glassgap.tables.cells import number_text
+from glassgap.tables.wording import quoted
+
+
+@dataclass(frozen=True, eq=False)
+class TargetColumn:
+    """The rows that have a target.
+
+    Attributes
+    ----------
+    values : Series
+        Floats or categories, none missing. Its index counts the input's data rows from 0.
+    companions : mapping
+        The same rows of each column that has a role, such as an exposure, by that role.
+    positive : tuple of str
+        The class that the user called positive: as typed, then as the reader would spell it.
+    value_labels : mapping
+        The label that the file gives each code.
+    """
+
+    name: str
+    values: pd.Series
+    companions: Mapping[str, pd.Series] = field(default_factory=dict)
+    weights: Floats | None = None
+    positive: tuple[str, ...] = ()
+    value_labels: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def is_numeric(self) -> bool:
+        return bool(self.values.dtype.kind == "f")
+
+    @cached_property
+    def distinct(self) -> int:
+        return int(self.values.nunique())
+
+    @cached_property
+    def as_classes(self) -> tuple[tuple[str, ...], Ints]:
+        """Numbers in their own order, and text in an order that ignores letter case. And each row's place."""
+        codes, found = pd.factorize(self.values)
+        labels = [label if isinstance(label, str) else number_text(label) for label in found]
+        numbers = pd.to_numeric(pd.Series(labels), errors="coerce")
+        order = np.argsort([label.lower() for label in labels] if numbers.hasnans else numbers.to_numpy())
+        return tuple(labels[position] for position in order), np.argsort(order)[codes]
+
+    def as_numbers(self, task: str) -> Floats:
+        if not self.is_numeric:
+            raise InputError(
+                f"Target {self.name!r} holds labels such as {quoted(self.values.cat.categories, 3)}, and "
+                f"{task} needs numbers. Correct them, name them with --missing, or leave --task out."
+            )
+        return np.asarray(self.values, dtype=float)
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    values: np.ndarray
+    classes: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
