@@ -17,6 +17,7 @@ NAMES = (
     "mars_earth",
     "slices",
     "calibration",
+    "databases",
 )
 
 if unknown := set(sys.argv[1:]) - set(NAMES):

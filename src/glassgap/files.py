@@ -72,10 +72,18 @@ def from_text_cell(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
-def write_csv(path: Path, frame: pd.DataFrame) -> None:
+def _for_spreadsheets(frame: pd.DataFrame) -> pd.DataFrame:
     safe = frame.rename(columns=as_text_cell)
     for name in safe.columns:
         if not pd.api.types.is_numeric_dtype(safe[name]):
             safe[name] = safe[name].astype("category").map(as_text_cell, na_action="ignore")
+    return safe
+
+
+def csv_text(frame: pd.DataFrame) -> str:
+    return str(_for_spreadsheets(frame).to_csv(index=False, lineterminator="\n"))
+
+
+def write_csv(path: Path, frame: pd.DataFrame) -> None:
     with replacing(path) as scratch:
-        safe.to_csv(scratch, index=False, lineterminator="\n", compression=None)
+        _for_spreadsheets(frame).to_csv(scratch, index=False, lineterminator="\n", compression=None)

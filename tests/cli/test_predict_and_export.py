@@ -1,3 +1,4 @@
+import io
 import sys
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from glassgap.cli import main
 from glassgap.tables.cleaning import Cleaning
 
 SAMPLE = str(Path(__file__).parents[1] / "deploy" / "samples" / "model_format_1.json")
+CARD = SAMPLE.replace("format_1", "format_2")
 HEADER = "rate,owner,opened,branch\n"
 
 
@@ -67,6 +69,8 @@ def test_predict_counts_what_the_printed_rules_dealt_with(glassgap):
         glassgap, HEADER + "-999,maybe,01/07/2020,A1\n?,maybe,01/07/2020,A1\n99,?,01/07/2020,A1\n"
     )
     assert [line for line in errors.splitlines() if line.startswith("Column")] == [
+        "Column 'opened' does not show the order of day and month, so it was read as in training, "
+        "in the form 31/12/2024; --date-order changes that.",
         "Column 'rate': 2 missing values, filled with 10.",
         "Column 'rate': 1 value outside 5 to 20, held at the nearer limit.",
         "Column 'owner': 1 missing value, in no set of levels.",
@@ -135,3 +139,37 @@ def test_export_refuses_sql_options_for_python(glassgap):
     status, printed, errors = glassgap("export", SAMPLE, "--to", "python", "--table", "loans")
     assert (status, printed) == (2, "")
     assert "only to SQL" in errors
+
+
+def test_a_scorecard_is_exported_on_the_scale_that_predict_uses(glassgap):
+    scale = ("--points", "500", "--odds", "20", "--pdo", "40")
+    status, printed, _ = glassgap("export", CARD, "--to", "scorecard", *scale)
+    assert status == 0
+    assert "job,'=clerk | cook,4,0.25,80\n" in printed
+    card = pd.read_csv(io.StringIO(printed)).set_index("band")["points"]
+    written, errors = predict(
+        glassgap, "age,late,job\n60,-1,pilot\n", *scale, "--reasons", "1", "--flag-unusual", model=CARD
+    )
+    total = card[["every row", "over 50", "code -1", "chef | any other level"]].sum()
+    assert written.drop(columns="prediction").to_numpy().tolist() == [[total, "job", "job"]]
+    assert "500 points stand for odds of 20 to 1" in errors
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--to scorecard", "--form scorecard"),
+        ("--to sql --pdo 20", "--form scorecard"),
+        ("--to scorecard --pdo 0", "--pdo cannot be 0"),
+        ("--to scorecard --odds nan", "--odds cannot be nan"),
+        ("--to scorecard --reasons 2", "describe rows"),
+        ("--to sql --reasons 0", "--reasons cannot be 0"),
+        ("--to sql --dialect postgresql", "Did you mean 'postgres'?"),
+        ("--to python --dialect mysql", "only to SQL"),
+        ("--to sql --flag-unusual --copy unusual", "two output columns"),
+    ],
+)
+def test_export_refuses_options_that_cannot_be_met(glassgap, options, message):
+    status, printed, errors = glassgap("export", SAMPLE, *options.split())
+    assert (status, printed) == (2, "")
+    assert message in errors

@@ -8,9 +8,20 @@ import numpy as np
 import pandas as pd
 
 from glassgap.deploy.model_file import document, load_model
+from glassgap.deploy.options import Outputs, SqlOptions
 from glassgap.deploy.python.module import to_python
 from glassgap.deploy.sql.query import to_sql
 from glassgap.formula.formula import ColumnRule, Factor, Formula, Term
+from glassgap.options import split_keywords
+from glassgap.tasks.regression import REGRESSION
+
+_TYPES = {
+    "floating": "DOUBLE PRECISION",
+    "integer": "BIGINT",
+    "boolean": "BOOLEAN",
+    "date": "DATE",
+    "datetime64": "TIMESTAMP",
+}
 
 
 def _quoted(name):
@@ -19,6 +30,17 @@ def _quoted(name):
 
 def _result(cursor):
     return pd.DataFrame(cursor.fetchall(), columns=[column[0] for column in cursor.description])
+
+
+def column_types(frame):
+    return {
+        name: "REAL" if column.dtype == "float32" else _TYPES.get(pd.api.types.infer_dtype(column), "TEXT")
+        for name, column in frame.items()
+    }
+
+
+def plain_rows(frame):
+    return frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
 
 
 def query_sqlite(query, frame, table="data"):
@@ -34,29 +56,49 @@ def query_duckdb(query, frame, table="data"):
         return _result(database.execute(query))
 
 
-def exported_module(model):
+def query_postgres(connection, query, frame, table="data"):
+    columns = ", ".join(f"{_quoted(name)} {kind}" for name, kind in column_types(frame).items())
+    with connection.transaction(force_rollback=True), connection.cursor() as cursor:
+        cursor.execute(f"CREATE TABLE {_quoted(table)} ({columns})")
+        with cursor.copy(f"COPY {_quoted(table)} FROM STDIN") as copy:
+            for row in plain_rows(frame):
+                copy.write_row(row)
+        return _result(cursor.execute(query))
+
+
+def sql_of(model, **options):
+    outputs, for_sql = split_keywords(options, Outputs, SqlOptions)
+    return to_sql(model.file, Outputs.from_keywords(**outputs), SqlOptions.from_keywords(**for_sql))
+
+
+def python_of(model, **options):
+    return to_python(model.file, Outputs.from_keywords(**options))
+
+
+def exported_module(model, **options):
     names = {}
-    exec(compile(to_python(model.file).encode(), "model.py", "exec"), names)
+    exec(compile(python_of(model, **options).encode(), "model.py", "exec"), names)
     return names
 
 
-def in_sqlite(model, frame):
-    return query_sqlite(to_sql(model.file), frame)
+def in_sql(run, model, frame, **options):
+    return run(sql_of(model, **options), frame)
 
 
-def in_duckdb(model, frame):
-    return query_duckdb(to_sql(model.file), frame)
+def in_python(model, frame, **options):
+    return pd.DataFrame(map(exported_module(model, **options)["outputs"], frame.to_dict("records")))
 
 
-def in_python(model, frame):
-    module, rows = exported_module(model), frame.to_dict("records")
-    result = pd.DataFrame({"prediction": [module["predict"](row) for row in rows]})
-    if len(model.classes_) < 3:
-        return result
-    return result.join(pd.DataFrame(map(module["predict_proba"], rows)).add_prefix("probability_"))
-
-
-ENGINES = [in_sqlite, in_duckdb, in_python]
+def assert_same_table(found, expected):
+    """The same columns, with numbers equal to 1e-9 and all else equal."""
+    assert list(found) == list(expected)
+    for name, column in expected.items():
+        if column.dtype.kind == "f":
+            np.testing.assert_allclose(
+                found[name].to_numpy(float), column, rtol=1e-12, atol=1e-9, err_msg=name
+            )
+        else:
+            assert plain_rows(found[name]) == plain_rows(column), name
 
 
 def assert_agrees(result, estimator, frame):
@@ -88,4 +130,4 @@ def echo_model(rule, levels=()):
         terms = [Term((Factor("x", "in", levels=(level,)),), (at + 1.0,)) for at, level in enumerate(levels)]
     else:
         column, terms = ColumnRule("x", "numeric", -1e9, 1e9, 0.0), [Term((Factor("x", "linear"),), (1.0,))]
-    return model_of(Formula("regression", (), (0.0,), (*terms, missing), {"x": column}), rule)
+    return model_of(Formula(REGRESSION, (), (0.0,), (*terms, missing), {"x": column}), rule)

@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from deploy.export_engines import ENGINES, echo_model, in_duckdb, in_python, in_sqlite
+from deploy.export_engines import echo_model, in_python, sql_of
 
-from glassgap.deploy.sql.query import to_sql
 from glassgap.errors import InputError
 from glassgap.tables.cleaning import DATE_PARTS, Cleaning
 
@@ -32,6 +31,7 @@ def cases(rule, expected):
     return rule, list(expected), list(expected.values())
 
 
+TRUTH = {"true": "1", "false": "0"}
 GERMAN = numeric(decimal=",", thousands=".")
 READ = {
     "plain": cases(numeric(), {" 1.5\t": 1.5, "\xa0+2\r\n": 2, ".5": 0.5, "3504.": 3504, "−1E-2": -0.01}),
@@ -86,10 +86,46 @@ READ = {
         date("minute", "%Y-%m-%d %I:%M %p", "%Y-%m-%d %H.%M"),
         {"2020-01-02 01:05 PM": 5, "2020-01-02 18.07": 7, "2020-01-02 23:08 +01:00": 8},
     ),
+    "limits of detection": cases(numeric(symbols=("<", ">", "≥")), {">60": 60, "< 0.5": 0.5, "45": 45}),
+    "marks of an upper limit": cases(
+        numeric(symbols=("<", ">", "≥", "+"), part="above"),
+        {">6": 1, "≥6": 1, "9+": 1, "<6": 0, "6": 0, "?": MISSING},
+    ),
+    "marks of a lower limit": cases(numeric(symbols=("<", ">"), part="below"), {">6": 0, "<6": 1, "6": 0}),
+    "ranges of codes": cases(
+        numeric(missing_ranges=((97.0, 99.0),)), {"97": MISSING, "99.0": MISSING, "96.5": 96.5}
+    ),
+    "ranges of codes among levels": cases(
+        categorical("1", "A", missing_ranges=((8.0, 9.0),)),
+        {"1": 1, "8": MISSING, "a": 2, "12e34567890": UNSEEN},
+    ),
+    "fractions": cases(numeric(symbols=("%",), percent="fraction"), {"7.1%": 7.1 / 100, "0.5": 0.5}),
+    "words for 0 and 1": cases(numeric(aliases=TRUTH), {"TRUE": 1, "false": 0, "1": 1, "0.0": 0}),
+    "booleans for 0 and 1": cases(numeric(aliases=TRUTH), {True: 1, False: 0}),
+    "other spellings": cases(
+        categorical("1", "caf\xe9", aliases={"cafe\u0301": "caf\xe9", "1.0": "1", "true": "1"}),
+        {"CAFE\u0301": 2, "caf\xe9": 2, "cafe": UNSEEN, "1.0": 1, "True": 1},
+    ),
+    "levels that differ in case": cases(categorical("hId", "hid"), {"hId": 1, " hid": 2, "HID": UNSEEN}),
+    "durations": cases(
+        numeric(duration=True),
+        {"36:00": 1.5, "1 day, 6:00:00": 1.25, "-1 days +18:00:00": -0.25, "-12:00:00": -0.5, "2.5": 2.5}
+        | {"0 days 00:01:26.4": 86.4 / 86400},
+    ),
+    "years of birth": cases(
+        replace(date("year", "%d/%m/%y"), latest_year=2025),
+        {"1/2/25": 2025, "1/2/26": 1926, "2060-01-01": 2060},
+    ),
+    "stand-in dates": cases(
+        replace(date("month", "%d/%m/%Y"), missing_dates=("9999-12-31", "1900-01-01")),
+        {"31/12/9999": MISSING, "1900-01-01 08:00": MISSING, "31/12/1999": 12},
+    ),
+    "days as numbers": cases(date("day", "%Y%m%d"), {20240229: 29, 20231105: 5}),
     "stored dates": cases(date("day"), {datetime.date(2024, 2, 29): 29, None: MISSING}),
 }
 REFUSED = {
     "numbers": (numeric(), ["abc", "735-739", "1.2.3", "1..2", "e5", "1e", "--1", "+", "1,5", "8%", "1 2"]),
+    "durations": (numeric(duration=True), ["1:60", "1:00:00:00", "a day, 1:00", "1:0", "1:00:00.", ":00"]),
     "misplaced separators": (GERMAN, ["1.5", "0.123", "1,234.5", "1.2345"]),
     "dates": (
         date("year", "%d/%m/%Y"),
@@ -99,44 +135,47 @@ REFUSED = {
 
 
 @pytest.mark.parametrize("case", READ)
-def test_the_model_and_each_export_clean_a_cell_alike(case):
+def test_the_model_and_each_export_clean_a_cell_alike(case, engine):
     rule, cells, expected = READ[case]
     model, frame = echo_model(rule), pd.DataFrame({"x": cells, "other": 1})
     assert model.predict(frame).tolist() == expected
-    for engine in ENGINES:
-        assert engine(model, frame)["prediction"].tolist() == pytest.approx(expected, abs=1e-9), engine
+    assert engine(model, frame)["prediction"].tolist() == pytest.approx(expected, abs=1e-9)
 
 
 @pytest.mark.parametrize("case", REFUSED)
-def test_a_cell_that_cannot_be_read_never_gets_a_prediction(case):
+def test_a_cell_that_cannot_be_read_gets_null_from_sql_and_is_named(case, database):
     rule, cells = REFUSED[case]
-    model, frame = echo_model(rule), pd.DataFrame({"x": cells})
-    assert in_sqlite(model, frame)["prediction"].tolist() == [None] * len(cells)
-    assert in_duckdb(model, frame)["prediction"].tolist() == [None] * len(cells)
-    for row in range(len(cells)):
+    result = database(echo_model(rule), pd.DataFrame({"x": cells}), flag_unusual=True, reasons=1)
+    assert result.to_numpy().tolist() == [[None, None, "x"]] * len(cells)
+
+
+@pytest.mark.parametrize("case", REFUSED)
+def test_a_cell_that_cannot_be_read_is_an_error_in_python(case):
+    rule, cells = REFUSED[case]
+    for cell in cells:
         with pytest.raises(InputError):
-            rule.apply(frame["x"][[row]])
+            rule.apply(pd.Series([cell]))
         with pytest.raises(ValueError, match="Column 'x' holds"):
-            in_python(model, frame.iloc[[row]])
+            in_python(echo_model(rule), pd.DataFrame({"x": [cell]}))
 
 
 @pytest.mark.parametrize("part", DATE_PARTS)
-def test_each_part_of_a_date_matches_the_calendar(part):
+def test_each_part_of_a_date_matches_the_calendar(part, engine):
     moments = pd.Series(pd.date_range("1899-12-01", "2101-03-01", periods=150).floor("s"))
     expected = moments.dt.day_of_week + 1 if part == "weekday" else getattr(moments.dt, part)
     model = echo_model(date(part, "%d.%m.%Y %H:%M:%S"))
     for column in (moments, moments.dt.strftime("%d.%m.%Y %H:%M:%S")):
-        for engine in ENGINES:
-            assert engine(model, pd.DataFrame({"x": column}))["prediction"].tolist() == expected.tolist()
+        assert engine(model, pd.DataFrame({"x": column}))["prediction"].tolist() == expected.tolist()
 
 
-def test_duckdb_may_have_loaded_yes_and_no_as_booleans():
-    result = in_duckdb(echo_model(categorical("no", "yes")), pd.DataFrame({"x": [True, False]}))
+@pytest.mark.parametrize("name", ["duckdb", "postgres"])
+def test_a_database_may_have_loaded_yes_and_no_as_booleans(name, engine_named):
+    result = engine_named(name)(echo_model(categorical("no", "yes")), pd.DataFrame({"x": [True, False]}))
     assert result["prediction"].tolist() == [2, 1]
 
 
-def test_a_date_form_that_sql_cannot_read_is_named_in_the_header():
-    rule = replace(date("year"), date_formats=("%Y/%j",))
-    assert "This SQL cannot read the form %Y/%j" in to_sql(echo_model(rule).file)
-    result = in_sqlite(echo_model(rule), pd.DataFrame({"x": ["2020/045", "2020-02-14"]}))
+def test_a_date_form_that_sql_cannot_read_is_named_in_the_header(engine_named):
+    model = echo_model(date("year", "%Y/%j"))
+    assert "This SQL cannot read the form %Y/%j" in sql_of(model)
+    result = engine_named("sqlite")(model, pd.DataFrame({"x": ["2020/045", "2020-02-14"]}))
     assert result["prediction"].fillna(0).tolist() == [0, 2020]

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from deploy.export_engines import ENGINES, assert_agrees
+from deploy.export_engines import assert_agrees
 from scipy.special import expit
 
 from glassgap import InputError, MarsClassifier, MarsRegressor
@@ -26,11 +26,22 @@ ROWS = pd.DataFrame(
 )
 
 
+@pytest.mark.filterwarnings("ignore:Column .opened. does not show the order")
 def test_a_file_of_format_1_still_predicts_the_same():
     model = load_model(SAMPLE)
     np.testing.assert_allclose(model.predict_proba(ROWS)[:, 1], expit([-1.875, -1.0, 1.0]))
     assert model.predict(ROWS).tolist() == ["no", "no", "yes"]
     assert "+ 0.25 × max(0, rate − 8)" in str(model)
+
+
+def test_a_file_of_format_2_still_predicts_the_same():
+    model = load_model(SAMPLE.with_name("model_format_2.json"))
+    rows = pd.DataFrame({"age": [22, 60, None], "late": ["true", "-1", "98"], "job": ["none", "Köchin", "x"]})
+    scored = model.predict_table(rows, reasons=1, flag_unusual=True)
+    np.testing.assert_allclose(scored["prediction"], expit(np.log(np.array([16, 2**-0.5, 2**0.25]) / 50)))
+    found = scored[["points", "reason_1", "unusual"]].to_numpy().tolist()
+    assert found == [[520, "job", ""], [610, "late", ""], [595, "job", "age, job"]]
+    assert not model.edited
 
 
 def test_a_line_of_a_file_that_gets_no_prediction_is_named(tmp_path):
@@ -39,13 +50,14 @@ def test_a_line_of_a_file_that_gets_no_prediction_is_named(tmp_path):
         assert len(load_model(SAMPLE).predict(tmp_path / "new.csv")) == 2
 
 
-def test_saving_a_loaded_model_changes_nothing(tmp_path):
-    load_model(SAMPLE).save(tmp_path / "model.json")
-    saved, original = (json.loads(path.read_text()) for path in (tmp_path / "model.json", SAMPLE))
+@pytest.mark.parametrize("sample", sorted(SAMPLE.parent.iterdir()), ids=lambda path: path.stem)
+def test_saving_a_loaded_model_changes_nothing(sample, tmp_path):
+    load_model(sample).save(tmp_path / "model.json")
+    saved, original = (json.loads(path.read_bytes()) for path in (tmp_path / "model.json", sample))
     assert saved | {"glassgap": ""} == original | {"glassgap": ""}
 
 
-def test_a_model_fitted_through_the_reader_scores_the_dirty_table(tmp_path):
+def test_a_model_fitted_through_the_reader_scores_the_dirty_table(engine):
     rng = np.random.default_rng(0)
     rate, owner, count = rng.uniform(5, 20, 400), rng.random(400) < 0.5, rng.integers(0, 9, 400)
     opened = pd.Timestamp("2015-01-01") + pd.to_timedelta(rng.integers(0, 3000, 400), unit="D")
@@ -63,8 +75,7 @@ def test_a_model_fitted_through_the_reader_scores_the_dirty_table(tmp_path):
     model = load_model(json.loads(json_text(model_document(formula, dataset))))
     assert {rule.column for rule in model.cleaning.values()} == {"rate", "home owner", "opened", "count"}
     np.testing.assert_array_equal(model.predict(raw), formula.predict(dataset.features))
-    for engine in ENGINES:
-        assert_agrees(engine(model, raw), model, raw)
+    assert_agrees(engine(model, raw), model, raw)
 
 
 @pytest.mark.parametrize("labels", [[0, 1], [False, True], ["01", "1"], [3, 10, 200]])
@@ -77,15 +88,22 @@ def test_predicted_classes_compare_equal_to_the_target(labels, tmp_path):
 
 
 @pytest.mark.parametrize("levels", [[" Private", " State", "state"], [True, False], ["NA", "?", "1", "1.0"]])
-def test_a_saved_estimator_keeps_its_levels_apart(levels, tmp_path):
+def test_a_saved_estimator_keeps_its_levels_apart(levels, engine, tmp_path):
     frame = pd.DataFrame({"x": levels * 40})
     estimator = MarsRegressor().fit(frame, np.tile(np.arange(len(levels)), 40))
     assert len(set(estimator.predict(frame).round(3))) == len(levels)
     estimator.save(tmp_path / "model.json")
     model = load_model(tmp_path)
     np.testing.assert_array_equal(model.predict(frame), estimator.predict(frame))
-    for engine in ENGINES:
-        assert_agrees(engine(model, frame), estimator, frame)
+    assert_agrees(engine(model, frame), estimator, frame)
+
+
+@pytest.mark.parametrize("cells", [[False, True], [0, 1]])
+def test_a_saved_estimator_reads_booleans_and_0_and_1_alike(cells, engine, tmp_path):
+    MarsRegressor().fit(pd.DataFrame({"x": cells * 40}), [3, 5] * 40).save(tmp_path / "model.json")
+    model, rows = load_model(tmp_path), pd.DataFrame({"x": ["0", "1.0", "FALSE", "true"]})
+    for found in (model.predict(rows), engine(model, rows)["prediction"]):
+        np.testing.assert_allclose(found, [3, 5, 3, 5], atol=1e-6)
 
 
 def test_an_estimator_whose_levels_differ_only_by_blanks_is_not_saved(tmp_path):
@@ -98,7 +116,7 @@ def test_an_estimator_whose_levels_differ_only_by_blanks_is_not_saved(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format": 1', '"format": 2', "has format 2"),
+        ('"format": 1', '"format": 3', "has format 3"),
         ('"format": 1,', "", "no format version"),
         ('"kind": "model"', '"kind": "compare"', "holds no formula"),
         ('"terms": [', '"terms": ', "cut off or damaged"),

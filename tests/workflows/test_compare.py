@@ -68,6 +68,7 @@ def test_the_folder_has_the_promised_files_and_keys(finished):
         "scores.csv",
         "predictions.csv",
         "model.json",
+        "linear_model.json",
         "run.sqlite",
     }
     data = json.loads((out / "result.json").read_text(), parse_constant=pytest.fail)

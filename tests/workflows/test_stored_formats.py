@@ -105,3 +105,16 @@ def test_a_run_of_the_first_release_keeps_its_positive_class_splits_and_margin_a
 def test_a_dependence_result_of_format_1_is_drawn(tmp_path):
     shutil.copy(SAMPLES / "dependence_format_1.json", tmp_path / "result.json")
     assert "<svg" in redraw(tmp_path).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "edit", [lambda m: m["terms"][0].update(coefficients=[9.0]), lambda m: m.update(intercept=[9.0])]
+)
+def test_an_edited_model_of_format_1_does_not_pass_for_the_one_that_was_scored(folder, edit):
+    assert "was edited" not in redraw(folder).read_text(encoding="utf-8")
+    stored = json.loads((folder / "model.json").read_text(encoding="utf-8"))
+    edit(stored)
+    (folder / "model.json").write_text(json.dumps(stored))
+    with pytest.warns(UserWarning, match="model.json was edited"):
+        assert "was edited" in str(glassgap.open_run(folder))
+    assert "model.json was edited" in redraw(folder).read_text(encoding="utf-8")

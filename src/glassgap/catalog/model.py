@@ -101,6 +101,8 @@ class Model:
     # standard: imputed, one-hot and standardised. native: level codes, missing values kept. frame: untouched.
     inputs: Literal["standard", "native", "frame"] = "standard"
     takes_weights: bool = True
+    # Whether its scores are a weighted sum of its inputs, so that it can be saved as a formula.
+    is_linear: bool = False
     # Whether its predictions keep to the directions that `Training` states.
     holds_directions: bool = False
     # Whether, with no setting for `ROUNDS`, it takes XGBoost's `eval_set` and leaves a `best_iteration`.

@@ -71,7 +71,7 @@ _L2_STARTS = _starts("alpha", 1e-2, 1e-3, 0.1, 1e-4, 1.0, 0.03, 3e-3, 0.3)
 _L1 = {"alpha": LogUniform(1e-4, 0.2)}
 _L1_ALPHAS = (3e-3, 1e-2, 1e-3, 0.03, 3e-4, 0.06)
 
-_linear_entry = partial(Model, holds_directions=True, shortcut="penalty path")
+_linear_entry = partial(Model, is_linear=True, holds_directions=True, shortcut="penalty path")
 
 PLAIN = (
     _linear_entry("linear", "plain", "Unpenalised linear or logistic regression", _linear),
@@ -119,6 +119,7 @@ PLAIN = (
         takes=classes_only,
         takes_weights=False,
         declines=_too_wide,
+        is_linear=True,
         shortcut="pooled moments",
     ),
     Model(

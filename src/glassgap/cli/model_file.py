@@ -8,80 +8,85 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from glassgap.cli.flags import Source, takes
+from glassgap.deploy.options import Outputs, Scale, SqlOptions
 from glassgap.errors import InputError
+from glassgap.options import split_keywords
 from glassgap.tables.options import FOR_TRAINING, ReadOptions
 
 
 class Language(StrEnum):
     sql = "sql"
     python = "python"
+    scorecard = "scorecard"
 
 
 Model = Annotated[
     Path,
     Argument(metavar="MODEL.json", help="A saved formula, or the folder that holds it.", show_default=False),
 ]
-Copy = Annotated[
-    list[str] | None,
-    Option(metavar="COL", help="A column to copy to the output, such as an id. Repeat for more."),
-]
 
 
+@takes(Outputs)
 @takes(ReadOptions, without=FOR_TRAINING)
 def predict(
     model: Model,
     table: Source,
     out: Annotated[Path, Option(metavar="FILE.csv", help="Where to write.", show_default=False)],
-    copy: Copy = None,
     **keywords: Any,
 ) -> None:
     """Score a table with a saved formula: one row of output for each row of input."""
     from glassgap.deploy.model_file import load_model
-    from glassgap.deploy.scoring import score_table
     from glassgap.files import write_csv
     from glassgap.tables.wording import counted
 
     _check_output(out, model, model / "model.json", Path(table))
-    options = ReadOptions.from_keywords(**keywords)
-    loaded = load_model(model).file
-    scored = score_table(loaded, table, options, copy or ())
-    for note in scored.notes:
+    loaded = load_model(model)
+    scored = loaded.predict_table(table, **keywords)
+    for note in scored.attrs["notes"]:
         print(note, file=sys.stderr)
-    write_csv(out, scored.predictions)
-    positive = loaded.task.positive(loaded.classes)
+    write_csv(out, scored)
+    positive = loaded.file.task.positive(loaded.file.classes)
     meaning = "" if positive is None else f" (the probability of {positive!r})"
-    print(f"Wrote {counted(len(scored.predictions), 'prediction')}{meaning} to {out}.")
+    print(f"Wrote {counted(len(scored), 'prediction')}{meaning} to {out}.")
 
 
+@takes(SqlOptions)
+@takes(Outputs)
 def export(
     model: Model,
-    to: Annotated[Language, Option(help="The language.", case_sensitive=False, show_default=False)],
-    table: Annotated[
-        str | None, Option(metavar="NAME", help="The table that the SQL reads (default: data).")
-    ] = None,
-    copy: Copy = None,
-    clean_input: Annotated[
-        bool, Option("--clean-input", help="Leave out the cleaning rules, for short SQL that is standard.")
-    ] = False,
+    to: Annotated[Language, Option(help="What to write.", case_sensitive=False, show_default=False)],
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Where to write (default: standard output).")
     ] = None,
+    **keywords: Any,
 ) -> None:
-    """Print a saved formula as one SQL query, or as Python that needs no packages."""
+    """Print a saved formula as one SQL query, as Python that needs no packages, or as a scorecard in CSV."""
     from glassgap.deploy.model_file import load_model
     from glassgap.deploy.python.module import to_python
+    from glassgap.deploy.schema import EDITED
+    from glassgap.deploy.scorecard import scorecard_table
     from glassgap.deploy.sql.query import to_sql
+    from glassgap.files import csv_text
 
-    if to is Language.python and (table is not None or copy or clean_input):
+    wanted, for_sql = split_keywords(keywords, Outputs, SqlOptions)
+    outputs, sql = Outputs.from_keywords(**wanted), SqlOptions.from_keywords(**for_sql)
+    if to is not Language.sql and (outputs.copy or sql != SqlOptions()):
         raise InputError(
-            "--table, --copy and --clean-input apply only to SQL. Leave them out, or use --to sql."
+            "--dialect, --table, --name-case, --clean-input and --copy apply only to SQL. "
+            "Leave them out, or use --to sql."
+        )
+    if to is Language.scorecard and (outputs.reasons or outputs.flag_unusual):
+        raise InputError(
+            "--reasons and --flag-unusual describe rows. Leave them out, or use --to sql or python."
         )
     _check_output(out, model, model / "model.json")
     loaded = load_model(model).file
-    if to is Language.python:
-        _write(to_python(loaded), out)
+    if loaded.edited:
+        print(EDITED, file=sys.stderr)
+    if to is Language.scorecard:
+        _write(csv_text(scorecard_table(loaded, Scale(**outputs.stated_scale))), out)
     else:
-        _write(to_sql(loaded, "data" if table is None else table, copy or (), clean_input), out)
+        _write(to_sql(loaded, outputs, sql) if to is Language.sql else to_python(loaded, outputs), out)
 
 
 def _check_output(out: Path | None, *inputs: Path) -> None:

@@ -1,8 +1,18 @@
 """The comment at the top of an export: the formula, and the input that it reads."""
 
+import textwrap
+
 from glassgap._version import __version__
+from glassgap.deploy.options import Outputs
+from glassgap.deploy.outputs import explanations
 from glassgap.deploy.schema import ModelFile
+from glassgap.deploy.unusual import usual_values
 from glassgap.tables.cleaning import Cleaning
+
+_ADVICE = (
+    "Broken input is scored like any other: a NULL or a code such as -999 can turn a refusal into an "
+    "approval. Export with --flag-unusual, which names such values in each row."
+)
 
 
 def comment(mark: str, text: str) -> str:
@@ -10,14 +20,21 @@ def comment(mark: str, text: str) -> str:
     return f"{mark} {''.join(c if c.isprintable() else repr(c)[1:-1] for c in text)}".rstrip()
 
 
-def header(model: ModelFile, mark: str, usage: list[str], inputs: list[str]) -> list[str]:
+def header(model: ModelFile, outputs: Outputs, mark: str, usage: list[str], inputs: list[str]) -> list[str]:
     # Python takes an encoding from the first two lines, so no name may stand there.
     lines = [f"A formula exported by glassgap {__version__}.", "", *usage, ""]
+    for note in explanations(model, outputs) + [_ADVICE] * (not outputs.flag_unusual):
+        lines += [*textwrap.wrap(note, 105), ""]
     if model.target is not None:
         lines.append(f"Target: {model.target!r}")
     lines += str(model.formula).split("\n")
     if inputs:
         lines += ["", "Input columns:", *(f"  {line}" for line in inputs)]
+    if outputs.flag_unusual:
+        lines += ["", "A column is named in `unusual` unless its value is:"]
+        lines += [
+            f"  {usual.rule.name!r}: {usual}" for found in usual_values(model).values() for usual in found
+        ]
     return [comment(mark, line) for line in lines]
 
 
@@ -35,6 +52,7 @@ def _form(rule: Cleaning) -> str:
         parts = [f"a number, or text with the decimal mark {rule.decimal!r}"]
         if ignored := [*rule.symbols, *rule.thousands]:
             parts.append(f"{', '.join(map(repr, ignored))} dropped")
+        parts += ["in days, or as H:MM:SS"] * rule.duration + ["7% is 0.07"] * (rule.percent == "fraction")
     if rule.missing_numbers:
         parts.append(f"{', '.join(map(repr, rule.missing_numbers))} read as missing")
     return "; ".join(parts)

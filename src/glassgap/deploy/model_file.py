@@ -9,18 +9,25 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from glassgap._version import __version__
-from glassgap.arrays import Floats, Json
-from glassgap.deploy.schema import FORMAT, ModelFile
-from glassgap.deploy.scoring import read_inputs
+from glassgap.arrays import Floats, Ints, Json
+from glassgap.deploy.development import describe
+from glassgap.deploy.options import Outputs
+from glassgap.deploy.schema import EDITED, FORMAT, Development, ModelFile
+from glassgap.deploy.scoring import score_table
 from glassgap.errors import InputError
 from glassgap.files import jsonable, write_json
 from glassgap.formula.formula import Formula
-from glassgap.formula.terms import ColumnRule, Term
+from glassgap.formula.terms import ColumnRule, Term, number_text
+from glassgap.options import split_keywords
 from glassgap.tables import markers
 from glassgap.tables.cleaning import Cleaning
 from glassgap.tables.dataset import Dataset
+from glassgap.tables.for_scoring import read_features
+from glassgap.tables.options import ReadOptions
+from glassgap.tables.spellings import BOOLEAN_NUMBERS, with_other_spellings
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -35,6 +42,8 @@ class ReadableModel:
         The classes in the order of `predict_proba`. Of two, the second is the positive one.
     fitted_on : str or None
         From `compare`: all_rows or, under `test_column`, development_rows or development_and_test_rows.
+    edited : bool
+        Whether the file was changed after it was fitted. No score of its run then describes it.
     """
 
     file: ModelFile
@@ -43,7 +52,8 @@ class ReadableModel:
     cleaning = property(lambda self: self.file.cleaning)
     headings = property(lambda self: self.file.headings)
     target = property(lambda self: self.file.target)
-    fitted_on = property(lambda self: self.file.fitted_on)
+    fitted_on = property(lambda self: None if self.file.edited else self.file.fitted_on)
+    edited = property(lambda self: self.file.edited)
 
     @property
     def terms_(self) -> list[Term]:
@@ -72,18 +82,30 @@ class ReadableModel:
         chances = self._predictions(X)
         return chances if chances.ndim == 2 else np.column_stack([1 - chances, chances])
 
+    def predict_table(self, X: Any, **options: Any) -> pd.DataFrame:
+        """The table that `glassgap predict` writes, with its options as keywords, such as ``reasons=3``.
+
+        What the command would say about the input is in ``attrs["notes"]``.
+        """
+        reading, outputs = split_keywords(options, ReadOptions, Outputs)
+        scored = score_table(
+            self.file, X, ReadOptions.from_keywords(**reading), Outputs.from_keywords(**outputs)
+        )
+        scored.predictions.attrs["notes"] = scored.notes
+        return scored.predictions
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write model.json, for `load_model`, `glassgap predict` and `glassgap export`."""
         write_json(Path(path), self.file.to_json())
 
     def _predictions(self, X: Any) -> Floats:
-        features = read_inputs(self.file, X)
+        features = read_features(X, self.file.cleaning, target=self.file.target)
         for note in features.attrs["notes"]:
             warnings.warn(note, stacklevel=3)
         return self.file.formula.predict(features)
 
     def __str__(self) -> str:
-        return str(self.file.formula)
+        return f"{EDITED}\n\n" * self.file.edited + str(self.file.formula)
 
     __repr__ = __str__
 
@@ -114,33 +136,62 @@ def load_model(source: str | os.PathLike[str] | Json) -> ReadableModel:
     return ReadableModel(ModelFile.load(stored, str(path)))
 
 
-def model_document(formula: Formula, dataset: Dataset, fitted_on: str | None = None) -> Json:
-    """model.json for a formula that was fitted on the features of `dataset`."""
-    cleaning = {name: dataset.cleaning[name] for name in formula.rules}
+def is_as_printed(stored: Json, printed: str) -> bool:
+    """Whether a model file still holds the formula that a result printed. Format 1 has no other evidence."""
+    try:
+        model = load_model(stored).file
+    except InputError:
+        return False
+    formula, lines = model.formula, printed.partition("\n\n")[0].split("\n")
+    terms = [
+        line[6:] if line[4] == "+" else f"−{line[6:]}" for line in lines if line[:6] in ("    + ", "    − ")
+    ]
+    intercept = ", ".join(map(number_text, formula.intercept))
+    has_intercept = any(line.endswith((f"= {intercept}", f"  ({intercept})")) for line in lines)
+    return not model.edited and has_intercept and terms == list(map(str, formula.terms))
+
+
+def model_document(
+    formula: Formula, dataset: Dataset, fitted_on: str | None = None, rows: Ints | None = None
+) -> Json:
+    """model.json for a formula that was fitted on the features of `dataset`, or on those `rows` of it."""
+    used = dataset if rows is None else dataset.take(rows)
     headings = {column["name"]: column.get("heading", "") for column in dataset.reading.get("columns", [])}
-    label = {"fitted_on": fitted_on} if fitted_on else {}
-    return document(formula, cleaning, headings, {"target": dataset.target_name} | label)
+    about = {"target": dataset.target_name, "fitted_on": fitted_on}
+    development = describe(formula, used.features, used.target, used.by_row.get("weight"))
+    return document(formula, dataset.cleaning, headings, about, development)
 
 
-def estimator_document(formula: Formula) -> Json:
+def estimator_document(formula: Formula, development: Development | None = None) -> Json:
     """model.json for a formula that was fitted on a frame as it stood, without the reader."""
     cleaning = {name: _least_cleaning(rule) for name, rule in formula.rules.items()}
-    return document(formula, cleaning, {}, {"target": None})
+    return document(formula, cleaning, {}, {"target": None}, development)
 
 
-def document(formula: Formula, cleaning: dict[str, Cleaning], headings: dict[str, str], about: Json) -> Json:
+def document(
+    formula: Formula,
+    cleaning: dict[str, Cleaning],
+    headings: dict[str, str],
+    about: Json,
+    development: Development | None = None,
+) -> Json:
     """`headings` has the input columns that the table spelled otherwise than the reader does."""
-    stored = formula.to_json()
+    stored: Json = {"format": FORMAT, "kind": "model", "glassgap": __version__} | about | formula.to_json()
     for column in stored["columns"]:
         rule = cleaning[column["name"]]
         column |= {"heading": headings.get(rule.column) or rule.column, "cleaning": rule.to_json()}
-    return {"format": FORMAT, "kind": "model", "glassgap": __version__} | about | stored
+    stored["development"] = development and development.model_dump(exclude_defaults=True)
+    return stored | {"checksum": ModelFile.load(jsonable(stored), "The fitted model").digest()}
 
 
 def _least_cleaning(rule: ColumnRule) -> Cleaning:
     """The rule that keeps every level apart, as the estimator does. Only trimming cannot be turned off."""
     if rule.kind == "numeric":
-        return Cleaning(rule.name, "numeric", missing=markers.AMONG_NUMBERS)
+        aliases = BOOLEAN_NUMBERS if (rule.low, rule.high) == (0, 1) else {}
+        return Cleaning(rule.name, "numeric", missing=markers.AMONG_NUMBERS, aliases=aliases)
+    if set(rule.levels) <= {"False", "True"}:
+        # Files and databases spell booleans in many ways.
+        return with_other_spellings(Cleaning(rule.name, "categorical", levels=rule.levels))
     by_trimmed: dict[str, str] = {}
     for level in rule.levels:
         twin = by_trimmed.setdefault(level.strip(), level)
@@ -155,6 +206,4 @@ def _least_cleaning(rule: ColumnRule) -> Cleaning:
         "categorical",
         from_numbers=all(re.fullmatch(r"0|-?[1-9][0-9]*", level) for level in rule.levels),
         labels={trimmed: level for trimmed, level in by_trimmed.items() if trimmed != level},
-        # Files and databases spell booleans in every letter case.
-        levels=rule.levels if set(rule.levels) <= {"False", "True"} else (),
     )

@@ -1,5 +1,6 @@
 """What model.json holds. A damaged file is refused here, before it reaches a prediction or an export."""
 
+import hashlib
 import json
 import re
 from collections.abc import Iterator
@@ -11,11 +12,15 @@ from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, ValidationEr
 from glassgap.arrays import Json
 from glassgap.errors import InputError, check_format
 from glassgap.formula.formula import Formula
-from glassgap.tables.cleaning import DATE_PARTS, Cleaning
+from glassgap.tables.cleaning import DATE_PARTS, LIMIT_MARKS, Cleaning
 from glassgap.tasks.registry import TASKS
 from glassgap.tasks.task import Task
 
-FORMAT = 1
+FORMAT = 2
+EDITED = (
+    "This model file was edited after it was fitted. The scores in its report are those of the original, "
+    "not of this formula: validate it anew."
+)
 
 
 class Entry(BaseModel):
@@ -29,7 +34,7 @@ class _Plain(Entry):
 
 class _Knotted(Entry):
     column: str
-    kind: Literal["above", "below", "greater", "at_most"]
+    kind: Literal["above", "below", "greater", "at_most", "equals"]
     knot: float
 
 
@@ -62,11 +67,40 @@ class _Numeric(_Column):
     low: float
     high: float
     fill: float
+    special: tuple[float, ...] = ()
 
 
 class _Categorical(_Column):
     kind: Literal["categorical"]
     levels: tuple[str, ...]
+    ordered: bool = False
+
+
+class Profile(Entry):
+    """One column in the rows that the formula was fitted on. Shares are of all those rows, by weight."""
+
+    # The column's mean part of each score.
+    average: tuple[float, ...]
+    missing: float
+    # Of each level; or of each band that the cuts make, and then of each special code.
+    shares: tuple[float, ...]
+    # The distinct deciles. A value at a cut lies in the band below it.
+    cuts: tuple[float, ...] = ()
+    # A number outside these is unusual.
+    usual: tuple[float, float] | None = None
+
+
+class BandCount(Entry):
+    column: str
+    band: str
+    rows: int
+    event_rate: float | None
+
+
+class Development(Entry):
+    rows: int
+    columns: dict[str, Profile]
+    scorecard: tuple[BandCount, ...] = ()
 
 
 class ModelFile(Entry):
@@ -78,10 +112,23 @@ class ModelFile(Entry):
     target: str | None
     fitted_on: str | None = None
     task_name: str = Field(alias="task")
+    form: Literal["free", "additive", "scorecard"] = "free"
     classes: tuple[str, ...]
     intercept: tuple[float, ...]
     terms: tuple[_Term, ...]
     columns: tuple[Annotated[_Numeric | _Categorical, Field(discriminator="kind")], ...]
+    development: Development | None = None
+    checksum: str | None = None
+
+    @cached_property
+    def edited(self) -> bool:
+        """Whether the file has changed since it was fitted. Format 1 cannot tell."""
+        return (self.format > 1 or self.checksum is not None) and self.checksum != self.digest()
+
+    def digest(self) -> str:
+        """A hash of what the file says, which its spacing and its order of keys do not change."""
+        content = self.to_json() | {"glassgap": None, "checksum": None}
+        return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
     @property
     def task(self) -> Task:
@@ -139,8 +186,7 @@ class ModelFile(Entry):
                 rule.kind,
                 (rule.kind == "categorical") != (column.kind == "numeric"),
             )
-            yield f"{place}.cleaning.decimal", rule.decimal, rule.decimal in (".", ",")
-            yield f"{place}.cleaning.part", rule.part, rule.kind != "date" or rule.part in DATE_PARTS
+            yield from _cleaning_entries(f"{place}.cleaning", rule)
         for position, term in enumerate(self.terms):
             place, numbers = f"terms[{position}]", list(term.coefficients)
             yield f"{place}.coefficients", numbers, len(numbers) == len(self.intercept)
@@ -148,6 +194,16 @@ class ModelFile(Entry):
                 yield f"{place}.factors[{index}].column", factor.column, factor.column in kinds
                 suits = (factor.kind == "in") == (kinds[factor.column] == "categorical")
                 yield f"{place}.factors[{index}].kind", factor.kind, suits or factor.kind == "missing"
+
+
+def _cleaning_entries(place: str, rule: Cleaning) -> Iterator[tuple[str, object, bool]]:
+    parts = {"date": DATE_PARTS, "numeric": (None, *LIMIT_MARKS), "categorical": (None,)}
+    yield f"{place}.part", rule.part, rule.part in parts[rule.kind]
+    yield f"{place}.decimal", rule.decimal, rule.decimal in (".", ",")
+    for day in rule.missing_dates:
+        yield f"{place}.missing_dates", day, bool(re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", day))
+    for number in rule.aliases.values() if rule.kind == "numeric" else ():
+        yield f"{place}.aliases", number, bool(re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", number))
 
 
 def _in_plain_words(error: ValidationError) -> str:

@@ -1,21 +1,21 @@
 """What `glassgap predict` writes for a table, and what it reports about the input."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from glassgap.deploy.schema import ModelFile
-from glassgap.errors import InputError
+from glassgap.deploy.options import Outputs
+from glassgap.deploy.outputs import explanations, output_names, scorecard_for
+from glassgap.deploy.reasons import ranked_reasons
+from glassgap.deploy.schema import ModelFile, Profile
+from glassgap.deploy.unusual import unusual_columns
 from glassgap.formula.terms import ColumnRule, number_text
 from glassgap.tables.cleaning import Cleaning
 from glassgap.tables.for_scoring import read_features
 from glassgap.tables.options import ReadOptions
 from glassgap.tables.wording import counted, quoted
-
-_NO_OPTIONS = ReadOptions()
 
 
 @dataclass(frozen=True)
@@ -26,52 +26,43 @@ class Scored:
     notes: list[str]
 
 
-def output_names(model: ModelFile) -> list[str]:
-    classes = model.classes if model.task.family.per_class else ()
-    return ["prediction", *(f"probability_{label}" for label in classes)]
-
-
-def check_copied(model: ModelFile, copy: Sequence[str]) -> None:
-    for name in copy:
-        if name in output_names(model) or copy.count(name) > 1:
-            raise InputError(
-                f"--copy {name!r} would give two output columns that name. Rename it, or leave it out."
-            )
-
-
-def read_inputs(
-    model: ModelFile,
-    source: Any,
-    options: ReadOptions = _NO_OPTIONS,
-    further: dict[str, Cleaning] | None = None,
-) -> pd.DataFrame:
-    return read_features(source, model.cleaning | (further or {}), options, model.target)
-
-
-def score_table(model: ModelFile, source: Any, options: ReadOptions, copy: Sequence[str]) -> Scored:
-    formula = model.formula
-    check_copied(model, copy)
+def score_table(model: ModelFile, source: Any, options: ReadOptions, outputs: Outputs) -> Scored:
+    names, rules = output_names(model, outputs), model.formula.rules
     # A copied column may be a feature too, so it is read under a name that no feature can have.
-    prefix = "+" * max(map(len, formula.rules), default=1)
-    features = read_inputs(
-        model, source, options, {prefix + name: Cleaning(name, "categorical") for name in copy}
-    )
-    values = formula.predict(features)
-    columns = [values]
+    prefix = "+" * max(map(len, rules), default=1)
+    copied = {prefix + name: Cleaning(name, "categorical") for name in outputs.copy}
+    features = read_features(source, model.cleaning | copied, options, model.target)
+    values = model.formula.predict(features)
+    columns = [*(features[name] for name in copied), values]
     if model.task.family.per_class:
-        columns = [np.array(model.classes, dtype=object)[values.argmax(axis=1)], *values.T]
-    copied = {name: features[prefix + name] for name in copy}
-    predictions = pd.DataFrame(
-        copied | dict(zip(output_names(model), columns, strict=True)), index=features.index
-    )
-    counts = [note for name, rule in formula.rules.items() for note in _notes(rule, features[name])]
-    return Scored(predictions, [*features.attrs["notes"], *counts])
+        columns[-1:] = [np.array(model.classes, dtype=object)[values.argmax(axis=1)], *values.T]
+    if card := scorecard_for(model, outputs):
+        columns.append(card.points(features))
+    if outputs.reasons:
+        columns += list(ranked_reasons(model, features, outputs.reasons).T)
+    profiles = model.development.columns if model.development else {}
+    notes = [
+        note for name, rule in rules.items() for note in _notes(rule, features[name], profiles.get(name))
+    ]
+    if outputs.flag_unusual:
+        columns.append(unusual_columns(model, features))
+    elif model.development and (rows := np.count_nonzero(unusual_columns(model, features))):
+        notes.append(
+            f"A value unlike any in training is in {counted(int(rows), 'row')}. --flag-unusual marks them."
+        )
+    predictions = pd.DataFrame(dict(zip(names, columns, strict=True)), index=features.index)
+    return Scored(predictions, [*explanations(model, outputs), *features.attrs["notes"], *notes])
 
 
-def _notes(rule: ColumnRule, column: pd.Series) -> list[str]:
+def _notes(rule: ColumnRule, column: pd.Series, profile: Profile | None) -> list[str]:
     notes = []
     if missing := int(column.isna().sum()):
         fate = f"filled with {number_text(rule.fill)}" if rule.kind == "numeric" else "in no set of levels"
+        # No one row shows that a feed has stopped filling a column which has always had gaps.
+        if profile and missing >= 10 and missing / len(column) > profile.missing + 0.2:
+            fate += (
+                f". That is {missing / len(column):.0%} of rows, against {profile.missing:.0%} in training"
+            )
         notes.append(f"{counted(missing, 'missing value')}, {fate}")
     if rule.kind == "categorical":
         unseen = column[column.notna() & ~column.isin(rule.levels)].astype(object)
@@ -80,7 +71,7 @@ def _notes(rule: ColumnRule, column: pd.Series) -> list[str]:
             notes.append(
                 f"{counted(len(unseen), 'row')} with an unseen level ({levels}), in no set of levels"
             )
-    elif outside := int(((column < rule.low) | (column > rule.high)).sum()):
+    elif outside := int((((column < rule.low) | (column > rule.high)) & ~column.isin(rule.special)).sum()):
         limits = f"{number_text(rule.low)} to {number_text(rule.high)}"
         notes.append(f"{counted(outside, 'value')} outside {limits}, held at the nearer limit")
     return [f"Column {rule.name!r}: {note}." for note in notes]

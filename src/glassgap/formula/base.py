@@ -19,6 +19,7 @@ from sklearn.utils.validation import (
 )
 
 from glassgap.arrays import Floats, Ints
+from glassgap.deploy.development import describe
 from glassgap.deploy.model_file import estimator_document
 from glassgap.errors import InputError
 from glassgap.files import write_json
@@ -67,15 +68,17 @@ class FormulaEstimator(BaseEstimator):
             task, classes = BINARY if len(self.classes_) == 2 else MULTICLASS, tuple(map(str, self.classes_))
         else:
             y = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
-        features, y, weights = _merge_copies(features, y, weights)
-        self.formula_ = self._fit_formula(features, y, task, classes, weights)
+        distinct, their_y, their_weights = _merge_copies(features, y, weights)
+        self.formula_ = self._fit_formula(distinct, their_y, task, classes, their_weights)
+        used = weights > 0
+        self._development = describe(self.formula_, features[used], y[used], weights[used])
         self.terms_ = list(self.formula_.terms)
         return self
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write model.json, for `glassgap predict` and `glassgap export`."""
         check_is_fitted(self)
-        write_json(Path(path), estimator_document(self.formula_))
+        write_json(Path(path), estimator_document(self.formula_, self._development))
 
     def _table(self, X: Any, reset: bool) -> pd.DataFrame:
         """The input as a frame under the names that the formula uses."""

@@ -8,6 +8,7 @@ from glassgap.arrays import Json
 from glassgap.results.diagnostics import Diagnostics
 from glassgap.results.manifest import Jobs, Manifest
 from glassgap.results.readable import Readable
+from glassgap.results.saved import LinearChampion, PrintedScorecard
 from glassgap.results.standings import Incumbent, Standings
 from glassgap.results.table import Table, TableReading
 from glassgap.tables.reading import Check
@@ -23,6 +24,8 @@ class CompareResult(Standings):
     reading: TableReading
     checks: list[Check]
     readable: Readable | None
+    scorecard: PrintedScorecard | None = None
+    linear_champion: LinearChampion | None = None
     incumbent: Incumbent | None
     diagnostics: Diagnostics | None
     dependence: Json | None = None

@@ -13,7 +13,15 @@ from glassgap.errors import GlassgapError, InputError
 from glassgap.store.store import FILE_NAME, Store
 from glassgap.store.versions import note_versions
 
-OUTPUTS = ("result.json", "report.html", "scores.csv", "predictions.csv", "model.json", "tables.csv")
+OUTPUTS = (
+    "result.json",
+    "report.html",
+    "scores.csv",
+    "predictions.csv",
+    "model.json",
+    "linear_model.json",
+    "tables.csv",
+)
 # Raised when a default changes, so that a stored run can keep those that it began with.
 DEFAULTS = 2
 _ADVICE = "Repeat its command to resume it, or choose another --out."

@@ -17,10 +17,8 @@ from glassgap.analysis.incumbent import incumbent_of, incumbent_section
 from glassgap.analysis.standings import prediction_table
 from glassgap.analysis.study.scores import SCORE_COLUMNS
 from glassgap.arrays import Json
-from glassgap.deploy.model_file import model_document
 from glassgap.engines.final_formula import refit_calls
 from glassgap.execution.running import RunOptions
-from glassgap.files import jsonable
 from glassgap.options import split_keywords
 from glassgap.protocol.competitors import Competitor, competitors_of
 from glassgap.protocol.jobs import steps_of
@@ -40,12 +38,13 @@ from glassgap.store.folder import first_release_tables, open_store
 from glassgap.tables.loading import load_dataset
 from glassgap.tables.options import ReadOptions, Roles
 from glassgap.workflows.explain import explain
+from glassgap.workflows.linear_champion import linear_champion
 from glassgap.workflows.manifest import given, manifest
 from glassgap.workflows.result import FORMAT, Result
 from glassgap.workflows.resume import margin_notice, mixed_versions, plan_as_stored
 from glassgap.workflows.runner import Runner
 from glassgap.workflows.standings import standings_of
-from glassgap.workflows.take_away import fitted_on, take_away
+from glassgap.workflows.take_away import printed_scorecard, saved_model, take_away
 
 
 def compare(
@@ -95,6 +94,8 @@ def run_comparison(table: Any, target: Any, out: Path | None, keywords: Json, co
         comparison = compare_models(contest, competitors_of(plan, store) + outsiders)
         standings, refit = standings_of(plan, comparison), store[final[0].key] if final else None
         formula, readable = take_away(plan, comparison, refit)
+        model = saved_model(plan, formula) if formula else None
+        linear, linear_model = linear_champion(plan, comparison, runner)
         differences = explain(plan, comparison, formula, runner)
         warnings = [*standings.warnings, *_warnings(comparison, refit, options), *mixed_versions(store)]
         for warning in warnings:
@@ -112,6 +113,8 @@ def run_comparison(table: Any, target: Any, out: Path | None, keywords: Json, co
             reading=TableReading.of(dataset),
             checks=dataset.reading["checks"],
             readable=readable,
+            scorecard=printed_scorecard(model),
+            linear_champion=linear,
             incumbent=_incumbent(comparison, outsiders[0]) if outsiders else None,
             diagnostics=_diagnostics(comparison),
             jobs=Jobs(**runner.jobs),
@@ -121,7 +124,7 @@ def run_comparison(table: Any, target: Any, out: Path | None, keywords: Json, co
             found.to_json(),
             pd.DataFrame(comparison.score_rows(), columns=SCORE_COLUMNS),
             prediction_table(comparison),
-            jsonable(model_document(formula, dataset, fitted_on(plan))) if formula else None,
+            {"model.json": model, "linear_model.json": linear_model},
             store.path,
         )
         return result.finish(out)

@@ -57,6 +57,8 @@ class Result:
         Every model with its status, best first.
     model : ReadableModel or None
         The readable formula: the one that was scored under `test_column`, and otherwise fitted on all rows.
+    linear_model : ReadableModel or None
+        The champion of the glass side or else of the plain side, if it is linear, as a formula too.
     scores, predictions : DataFrame
         The contents of `scores.csv` and `predictions.csv`.
     data : dict
@@ -64,13 +66,18 @@ class Result:
     """
 
     def __init__(
-        self, data: Json, scores: pd.DataFrame, predictions: pd.DataFrame, model: Json | None, store: Path
+        self,
+        data: Json,
+        scores: pd.DataFrame,
+        predictions: pd.DataFrame,
+        models: dict[str, Json | None],
+        store: Path,
     ) -> None:
         self.data = data
         self._sections = CompareResult.load(data, str(store.with_name("result.json")))
         self.scores = scores
         self.predictions = predictions
-        self._model = model
+        self._models = models
         self._store = store
 
     @property
@@ -84,7 +91,11 @@ class Result:
 
     @cached_property
     def model(self) -> ReadableModel | None:
-        return load_model(self._model) if self._model else None
+        return load_model(stored) if (stored := self._models["model.json"]) else None
+
+    @cached_property
+    def linear_model(self) -> ReadableModel | None:
+        return load_model(stored) if (stored := self._models["linear_model.json"]) else None
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the output folder. It must be new, or hold no results, or be this result's own."""
@@ -113,12 +124,12 @@ class Result:
         return self
 
     def _write(self, folder: Path) -> None:
-        if not self._model:
-            set_aside(folder, ["model.json"])
+        set_aside(folder, [name for name, stored in self._models.items() if not stored])
         write_csv(folder / "scores.csv", self.scores)
         write_csv(folder / "predictions.csv", self.predictions)
-        if self._model:
-            write_json(folder / "model.json", self._model)
+        for name, stored in self._models.items():
+            if stored:
+                write_json(folder / name, stored)
         write_json(folder / "result.json", self.data)
         write_text(folder / "report.html", comparison_html(self._sections))
 

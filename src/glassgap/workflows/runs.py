@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from jinja2 import UndefinedError
 
 from glassgap.arrays import Json
 from glassgap.catalog.shaped import READABLE
+from glassgap.deploy.model_file import is_as_printed
 from glassgap.errors import InputError, check_format
 from glassgap.files import from_text_cell, write_text
 from glassgap.report.comparison import comparison_html
@@ -40,18 +42,21 @@ def open_run(folder: str | os.PathLike[str]) -> Result | StudyResult:
             f"{folder} holds the output of `glassgap {data['kind']}`. Read its result.json directly."
         )
     found = CompareResult.load(data, str(folder / "result.json"))
-    # The first release could leave the model of an earlier run beside a result.
-    ran = any(row.model == READABLE and row.status != "skipped" for row in found.models)
-    model = _json(folder / "model.json") if ran and (folder / "model.json").exists() else None
+    models = _model_files(folder, found)
+    for warning in _edits(found, models):
+        warnings.warn(warning, stacklevel=2)
+        data["warnings"].insert(0, warning)
     scores = _csv(folder / "scores.csv", _TEXT)
     predictions = _csv(folder / "predictions.csv", ("actual",) if found.table.classes else ())
-    return Result(data, scores, predictions, model, folder / FILE_NAME)
+    return Result(data, scores, predictions, models, folder / FILE_NAME)
 
 
 def redraw(folder: Path) -> Path:
     data = _result_json(folder)
     pages = {
-        "compare": lambda data: comparison_html(CompareResult.load(data, str(folder / "result.json"))),
+        "compare": lambda data: _comparison_page(
+            folder, CompareResult.load(data, str(folder / "result.json"))
+        ),
         "dependence": dependence_html,
         "study": study_html,
     }
@@ -61,6 +66,27 @@ def redraw(folder: Path) -> Path:
         raise _incomplete(folder / "result.json", str(error)) from error
     write_text(folder / "report.html", page)
     return folder / "report.html"
+
+
+def _comparison_page(folder: Path, found: CompareResult) -> str:
+    edits = _edits(found, _model_files(folder, found))
+    return comparison_html(found.model_copy(update={"warnings": [*edits, *found.warnings]}))
+
+
+def _model_files(folder: Path, found: CompareResult) -> dict[str, Json | None]:
+    # The first release could leave the model of an earlier run beside a result.
+    ran = any(row.model == READABLE and row.status != "skipped" for row in found.models)
+    made = {"model.json": ran, "linear_model.json": found.linear_champion is not None}
+    return {name: _json(folder / name) if made[name] and (folder / name).exists() else None for name in made}
+
+
+def _edits(found: CompareResult, models: dict[str, Json | None]) -> list[str]:
+    sections = {"model.json": found.readable, "linear_model.json": found.linear_champion}
+    return [
+        f"{name} was edited or replaced after this run, so the scores here are not those of its formula."
+        for name, section in sections.items()
+        if (stored := models[name]) and section and not is_as_printed(stored, section.formula or "")
+    ]
 
 
 def _result_json(folder: Path) -> Json:

@@ -2,12 +2,18 @@
 
 from glassgap.analysis.comparison import Comparison
 from glassgap.analysis.readable_section import describe_formula
+from glassgap.arrays import Json
 from glassgap.catalog.shaped import READABLE
+from glassgap.deploy.model_file import load_model, model_document
+from glassgap.deploy.options import Scale
+from glassgap.deploy.scorecard import is_scorecard, scorecard_table
+from glassgap.files import jsonable
 from glassgap.formula.formula import Formula
 from glassgap.protocol.plan import Plan
 from glassgap.protocol.work import Record
 from glassgap.report.readable import readable_in_words
 from glassgap.results.readable import FittedOn, Readable
+from glassgap.results.saved import PrintedScorecard
 
 
 def take_away(
@@ -20,6 +26,18 @@ def take_away(
         return formula, None
     found, changes = describe_formula(comparison, formula, values.get("teacher"), fitted_on(plan))
     return formula, readable_in_words(found, changes, comparison.contenders)
+
+
+def saved_model(plan: Plan, formula: Formula) -> Json:
+    rows = plan.kept_split.train if plan.kept_split else None
+    return dict(jsonable(model_document(formula, plan.dataset, fitted_on(plan), rows)))
+
+
+def printed_scorecard(document: Json | None) -> PrintedScorecard | None:
+    if document is None or not is_scorecard((model := load_model(document).file).formula):
+        return None
+    base, *bands = scorecard_table(model, Scale()).to_dict("records")
+    return PrintedScorecard(**vars(Scale()), base=base["points"], bands=bands)
 
 
 def fitted_on(plan: Plan) -> FittedOn:

@@ -5,15 +5,19 @@ from pprint import pformat
 
 from glassgap.arrays import Json
 from glassgap.deploy.header import header, raw_inputs
+from glassgap.deploy.options import Outputs
+from glassgap.deploy.outputs import output_names, scorecard_for
 from glassgap.deploy.python import runtime
+from glassgap.deploy.reasons import LEAST_PUSH, pushes
 from glassgap.deploy.schema import ModelFile
-from glassgap.deploy.spellings import level_spellings
-from glassgap.formula.formula import Formula
-from glassgap.formula.terms import ColumnRule, Factor
+from glassgap.deploy.scorecard import Band, Scorecard
+from glassgap.deploy.unusual import SEPARATOR, Usual, usual_values
+from glassgap.formula.formula import ColumnRule, Factor, Formula
 from glassgap.tables.cleaning import Cleaning, number_pattern
 
 _USAGE = [
     "predict(row) scores one row: a dict from column names to raw values, with None for a missing one.",
+    "outputs(row) gives each column that `glassgap predict` would write for it.",
     "A value that cannot be read raises ValueError. Needs Python 3.9 or later, and nothing else.",
 ]
 
@@ -50,51 +54,135 @@ def predict_proba(row):
     return {label: value / sum(odds) for label, value in zip(CLASSES, odds)}
 ''',
 }
+_SCORES = """
+def _scores(row):
+    cell, x = _prepare(row, COLUMNS)
+    return {sums}
+"""
+_POINTS = '''
+def points(row):
+    """The scorecard's points. More points mean a lower probability."""
+    cell, _ = _prepare(row, COLUMNS)
+    return (
+        {lines}
+    )
+'''
+_REASONS = '''
+def reasons(row):
+    """Up to {count} columns, worst first: those whose part of the score lies most above its reference."""
+    cell, x = _prepare(row, COLUMNS)
+    pushes = {{}}
+    {lines}
+    scores = _scores(row)
+    sizes = {{column: push[scores.index(max(scores))] for column, push in pushes.items()}}
+    return sorted((c for c in sizes if sizes[c] > {least!r}), key=lambda c: -sizes[c])[:{count}]
+'''
+_UNUSUAL = '''
+def unusual(row):
+    """The columns whose value was unseen, far out of range, or never missing in training."""
+    cell, _ = _prepare(row, COLUMNS)
+    is_usual = {{}}
+    {lines}
+    return [column for column in is_usual if not is_usual[column]]
+'''
+_OUTPUTS = '''
+def outputs(row):
+    """Each column that `glassgap predict` would write."""
+    return dict(zip(OUTPUTS, [{values}]))
+'''
 
 
-def to_python(model: ModelFile) -> str:
-    formula = model.formula
-    columns = {name: _rule(rule, model.cleaning[name]) for name, rule in formula.rules.items()}
+def to_python(model: ModelFile, outputs: Outputs) -> str:
+    columns = {name: _rule(rule, model.cleaning[name]) for name, rule in model.formula.rules.items()}
+    constants = {"CLASSES": model.classes, "OUTPUTS": tuple(output_names(model, outputs)), "COLUMNS": columns}
     _, _, source = inspect.getsource(runtime).partition("\n")
     blocks = [
-        "\n".join([*header(model, "#", _USAGE, raw_inputs(model)), source]),
-        f"CLASSES = {formula.classes!r}\nCOLUMNS = {pformat(columns, compact=True, sort_dicts=False)}",
-        _scores(formula),
+        "\n".join([*header(model, outputs, "#", _USAGE, raw_inputs(model)), source]),
+        "\n".join(
+            f"{name} = {pformat(value, compact=True, sort_dicts=False)}" for name, value in constants.items()
+        ),
+        _SCORES.format(sums=_sums(model.formula)),
         _PREDICTORS[model.task.family.link],
     ]
+    values = ["predict(row)"] + ["*predict_proba(row).values()"] * model.task.family.per_class
+    if card := scorecard_for(model, outputs):
+        blocks.append(_points(card))
+        values.append("points(row)")
+    if count := outputs.reasons:
+        lines = (f"pushes[{column!r}] = {_sums(push)}" for column, push in pushes(model).items())
+        blocks.append(_REASONS.format(count=count, least=LEAST_PUSH, lines="\n    ".join(lines)))
+        values.append(f"*(reasons(row) + [None] * {count})[:{count}]")
+    if outputs.flag_unusual:
+        lines = (
+            f"is_usual[{c!r}] = {' and '.join(map(_fits, usuals))}"
+            for c, usuals in usual_values(model).items()
+        )
+        blocks.append(_UNUSUAL.format(lines="\n    ".join(lines)))
+        values.append(f"{SEPARATOR!r}.join(unusual(row))")
+    blocks.append(_OUTPUTS.format(values=", ".join(values)))
     return "\n\n\n".join(block.strip("\n") for block in blocks) + "\n"
 
 
 def _rule(rule: ColumnRule, cleaning: Cleaning) -> Json:
     stored = cleaning.to_json()
-    if stored.pop("levels", None):
-        stored["spellings"] = level_spellings(cleaning)
-    if cleaning.kind == "numeric" or cleaning.from_numbers or cleaning.missing_numbers:
+    if cleaning.kind == "categorical":
+        stored = {key: value for key, value in stored.items() if key not in ("levels", "aliases")}
+        stored["spellings"] = cleaning.spellings()
+    if (
+        cleaning.kind == "numeric"
+        or cleaning.from_numbers
+        or cleaning.missing_numbers
+        or cleaning.missing_ranges
+    ):
         stored["pattern"] = number_pattern(cleaning.decimal, cleaning.thousands)
     if rule.kind == "numeric":
-        stored |= {"low": rule.low, "high": rule.high, "fill": rule.fill}
+        stored |= {"low": rule.low, "high": rule.high, "fill": rule.fill, "special": rule.special}
     return stored
 
 
-def _scores(formula: Formula) -> str:
-    lines = ["def _scores(row):", "    x, missing = _prepare(row, COLUMNS)", "    return ["]
+def _sums(formula: Formula) -> str:
+    """A list of the formula's scores, for a line that is indented once."""
+    lines = []
     for position, intercept in enumerate(formula.intercept):
-        lines.append(f"        {intercept!r}")
+        lines.append(repr(intercept))
         for term in formula.terms:
             coefficient, product = term.coefficients[position], " * ".join(map(_factor, term.factors))
-            lines.append(f"        {'-' if coefficient < 0 else '+'} {abs(coefficient)!r} * {product}")
+            lines.append(f"{'-' if coefficient < 0 else '+'} {abs(coefficient)!r} * {product}")
         lines[-1] += ","
-    return "\n".join([*lines, "    ]"])
+    return "\n        ".join(["[", *lines]) + "\n    ]"
 
 
 def _factor(factor: Factor) -> str:
-    value, knot = f"x[{factor.column!r}]", repr(factor.knot)
+    cell, x, knot = f"cell[{factor.column!r}]", f"x[{factor.column!r}]", repr(factor.knot)
     return {
-        "linear": value,
-        "above": f"max(0.0, {value} {'+' if factor.knot < 0 else '-'} {abs(factor.knot)!r})",
-        "below": f"max(0.0, {knot} - {value})",
-        "greater": f"({value} > {knot})",
-        "at_most": f"({value} <= {knot})",
-        "in": f"({value} in {factor.levels!r})",
-        "missing": f"missing[{factor.column!r}]",
+        "linear": x,
+        "above": f"max(0.0, {x} {'+' if factor.knot < 0 else '-'} {abs(factor.knot)!r})",
+        "below": f"max(0.0, {knot} - {x})",
+        "greater": f"({x} > {knot})",
+        "at_most": f"({x} <= {knot})",
+        "equals": f"({cell} == {knot})",
+        "in": f"({cell} in {factor.levels!r})",
+        "missing": f"({cell} is None)",
     }[factor.kind]
+
+
+def _points(card: Scorecard) -> str:
+    def passes(band: Band, cell: str) -> str:
+        tests = {"missing": "is None", "equals": f"== {band.number!r}", "at_most": f"<= {band.number!r}"}
+        return f"{cell} {tests.get(band.test, f'in {band.levels!r}')}"
+
+    lines = [str(card.base)]
+    for name, (*bands, last) in card.bands.items():
+        choices = (f"    {band.points} if {passes(band, f'cell[{name!r}]')} else" for band in bands)
+        lines += ["+ (", *choices, f"    {last.points}", ")"]
+    return _POINTS.format(lines="\n        ".join(lines))
+
+
+def _fits(usual: Usual) -> str:
+    rule, cell = usual.rule, f"cell[{usual.rule.name!r}]"
+    fits = f"{cell} in {rule.levels!r}"
+    if rule.kind == "numeric":
+        fits = f"{usual.low!r} <= {cell} <= {usual.high!r}" + f" or {cell} in {rule.special!r}" * bool(
+            rule.special
+        )
+    return f"({usual.may_be_missing} if {cell} is None else {fits})"

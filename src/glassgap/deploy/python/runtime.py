@@ -11,19 +11,19 @@ import unicodedata
 from typing import Any
 
 _ZONE = r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$"
+_DURATION = r"(?:(-?[0-9]+) days?,? )?([-+]?)([0-9]+):([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]+)?))?"
+_LIMIT_MARKS = {"above": r"^[>≥]|\+$", "below": r"^[<≤]"}
 _ISO = r"(\d{4})-(\d\d?)-(\d\d?)(?:[T ](\d\d?)(?::(\d\d)(?::(\d\d)(?:\.\d+)?)?)?)?"
 
 
-def _prepare(row: Any, columns: dict[str, Any]) -> tuple[dict[str, Any], dict[str, bool]]:
-    """Each column's value as the formula reads it, and whether it was missing."""
-    values, missing = {}, {}
+def _prepare(row: Any, columns: dict[str, Any]) -> tuple[dict[str, Any], dict[str, float]]:
+    """Each column's cleaned value, or None; and each number once it is filled and held within its range."""
+    cells, held = {name: _clean(_cell(row, rule["column"]), rule) for name, rule in columns.items()}, {}
     for name, rule in columns.items():
-        value = _clean(_cell(row, rule["column"]), rule)
-        missing[name] = value is None
         if rule["kind"] != "categorical":
-            value = min(max(rule["fill"] if value is None else value, rule["low"]), rule["high"])
-        values[name] = value
-    return values, missing
+            number = rule["fill"] if cells[name] is None or cells[name] in rule["special"] else cells[name]
+            held[name] = min(max(number, rule["low"]), rule["high"])
+    return cells, held
 
 
 def _cell(row: Any, column: str) -> Any:
@@ -47,15 +47,20 @@ def _clean(cell: Any, rule: dict[str, Any]) -> Any:
         return None
     if rule["kind"] == "date":
         date = _date(text, rule)
+        if date.date().isoformat() in rule.get("missing_dates", ()):
+            return None
         return date.isoweekday() if rule["part"] == "weekday" else getattr(date, rule["part"])
     number = float(cell) if _is_number(cell) else _number(text, rule)
-    if number in rule.get("missing_numbers", ()):
+    codes = [*rule.get("missing_ranges", ()), *((code, code) for code in rule.get("missing_numbers", ()))]
+    if number is not None and any(low <= number <= high for low, high in codes):
         return None
     if rule["kind"] == "categorical":
         return _level(text, number, rule)
     if number is None:
         raise ValueError(f"Column {rule['column']!r} holds {text!r}, which is not a number.")
-    return number if math.isfinite(number) else None
+    if not math.isfinite(number):
+        return None
+    return float(bool(re.search(_LIMIT_MARKS[rule["part"]], text))) if "part" in rule else number
 
 
 def _is_number(cell: Any) -> bool:
@@ -77,7 +82,12 @@ def _number_text(number: float) -> str:
 
 
 def _number(text: str, rule: dict[str, Any]) -> float | None:
-    text = text.replace("\u2212", "-")
+    if rule.get("duration") and (span := re.fullmatch(_DURATION, text)):
+        days, sign, hours, minutes, seconds = span.groups("0")
+        clock = 3600 * int(hours) + 60 * int(minutes) + float(seconds)
+        return (86400 * int(days) + (-clock if sign == "-" else clock)) / 86400
+    divisor = 100 if rule.get("percent") == "fraction" and "%" in text else 1
+    text = rule.get("aliases", {}).get(text.lower(), text.replace("\u2212", "-"))
     if "symbols" in rule:
         for symbol in rule["symbols"]:
             text = text.replace(symbol, "")
@@ -86,7 +96,7 @@ def _number(text: str, rule: dict[str, Any]) -> float | None:
         text = re.sub(r"^(.*)-$", r"-\1", re.sub(r"^\((.*?)\s*\)$", r"-\1", text))
     if "pattern" not in rule or not re.fullmatch(rule["pattern"], text, re.IGNORECASE):
         return None
-    return float(text.replace(rule.get("thousands", ""), "").replace(rule.get("decimal", "."), "."))
+    return float(text.replace(rule.get("thousands", ""), "").replace(rule.get("decimal", "."), ".")) / divisor
 
 
 def _level(text: str, number: float | None, rule: dict[str, Any]) -> str:
@@ -103,7 +113,9 @@ def _date(text: str, rule: dict[str, Any]) -> datetime.datetime:
         attempts.insert(0, (" ".join(iso.groups("0")), "%Y %m %d %H %M %S"))
     for attempt in attempts:
         try:
-            return datetime.datetime.strptime(*attempt)
+            date = datetime.datetime.strptime(*attempt)
+            latest = rule.get("latest_year", 2068) if "%y" in attempt[1] else date.year
+            return date.replace(year=latest - (latest - date.year) % 100)
         except ValueError:
             continue
     raise ValueError(f"Column {rule['column']!r} holds {text!r}, which is not a date in a known form.")

@@ -1,53 +1,73 @@
-"""A saved formula as one SELECT."""
+"""A saved formula as one query."""
 
 import re
-from collections.abc import Sequence
+from dataclasses import replace
 
-from glassgap.deploy.header import comment, header, raw_inputs
+from glassgap.deploy.header import header, raw_inputs
+from glassgap.deploy.options import Outputs, SqlOptions
+from glassgap.deploy.outputs import output_names, scorecard_for
 from glassgap.deploy.schema import ModelFile
-from glassgap.deploy.scoring import check_copied, output_names
 from glassgap.deploy.sql import text as sql
-from glassgap.deploy.sql.cleaning import Cleaned, RawColumn
+from glassgap.deploy.sql.cleaning import Cleaned, RawColumn, clean_column
 from glassgap.deploy.sql.dates import unsupported_layouts
+from glassgap.deploy.sql.dialects import DIALECTS, PORTABLE, Dialect
+from glassgap.deploy.sql.scores import Scores
 from glassgap.errors import InputError
-from glassgap.formula.formula import Formula
-from glassgap.formula.terms import ColumnRule, Factor
+from glassgap.tables.cells import number_text
 
 _RAW_USAGE = [
-    "For SQLite 3.38 or later, and DuckDB. Columns may hold typed values or the raw text of a file.",
+    "Columns may hold typed values or the raw text of a file.",
     "The prediction is NULL for a row with a number or a date that cannot be read.",
 ]
-_INVERSE_LINKS = {"identity": "score_1", "logit": "1 / (1 + exp(-score_1))"}
 _CLEAN_USAGE = ["For input that is clean already, as listed below, with NULL for a missing value."]
 
 
-def to_sql(model: ModelFile, table: str = "data", copy: Sequence[str] = (), clean_input: bool = False) -> str:
-    """`copy` names columns to pass through. With `clean_input`, the cleaning rules are left out."""
-    formula, steps = model.formula, sql.Steps()
-    check_copied(model, copy)
-    _refuse_twins(list(formula.rules) if clean_input else list(model.headings.values()))
-    labels = {name: _label(position, name) for position, name in enumerate(formula.rules, start=1)}
-    copied = {f"copied_{position}": sql.name(name) for position, name in enumerate(copy, start=1)}
-    if clean_input:
-        cleaned = {name: _clean_column(rule) for name, rule in formula.rules.items()}
-        carried = [f"source.{name} AS {alias}" for alias, name in copied.items()]
-        top = header(model, "--", _CLEAN_USAGE, _clean_inputs(model))
-    else:
-        cleaned = {name: _raw_column(model, name, steps, labels[name]) for name in formula.rules}
-        carried = [f"{steps.let(alias, f'source.{name}')} AS {alias}" for alias, name in copied.items()]
-        top = header(model, "--", _RAW_USAGE, raw_inputs(model) + _iso_only(model))
-    features = steps.query(
-        [*carried, *_features(formula, labels, cleaned)], f"{sql.table_name(table)} AS source"
+def to_sql(model: ModelFile, outputs: Outputs, options: SqlOptions) -> str:
+    dialect, clean_input = DIALECTS[options.dialect] if options.dialect else PORTABLE, options.clean_input
+    dialect = replace(dialect, name_case=options.name_case or dialect.name_case)
+    rules, steps, names = model.formula.rules, sql.Steps(), output_names(model, outputs)
+    headings = {name: name for name in rules} if clean_input else model.headings
+    _refuse_twins(list(headings.values()))
+    labels = {name: _label(position, name) for position, name in enumerate(rules, start=1)}
+    cleaned = {}
+    for name, label in labels.items():
+        # SQLite takes a bare quoted name that is no column for a string, and would score it in silence.
+        cell = f"source.{dialect.name(headings[name])}"
+        if clean_input:
+            cleaned[name] = clean_column(steps, label, cell, rules[name])
+        else:
+            cleaned[name] = _raw_column(
+                model, name, RawColumn(steps, label, cell, model.cleaning[name]), outputs
+            )
+    columns = [steps.let("copied", f"source.{dialect.name(name)}") for name in outputs.copy]
+    columns += _outputs(Scores(model, steps, labels, cleaned), outputs)
+    named = [f"{column} AS {dialect.name(name)}" for column, name in zip(columns, names, strict=True)]
+    # A short query is left for the planner to merge, so that a filter on a view of it can use an index.
+    is_short = clean_input and not outputs.reasons and not model.task.family.per_class
+    query = steps.query(
+        named, sql.table_name(options.table, dialect.name), "" if is_short else dialect.no_merging
     )
-    if not clean_input:
-        features.append(sql.NO_MERGING)
-    scores = ["SELECT", *sql.indented([*(f"{alias}," for alias in copied), *_scores(formula, labels)])]
-    query = _predictions(model, copied, [*scores, *_from(features, "features")])
-    return "\n".join([*top, *query]) + "\n"
+    usage = [
+        *dialect.audience.split("\n"),
+        *_name_case(dialect),
+        *(_CLEAN_USAGE if clean_input else _RAW_USAGE),
+    ]
+    inputs = _clean_inputs(model) if clean_input else raw_inputs(model) + _iso_only(model)
+    return "\n".join([*header(model, outputs, "--", usage, inputs), "", dialect.write(query), ""])
+
+
+def _outputs(scores: Scores, outputs: Outputs) -> list[str]:
+    card = scorecard_for(scores.model, outputs)
+    columns = [*scores.predictions(), *([scores.points(card)] if card else [])]
+    columns += scores.reasons(outputs.reasons) if outputs.reasons else []
+    if faults := [column.unreadable for column in scores.cleaned.values() if column.unreadable]:
+        unreadable = scores.steps.holds("unreadable", " OR ".join(faults))
+        columns = [sql.case([(f"NOT {unreadable}", column)]) for column in columns]
+    return [*columns, scores.unusual()] if outputs.flag_unusual else columns
 
 
 def _refuse_twins(names: list[str]) -> None:
-    """Both engines ignore the case of ASCII letters in names, and would read one column for the other."""
+    """Most databases ignore the case of ASCII letters in names, and would read one column for the other."""
     seen: dict[bytes, str] = {}
     for name in names:
         if (twin := seen.setdefault(name.encode().lower(), name)) != name:
@@ -58,23 +78,20 @@ def _label(position: int, name: str) -> str:
     return "_".join([f"x{position}", *re.findall("[a-z0-9]+", name.lower()[:24])])
 
 
-def _clean_column(rule: ColumnRule) -> Cleaned:
-    cell = f"source.{sql.name(rule.name)}"
-    return Cleaned(f"CAST({cell} AS DOUBLE PRECISION)" if rule.kind == "numeric" else cell)
+def _raw_column(model: ModelFile, name: str, column: RawColumn, outputs: Outputs) -> Cleaned:
+    if column.rule.kind != "categorical":
+        return column.date() if column.rule.kind == "date" else column.number()
+    factors = [factor for term in model.formula.terms for factor in term.factors if factor.column == name]
+    wanted = {level for factor in factors for level in factor.levels}
+    return column.level(
+        sorted(wanted.union(model.formula.rules[name].levels if outputs.flag_unusual else ()))
+    )
 
 
-def _raw_column(model: ModelFile, name: str, steps: sql.Steps, label: str) -> Cleaned:
-    rule = model.cleaning[name]
-    # SQLite takes a bare quoted name that is no column for a string, and would score it without complaint.
-    column = RawColumn(steps, label, f"source.{sql.name(model.headings[name])}", rule)
-    if rule.kind != "categorical":
-        return column.date() if rule.kind == "date" else column.number()
-    return column.level(_levels_in_sets(model.formula, name))
-
-
-def _levels_in_sets(formula: Formula, name: str) -> list[str]:
-    factors = [factor for term in formula.terms for factor in term.factors if factor.column == name]
-    return sorted({level for factor in factors for level in factor.levels})
+def _name_case(dialect: Dialect) -> list[str]:
+    if dialect.name_case == "keep":
+        return []
+    return [f"Names that need no quotes are in {dialect.name_case} case. --name-case changes that."]
 
 
 def _clean_inputs(model: ModelFile) -> list[str]:
@@ -84,9 +101,15 @@ def _clean_inputs(model: ModelFile) -> list[str]:
         if rule.kind == "date":
             form = f"the {rule.part} of {rule.column!r}, as a number"
             form += " (Monday is 1)" * (rule.part == "weekday")
-        form += "".join(f", without {symbol!r} and not rescaled" for symbol in rule.symbols)
-        form += "".join(f"; NULL in place of {sql.number(code)}" for code in rule.missing_numbers)
-        lines.append(f"{name!r}: {form}")
+        elif rule.part:
+            form = f"1 where {rule.column!r} is marked as {rule.part} a limit, else 0"
+        elif rule.duration or rule.percent == "fraction":
+            form += " of days" if rule.duration else ", with 7% as 0.07"
+        else:
+            form += "".join(f", without {symbol!r} and not rescaled" for symbol in rule.symbols)
+        codes = [*map(number_text, rule.missing_numbers), *rule.missing_dates]
+        codes += [f"{number_text(low)} to {number_text(high)}" for low, high in rule.missing_ranges]
+        lines.append(f"{name!r}: {form}" + "".join(f"; NULL in place of {code}" for code in codes))
     return lines
 
 
@@ -97,88 +120,3 @@ def _iso_only(model: ModelFile) -> list[str]:
         for layout in unsupported_layouts(rule)
     )
     return list(dict.fromkeys(lines))
-
-
-def _features(formula: Formula, labels: dict[str, str], cleaned: dict[str, Cleaned]) -> list[str]:
-    columns = []
-    for name, rule in formula.rules.items():
-        value = held = cleaned[name].value
-        if rule.kind == "numeric":
-            low, high = sql.number(rule.low), sql.number(rule.high)
-            fill = sql.number(min(max(rule.fill, rule.low), rule.high))
-            limits = f"WHEN {value} < {low} THEN {low} WHEN {value} > {high} THEN {high}"
-            held = (
-                f"CAST(CASE WHEN {value} IS NULL THEN {fill} {limits} ELSE {value} END AS DOUBLE PRECISION)"
-            )
-        columns.append(f"{held} AS {labels[name]}")
-        if any(Factor(name, "missing") in term.factors for term in formula.terms):
-            columns.append(f"{_indicator(f'{value} IS NULL')} AS {labels[name]}_missing")
-    conditions = [f"({column.readable})" for column in cleaned.values() if column.readable]
-    return [*columns, f"CASE WHEN {' AND '.join(conditions) or '1 = 1'} THEN 1 ELSE 0 END AS readable"]
-
-
-def _indicator(condition: str) -> str:
-    return f"CASE WHEN {condition} THEN 1e0 ELSE 0e0 END"
-
-
-def _factor(factor: Factor, value: str) -> str:
-    knot = sql.number(factor.knot)
-    shifted = f"{value} {'+' if factor.knot < 0 else '-'} {sql.number(abs(factor.knot))}"
-    return {
-        "linear": value,
-        "above": f"CASE WHEN {value} > {knot} THEN {shifted} ELSE 0 END",
-        "below": f"CASE WHEN {value} < {knot} THEN {knot} - {value} ELSE 0 END",
-        "greater": _indicator(sql.exceeds(value, factor.knot)),
-        "at_most": f"CASE WHEN {sql.exceeds(value, factor.knot)} THEN 0e0 ELSE 1e0 END",
-        "in": _indicator(f"{value} IN {sql.texts(factor.levels)}"),
-        "missing": f"{value}_missing",
-    }[factor.kind]
-
-
-def _scores(formula: Formula, labels: dict[str, str]) -> list[str]:
-    lines = []
-    for position, intercept in enumerate(formula.intercept):
-        if len(formula.intercept) > 1:
-            lines.append(comment("--", repr(formula.classes[position])))
-        lines += ["CASE WHEN readable = 1 THEN", f"  CAST({sql.number(intercept)} AS DOUBLE PRECISION)"]
-        for term in formula.terms:
-            coefficient = term.coefficients[position]
-            product = " * ".join(_factor(factor, labels[factor.column]) for factor in term.factors)
-            lines.append(f"  {'-' if coefficient < 0 else '+'} {sql.number(abs(coefficient))} * {product}")
-        lines.append(f"END AS score_{position + 1}{',' * (position + 1 < len(formula.intercept))}")
-    return lines
-
-
-def _from(query: list[str], alias: str) -> list[str]:
-    return ["FROM (", *sql.indented(query), f") AS {alias}"]
-
-
-def _predictions(model: ModelFile, copied: dict[str, str], scores: list[str]) -> list[str]:
-    carried = [f"{alias} AS {name}" for alias, name in copied.items()]
-    if not model.task.family.per_class:
-        value = _INVERSE_LINKS[model.task.family.link]
-        return [*sql.select([*carried, f"{value} AS prediction"]), *_from(scores, "scores")]
-    each = [f"score_{position}" for position in range(1, len(model.classes) + 1)]
-    # The first score that no later one exceeds is the largest. The engines share no GREATEST.
-    leads = [
-        " AND ".join(f"{score} >= {later}" for later in each[at + 1 :]) for at, score in enumerate(each[:-1])
-    ]
-    largest = " ".join(f"WHEN {lead} THEN {score}" for lead, score in zip(leads, each, strict=False))
-    with_largest = [
-        *sql.select(["scores.*", f"CASE {largest} ELSE {each[-1]} END AS largest"]),
-        *_from([*scores, sql.NO_MERGING], "scores"),
-    ]
-    total = " + ".join(f"exp({score} - largest)" for score in each)
-    with_total = [
-        *sql.select(["ranked.*", f"{total} AS total"]),
-        *_from([*with_largest, sql.NO_MERGING], "ranked"),
-    ]
-    labels = " ".join(
-        f"WHEN {score} THEN {sql.text(label)}" for score, label in zip(each, model.classes, strict=True)
-    )
-    names = map(sql.name, output_names(model)[1:])
-    chances = [f"exp({score} - largest) / total AS {name}" for score, name in zip(each, names, strict=True)]
-    return [
-        *sql.select([*carried, f"CASE largest {labels} END AS prediction", *chances]),
-        *_from([*with_total, sql.NO_MERGING], "summed"),
-    ]

@@ -1,22 +1,28 @@
-"""Writing SQL that SQLite and DuckDB read alike: literals, names, and a chain of named steps."""
+"""The pieces of a query before it has a dialect: literals, names, and a chain of named steps.
 
-import json
+All of it is standard SQL, but for the few functions that `dialects.Dialect` lists.
+"""
+
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 
 from glassgap.errors import InputError
 
 DIGITS = "'0123456789'"
-# SQLite would otherwise merge the steps, and compute a value again at each place that uses it.
-NO_MERGING = "LIMIT 9223372036854775807 OFFSET 0"
+# Oracle allows a query 1,000 columns, and PostgreSQL and SQLite not many more.
+_MOST_COLUMNS = 900
 
 
 def number(value: float) -> str:
+    """Without an exponent most databases read a decimal, which may round to another double."""
     text = repr(float(value) + 0.0).removesuffix(".0")
-    # Without an exponent DuckDB reads a decimal, which past 15 digits may round to another double.
-    return f"{text}e0" if "e" not in text and len(Decimal(text).as_tuple().digits) > 15 else text
+    return text if "e" in text or re.fullmatch(r"-?\d{1,9}", text) else f"{text}e0"
+
+
+def numbers(values: Iterable[float]) -> str:
+    return f"({', '.join(map(number, values))})"
 
 
 def exceeds(value: str, knot: float) -> str:
@@ -33,16 +39,10 @@ def exceeds(value: str, knot: float) -> str:
     return condition
 
 
-def quoted(value: str) -> str:
+def text(value: str) -> str:
     if "\0" in value:
         raise InputError(f"SQL cannot hold the NUL character in {value!r}. Remove it and fit again.")
     return "'" + value.replace("'", "''") + "'"
-
-
-def text(value: str) -> str:
-    """Editors and terminals change invisible characters, and JSON is the engines' one common escape."""
-    literal = quoted(value)
-    return literal if value.isprintable() else f"({quoted(json.dumps(value))} ->> '$')"
 
 
 def texts(values: Iterable[str]) -> str:
@@ -55,21 +55,24 @@ def name(value: str) -> str:
     return '"' + value.replace('"', '""') + '"'
 
 
-def table_name(value: str) -> str:
-    """Points separate a schema from a table, except within double quotes."""
+def table_name(value: str, named: Callable[[str], str]) -> str:
+    """Points separate a schema from a table, except within double quotes. `named` writes the other parts."""
     part = r'"(?:[^"]|"")+"|[^."][^.]*'
     if not re.fullmatch(rf"(?:{part})(?:\.(?:{part}))*", value):
         raise InputError(f"--table cannot be {value!r}. Give NAME or SCHEMA.NAME.")
-    return ".".join(found if found[0] == '"' else name(found) for found in re.findall(part, value))
+    return ".".join(found if found[0] == '"' else named(found) for found in re.findall(part, value))
 
 
-def select(columns: list[str]) -> list[str]:
-    return ["SELECT", *(f"  {column}," for column in columns[:-1]), f"  {columns[-1]}"]
+def case(choices: Iterable[tuple[str, object]], otherwise: object = "NULL") -> str:
+    """The value that goes with the first condition that holds."""
+    listed = " ".join(f"WHEN {condition} THEN {value}" for condition, value in choices)
+    rest = "" if otherwise == "NULL" else f" ELSE {otherwise}"
+    return f"CASE {listed}{rest} END" if listed else str(otherwise)
 
 
-def indented(lines: list[str]) -> list[str]:
-    """Lines stay a list to the end, since indenting joined text would change a name that spans lines."""
-    return [f"  {line}" for line in lines]
+def after(value: str, count: object) -> str:
+    """Text without its first characters. SQL Server's substring needs a length."""
+    return f"substr({value}, {count + 1 if isinstance(count, int) else f'{count} + 1'}, 4000)"
 
 
 class Steps:
@@ -81,24 +84,37 @@ class Steps:
 
     def let(self, label: str, expression: str) -> str:
         """The name under which later expressions find this one."""
+        if expression in self._depths:
+            return expression
         if expression not in self._aliases:
             alias, copies = label, 1
             while alias in self._depths:
                 copies += 1
-                alias = f"{label}{copies}"
-            # The table's own columns exist in the first step only, and quoted text refers to nothing.
-            words = re.findall(r"\w+", re.sub(r""""[^"]*"|'[^']*'""", " ", expression))
-            self._depths[alias] = 1 + max((self._depths.get(word, 0) for word in words), default=0)
+                alias = f"{label}_{copies}"
+            self._depths[alias] = 1 + max((self._depths[used] for used in self._uses(expression)), default=0)
             self._aliases[expression] = alias
         return self._aliases[expression]
 
-    def query(self, columns: list[str], source: str) -> list[str]:
-        lines = []
-        for depth in range(1, max(self._depths.values(), default=0) + 1):
-            values = [
-                f"{sql} AS {alias}" for sql, alias in self._aliases.items() if self._depths[alias] == depth
-            ]
-            body = [*select(["*"] * (depth > 1) + values), f"FROM {source}", NO_MERGING]
-            source = f"glassgap_step_{depth}"
-            lines += [f"{'WITH' if depth == 1 else '),'} {source} AS (", *indented(body)]
-        return [*lines, *[")"] * bool(lines), *select(columns), f"FROM {source}"]
+    def holds(self, label: str, condition: str) -> str:
+        """`let` for a condition, which SQL Server and Oracle cannot keep in a column."""
+        return f"{self.let(label, case([(condition, 1)], 0))} = 1"
+
+    def _uses(self, expression: str) -> set[str]:
+        # Quoted text refers to nothing, and the table's own columns are always quoted.
+        words = re.findall(r"\w+", re.sub(r""""[^"]*"|'[^']*'""", " ", expression))
+        return self._depths.keys() & set(words)
+
+    def query(self, columns: list[str], table: str, ending: str) -> str:
+        """Only the values that `columns` need are computed. `ending` closes each step."""
+        needed, steps = self._uses(" ".join(columns)), []
+        last = max((self._depths[alias] for alias in needed), default=1)
+        for depth in range(last, 0, -1):
+            made = {sql: alias for sql, alias in self._aliases.items() if self._depths[alias] == depth}
+            made = {sql: alias for sql, alias in made.items() if alias in needed}
+            needed -= set(made.values())
+            source = f"glassgap_step_{depth - 1}" if depth > 1 else f"{table} AS source"
+            carried = sorted(needed) if len(self._aliases) > _MOST_COLUMNS else [f"{source}.*"] * (depth > 1)
+            values = [*carried, *(f"{sql} AS {alias}" for sql, alias in made.items())]
+            steps.append(f"glassgap_step_{depth} AS (SELECT {', '.join(values)} FROM {source} {ending})")
+            needed |= self._uses(" ".join(made))
+        return f"WITH {', '.join(reversed(steps))} SELECT {', '.join(columns)} FROM glassgap_step_{last}"

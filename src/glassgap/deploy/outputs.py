@@ -1,0 +1,38 @@
+"""Which columns come out beside the prediction. `predict`, the SQL and the Python all follow this."""
+
+from glassgap.deploy import reasons, unusual
+from glassgap.deploy.options import Outputs, Scale
+from glassgap.deploy.schema import EDITED, ModelFile
+from glassgap.deploy.scorecard import Scorecard, is_scorecard
+from glassgap.errors import InputError
+
+
+def scorecard_for(model: ModelFile, outputs: Outputs) -> Scorecard | None:
+    is_wanted = outputs.stated_scale or is_scorecard(model.formula)
+    return Scorecard.of(model, Scale(**outputs.stated_scale)) if is_wanted else None
+
+
+def output_names(model: ModelFile, outputs: Outputs) -> list[str]:
+    classes = model.classes if model.task.family.per_class else ()
+    names = [*outputs.copy, "prediction", *(f"probability_{label}" for label in classes)]
+    names += ["points"] * bool(scorecard_for(model, outputs))
+    names += [f"reason_{place + 1}" for place in range(outputs.reasons or 0)]
+    names += ["unusual"] * outputs.flag_unusual
+    for name in outputs.copy:
+        if names.count(name) > 1:
+            raise InputError(
+                f"--copy {name!r} would give two output columns that name. Rename it, or leave it out."
+            )
+    return names
+
+
+def explanations(model: ModelFile, outputs: Outputs) -> list[str]:
+    """What a reader of these columns needs to know."""
+    notes = [EDITED] * model.edited
+    if card := scorecard_for(model, outputs):
+        notes.append(str(card.scale))
+    if outputs.reasons:
+        notes.append(reasons.explanation(model))
+    if outputs.flag_unusual and not model.development:
+        notes.append(unusual.WITHOUT_RECORD)
+    return notes

@@ -1,0 +1,91 @@
+"""The columns that raise a row's score most, against what they add to it on average."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from glassgap.arrays import Floats
+from glassgap.deploy.schema import ModelFile
+from glassgap.formula.formula import Factor, Formula, Term
+
+# Less than this is rounding, as where a column's part is the same in every row.
+LEAST_PUSH = 1e-9
+
+
+def average_parts(formula: Formula, features: pd.DataFrame, shares: Floats) -> dict[str, Floats]:
+    """Each feature's part of each score, averaged over rows. `shares` sum to 1."""
+    products = (
+        math.prod(formula.factor_values(factor, features) for factor in term.factors)
+        for term in formula.terms
+    )
+    return _parts(formula, [float(shares @ product) for product in products])
+
+
+def _typical_parts(formula: Formula) -> dict[str, Floats]:
+    """Without the rows: at each number's fill value, and with a column's levels counted equally."""
+
+    def typical(factor: Factor) -> float:
+        rule = formula.rules[factor.column]
+        values = pd.DataFrame({rule.name: rule.levels or (rule.fill,)})
+        return float(formula.factor_values(factor, values).mean())
+
+    return _parts(formula, [math.prod(map(typical, term.factors)) for term in formula.terms])
+
+
+def _parts(formula: Formula, products: list[float]) -> dict[str, Floats]:
+    parts = {name: np.zeros(len(formula.intercept)) for name in formula.rules}
+    for term, product in zip(formula.terms, products, strict=True):
+        for name in term.columns:
+            parts[name] += np.array(term.coefficients) * product / len(term.columns)
+    return parts
+
+
+def pushes(model: ModelFile) -> dict[str, Formula]:
+    """For each input column, a formula whose scores are how far that column's part lies above its reference.
+
+    A product's part is shared equally by its two columns. Adding the same to every class's score changes
+    nothing, so a part of one class's score is taken relative to the mean over the classes.
+    """
+
+    def centred(values: Floats) -> tuple[float, ...]:
+        return tuple((values - values.mean() if len(values) > 1 else values).tolist())
+
+    formula, found = model.formula, {}
+    references = _typical_parts(formula)
+    if model.development and not model.edited:
+        references = {name: np.array(profile.average) for name, profile in model.development.columns.items()}
+    for column in dict.fromkeys(rule.column for rule in model.cleaning.values()):
+        names = [name for name, rule in model.cleaning.items() if rule.column == column]
+        terms = tuple(
+            Term(term.factors, centred(np.array(term.coefficients) * held / len(term.columns)))
+            for term in formula.terms
+            if (held := sum(name in names for name in term.columns))
+        )
+        start = centred(-np.sum([references[name] for name in names], axis=0))
+        found[column] = replace(formula, intercept=start, terms=terms)
+    return found
+
+
+def explanation(model: ModelFile) -> str:
+    raised = "the prediction"
+    if model.task.family.per_class:
+        raised = "the score of the predicted class"
+    elif (positive := model.task.positive(model.classes)) is not None:
+        raised = f"the probability of {positive!r}"
+    reference = "its mean in the rows that the formula was fitted on"
+    if model.edited or not model.development:
+        reference = "its value at the fill values, with all levels counted equally"
+    return f"Reasons are the columns that raise {raised} most, each part of the score against {reference}."
+
+
+def ranked_reasons(model: ModelFile, features: pd.DataFrame, count: int) -> np.ndarray:
+    """Names of shape (rows, count), worst first, and None where no further column raises the score."""
+    by_column, rows = pushes(model), np.arange(len(features))
+    likeliest = model.formula.scores(features).argmax(axis=1)
+    sizes = [push.scores(features)[rows, likeliest] for push in by_column.values()]
+    # Places that no column fills go to these, which also win a tie with a column at the threshold.
+    sizes = [np.full(len(rows), LEAST_PUSH)] * count + sizes
+    order = np.argsort(-np.column_stack(sizes), axis=1, kind="stable")[:, :count]
+    return np.array([None] * count + list(by_column), dtype=object)[order]

@@ -1,0 +1,96 @@
+"""A fitted linear model as a formula in the table's own columns, so that it can be saved like any other."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from glassgap.arrays import Floats, Ints, Json
+from glassgap.catalog.model import Model
+from glassgap.catalog.spaces import Params
+from glassgap.engines.fitting import Fitted, fit_model
+from glassgap.formula.formula import ColumnRule, Factor, Formula, Term
+from glassgap.protocol.settings import FitSettings
+from glassgap.tables.dataset import Dataset
+
+# A linear model holds no number within a range, and the reader lets none through that is larger than this.
+_UNBOUNDED = 1e30
+# The reader trims every label, so none is this.
+_UNSEEN = " "
+# In standard deviations. Small, so that no probability comes so near to 1 that its log-odds lose digits.
+_NUDGE = 2.0**-6
+
+
+def fit_linear_formula(
+    dataset: Dataset, rows: Ints, model: Model, params: Params, settings: FitSettings, name: str
+) -> Json:
+    """`formula` is None unless it predicts as the model does, which one fit for each class does not."""
+    features = dataset.features.apply(lambda c: c.cat.add_categories(_UNSEEN) if c.dtype == "category" else c)
+    fitted = fit_model(replace(dataset, features=features), rows, model, params, settings, name)
+    frame = features.iloc[rows]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        formula = _as_formula(fitted, frame)
+        expected = fitted.predict(frame)
+        is_same = np.abs(formula.predict(frame) - expected).max() <= 1e-8 * np.abs(expected).max()
+    return {"formula": formula.to_json() if is_same else None}
+
+
+def _as_formula(fitted: Fitted, frame: pd.DataFrame) -> Formula:
+    """Each coefficient is what changes in the score when one column of a plain row does."""
+    rules = {name: _rule(name, column) for name, column in frame.items()}
+    plain = {name: rule.fill if rule.kind == "numeric" else _UNSEEN for name, rule in rules.items()}
+
+    def encoded(name: str, values: list[float] | list[str | None]) -> Floats:
+        rows = pd.DataFrame(plain | {name: values}, index=range(len(values)))
+        return np.asarray(fitted.transform(rows.astype(frame.dtypes)))
+
+    origin = np.asarray(fitted.transform(pd.DataFrame([plain]).astype(frame.dtypes)))
+    centre, slopes = _encoded_coefficients(fitted, origin.shape[1])
+    intercept, terms = centre + origin[0] @ slopes, []
+    for name, rule in rules.items():
+        effects: dict[Factor, Floats] = {}
+        if rule.kind == "numeric":
+            spread = float(frame[name].std()) if frame[name].nunique() > 1 else 1.0
+            further, missing = (encoded(name, [rule.fill + spread, np.nan]) - origin) @ slopes
+            effects[Factor(name, "linear")] = further / spread
+            intercept -= further / spread * rule.fill
+        else:
+            missing, *by_level = (encoded(name, [None, *rule.levels]) - origin) @ slopes
+            alike: dict[tuple[float, ...], list[str]] = {}
+            for level, effect in zip(rule.levels, by_level, strict=True):
+                alike.setdefault(_rounded(effect), []).append(level)
+            effects = {Factor(name, "in", levels=tuple(levels)): np.array(e) for e, levels in alike.items()}
+        effects[Factor(name, "missing")] = missing
+        for factor, effect in effects.items():
+            size = float(factor.values(frame[name], rule).std() * np.linalg.norm(effect))
+            terms += [Term((factor,), _rounded(effect), size)] * bool(effect.any())
+    sizes = pd.Series([term.importance for term in terms], [term.columns[0] for term in terms], dtype=float)
+    shares = (
+        (sizes.groupby(level=0).sum() / sizes.sum()).fillna(0).sort_values(ascending=False, kind="stable")
+    )
+    terms.sort(key=lambda term: shares.index.get_loc(term.columns[0]))
+    dataset, used = fitted.part.dataset, {name: rules[name] for name in shares.index}
+    return Formula(dataset.task, dataset.classes, _rounded(intercept), tuple(terms), used, shares.to_dict())
+
+
+def _encoded_coefficients(fitted: Fitted, width: int) -> tuple[Floats, Floats]:
+    """The scores where each standardised column is 0, and their slopes of shape (width, scores)."""
+    part, nudged = fitted.part, np.vstack([np.zeros(width), _NUDGE * np.eye(width)])
+    predictions = part.restore(fitted.model, part.output(fitted.estimator, nudged))
+    scores = part.dataset.task.family.scores(predictions.reshape(len(nudged), -1).T).T
+    if part.dataset.task.family.per_class:
+        scores = scores - scores.mean(axis=1, keepdims=True)
+    return scores[0], (scores[1:] - scores[0]) / _NUDGE
+
+
+def _rule(name: str, column: pd.Series) -> ColumnRule:
+    if column.dtype == "category":
+        return ColumnRule(
+            name, "categorical", levels=tuple(column.cat.remove_unused_categories().cat.categories)
+        )
+    fill = float(np.nanmedian(column)) if column.notna().any() else 0.0
+    return ColumnRule(name, "numeric", -_UNBOUNDED, _UNBOUNDED, fill)
+
+
+def _rounded(values: Floats) -> tuple[float, ...]:
+    return tuple(float(f"{value:.13g}") for value in values)

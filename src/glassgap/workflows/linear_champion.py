@@ -1,0 +1,53 @@
+"""A linear champion as a model file, so that the user can take it away as they can the formula."""
+
+from collections import Counter
+from functools import partial
+
+import numpy as np
+
+from glassgap.analysis.comparison import Comparison
+from glassgap.arrays import Json
+from glassgap.engines.linear_formula import fit_linear_formula
+from glassgap.formula.formula import Formula
+from glassgap.protocol.competitors import Competitor
+from glassgap.protocol.identity import content_key
+from glassgap.protocol.plan import Plan
+from glassgap.protocol.work import Step, call
+from glassgap.results.saved import LinearChampion
+from glassgap.workflows.runner import Runner
+from glassgap.workflows.take_away import saved_model
+
+
+def linear_champion(
+    plan: Plan, comparison: Comparison, runner: Runner
+) -> tuple[LinearChampion | None, Json | None]:
+    """Its section and its model file. Under a test column it is the very fit that was scored."""
+    champion = _champion(comparison)
+    if champion is None or champion.pair is None:
+        return None, None
+    wins = Counter(content_key(fold.params) for fold in champion.folds)
+    params = max((fold.params for fold in champion.folds), key=lambda params: wins[content_key(params)])
+    split, dataset = plan.kept_split, plan.dataset
+    arguments = {
+        "rows": split.train if split else np.arange(len(dataset)),
+        "name": split.name if split else "all rows",
+        "model": champion.pair.model,
+        "params": params,
+        "settings": plan.settings,
+    }
+    work = call(dataset, "the linear champion", fit_linear_formula, arguments)
+    runner.run([dataset], [Step([work])])
+    record, section = runner.store[work.key], partial(LinearChampion, model=champion.name, params=params)
+    if not record.values.get("formula"):
+        return section(formula=None, failure=record.reason), None
+    formula = Formula.from_json(record.values["formula"])
+    return section(formula=str(formula)), saved_model(plan, formula)
+
+
+def _champion(comparison: Comparison) -> Competitor | None:
+    for side in ("glass", "plain"):
+        for name, _ in Counter(fold.name for fold in comparison.contenders.get(side, ())).most_common(1):
+            champion = comparison.by_name[name]
+            if champion.pair and champion.pair.model.is_linear:
+                return champion
+    return None
