@@ -21,6 +21,12 @@ def test_models_lists_the_whole_catalogue():
     assert set(words) >= {*MODELS, *EXTRACTORS, "somers_d", "dittgen"}
 
 
+def test_a_missing_table_is_asked_for():
+    done = CliRunner().invoke(app, ["compare"])
+    assert done.exit_code == 2
+    assert "Missing argument" in done.output
+
+
 def test_bad_input_is_one_plain_message_and_status_2(tmp_path):
     command = [sys.executable, "-m", "glassgap", "compare", "builtin:loans", "--target", "defualt"]
     done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)

@@ -83,7 +83,8 @@ def test_frames_are_read_and_left_unchanged():
     assert_is_frame(read_table(original))
     pd.testing.assert_frame_equal(original, FRAME.set_axis([7, 7, 3]))
     assert_is_frame(read_table(pl.from_pandas(FRAME)))
-    assert_is_frame(read_table(FRAME.convert_dtypes(dtype_backend="pyarrow")))
+    # On a copy, because in pandas 3.0 this conversion overwrites its source's missing dates.
+    assert_is_frame(read_table(FRAME.copy().convert_dtypes(dtype_backend="pyarrow")))
     assert_is_frame(read_table(FRAME.convert_dtypes()))
     assert_is_frame(read_table(FRAME.astype(object)))
     assert_is_frame(read_table(read_table(FRAME)))
