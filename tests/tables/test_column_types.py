@@ -110,7 +110,7 @@ def test_a_date_that_does_not_fit_the_others_is_refused(odd):
 
 
 def test_times_of_day_are_not_taken_for_dates():
-    assert read(["18.00.00", "10.10.00", "00.30.00"]).dt.hour.tolist() == [18, 10, 0]
+    assert read(["18.00.00", "10.10.00", "00.00.00"]).dt.hour.tolist() == [18, 10, 0]
 
 
 def test_letter_case_is_merged_into_the_commonest_spelling():

@@ -17,7 +17,7 @@ from glassgap import InputError, read_table
 from glassgap.tables.cleaning import Cleaning
 from glassgap.tables.for_scoring import read_features
 from glassgap.tables.loading import load_dataset
-from glassgap.tables.options import Roles
+from glassgap.tables.options import ReadOptions, Roles
 
 
 @pytest.fixture
@@ -223,6 +223,8 @@ def test_declared_arff_levels_are_taken_as_they_are(levels, saved):
     path = saved(f"@relation r\n@attribute x {{{levels}}}\n@attribute y {{{levels}}}\n@data\n{rows}?,?\n")
     dataset = load_dataset(path, "y")
     assert (sorted(dataset.classes), len(dataset)) == (sorted(levels.split(",")), 12)
+    for level in levels.split(","):
+        assert load_dataset(path, "y", ReadOptions(task="binary", positive=level)).classes[1] == level
     assert read_features(path, dataset.cleaning)["x"][:4].tolist() == levels.split(",")
 
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -15,6 +16,8 @@ from glassgap.protocol.jobs import steps_of
 from glassgap.results.compare import CompareResult
 from glassgap.store.store import Store
 from glassgap.tables.loading import load_dataset
+from glassgap.tables.options import ReadOptions
+from glassgap.workflows.resume import plan_as_stored
 from glassgap.workflows.runs import redraw
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -100,6 +103,19 @@ def test_a_run_of_the_first_release_keeps_its_positive_class_splits_and_margin_a
             assert kept in warnings
     with pytest.raises(glassgap.InputError, match="different table"):
         glassgap.compare(folder / "table.csv", "y", out=folder, positive="1", **options)
+
+
+def test_a_run_of_the_first_release_keeps_its_bands_in_no_order():
+    frame = pd.DataFrame({"age": ["5-9", "10-19", "20+"] * 20, "y": [0, 0, 0, 1] * 15})
+    hash_in_first_release = "dd38406833cecc8c8138aff78744c47355537fd8b3d4916cdae398f818269631"
+
+    def load(options):
+        return load_dataset(frame, "y", options)
+
+    today = load(ReadOptions())
+    plan = plan_as_stored(today, partial(plan_of, **OPTIONS), {hash_in_first_release}, ReadOptions(), load)
+    assert today.fingerprint != plan.dataset.fingerprint == hash_in_first_release
+    assert "labels in no order" in plan.outer.warnings[0]
 
 
 def test_a_dependence_result_of_format_1_is_drawn(tmp_path):

@@ -107,7 +107,10 @@ class Cells:
         return np.bincount(self.codes, minlength=len(self.text))
 
     def among(self, markers: tuple[str, ...] | frozenset[str]) -> Bools:
-        return np.array(self.folded.isin(["", *markers]))
+        if len(self.text) > SAMPLE_CELLS:
+            return np.array(self.folded.isin(["", *markers]))
+        # On a few cells, pandas' own overhead would be most of the time.
+        return np.array([not text or text in markers for text in self.folded.tolist()], dtype=bool)
 
     def first_row(self, chosen: Bools) -> tuple[int, str]:
         """The number, from 1, and the text of the first row that holds one of the chosen cells."""

@@ -45,7 +45,7 @@ _CLEAR_FIELDS = ("Ymd", "Ym", "mY", *(
 _MOST_LAYOUTS = 6
 _COMPACT = "%Y%m%d"
 # What MySQL and mainframes write for no date.
-_ZERO_DATE = r"0+[-/.]00[-/.]0+( 00:00(:00)?)?"
+_ZERO_DATE = r"(0000[-/.]00[-/.]00|00[-/.]00[-/.]0000|00/00/00)( 00:00(:00)?)?"
 
 
 def date_readings(base: Cleaning, cells: Cells) -> Readings:
@@ -133,8 +133,9 @@ def _layout(text: str, order: str) -> str | None:
 
 def _day_layout(text: str, order: str) -> str | None:
     gaps = re.split(r"\d+|[A-Za-z]+", text)[1:]
+    has_words = any(map(str.isalpha, text))
     for fields in (*_FIELDS[order], *_CLEAR_FIELDS):
-        if len(fields) == len(gaps):
+        if len(fields) == len(gaps) and has_words == ("b" in fields.lower()):
             layout = "".join(f"%{field}{gap}" for field, gap in zip(fields, gaps, strict=True))
             if _fits(text, layout):
                 return layout

@@ -5,7 +5,6 @@ from dataclasses import replace
 from datetime import date
 
 import numpy as np
-import pandas as pd
 
 from glassgap.tables.cells import Cells
 from glassgap.tables.cleaning import Cleaning
@@ -63,7 +62,7 @@ def check_century(column: Column, cells: Cells) -> None:
 
 def remove_stand_ins(column: Column) -> None:
     days = column.values.to_numpy().astype("datetime64[D]")
-    distinct = np.sort(pd.unique(days[~np.isnat(days)]))
+    distinct = np.unique(days[~np.isnat(days)].view(np.int64)).view(days.dtype)
     is_impossible = (distinct < _FIRST_REAL) | (distinct > _LAST_REAL)
     is_usual = np.isin(distinct, np.array(_STAND_INS, dtype=days.dtype))
     real = distinct[~is_impossible & ~is_usual]

@@ -185,6 +185,8 @@ def _readings(
     if cells.among(base.missing).all() and not cells.folded.isin(["none", "unknown", "missing"]).any():
         empty = Column(base, pd.Series(np.full(len(values), np.nan)), markers=[t for t in cells.text if t])
         return dict.fromkeys(numerals.MARKS, empty)
+    if not cells.folded.str.contains(r"[0-9]|inf").any():
+        return {}
     found = numerals.number_readings(base, cells, allow_codes=not as_quantity)
     if found or as_labels:
         return found

@@ -1,9 +1,10 @@
 """Columns of labels: one spelling for each, and whether NA and None are labels too."""
 
+import unicodedata
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from glassgap.tables import markers
 from glassgap.tables.cells import Cells
@@ -28,16 +29,17 @@ def label_column(base: Cleaning, cells: Cells, habits: Habits, is_target: bool, 
     """`base.missing` holds the user's own markers. The usual ones are added, unless they are declared."""
     exact = frozenset(level.lower() for level in declared.levels)
     doubtful = cells.among(markers.SOMETIMES) & ~cells.among(exact)
-    absent = {m for m in cells.folded[doubtful] if _means_missing(m, cells, habits, is_target)}
-    unmet = habits.markers.intersection(markers.SOMETIMES).difference(cells.folded[doubtful])
+    met = set(cells.folded[doubtful]) if doubtful.any() else set()
+    absent = {m for m in met if _means_missing(m, cells, habits, is_target)}
+    unmet = habits.markers.intersection(markers.SOMETIMES).difference(met)
     among_numbers = [m for m in markers.SOMETIMES if m != "none" and base.from_numbers]
     usual = [m for m in (*markers.ALWAYS, *sorted(absent | unmet), *among_numbers) if m not in exact]
     rule, remarks = _with_levels(replace(base, missing=(*usual, *base.missing)), cells, declared)
     column = Column(rule, rule.to_levels(cells), remarks)
     is_absent = np.zeros(len(cells.text), dtype=bool)
-    is_absent[cells.codes[column.values.isna()]] = True
-    column.markers = [text for text in cells.text[is_absent] if text]
-    for label in cells.text[doubtful & ~is_absent]:
+    is_absent[cells.codes[column.values.array.isna()]] = True
+    column.markers = [text for text in cells.text.to_numpy()[is_absent] if text]
+    for label in cells.text.to_numpy()[doubtful & ~is_absent]:
         column.remarks.append(f"{quoted([label])} was kept as a label in {{}}; --missing changes that.")
     return column
 
@@ -48,14 +50,17 @@ def _with_levels(rule: Cleaning, cells: Cells, declared: Declared) -> tuple[Clea
     is_exact = _declares_look_alikes(declared)
     if twice or (is_exact and not rule.labels):
         rule = replace(rule, from_numbers=False)
-    rows = pd.Series(cells.counts).groupby(rule.level_texts(cells)).sum()
-    texts = pd.Series(rows.sort_values(ascending=False, kind="stable").index, dtype="str")
-    keys = texts if is_exact else merging_keys(texts, are_codes=bool(twice))
-    is_variant = keys.duplicated()
-    levels, merged = texts[~is_variant], {}
-    if is_variant.any():
-        level_of = dict(zip(keys[~is_variant], levels, strict=True))
-        merged = {text: level_of[key] for text, key in zip(texts[is_variant], keys[is_variant], strict=True)}
+    rows: Counter[str] = Counter()
+    for text, count in zip(rule.level_texts(cells).tolist(), cells.counts.tolist(), strict=True):
+        if isinstance(text, str):
+            rows[text] += count
+    texts = sorted(sorted(rows), key=rows.__getitem__, reverse=True)
+    level_of: dict[str, str] = {}
+    merged = {}
+    for text, key in zip(texts, texts if is_exact else merging_keys(texts, bool(twice)), strict=True):
+        if level_of.setdefault(key, text) != text:
+            merged[text] = level_of[key]
+    levels = sorted(level_of.values())
     aliases = {text.lower(): level for text, level in merged.items() if text.lower() != level.lower()}
     remarks = []
     if any(text.lower() == level.lower() for text, level in merged.items()):
@@ -66,7 +71,7 @@ def _with_levels(rule: Cleaning, cells: Cells, declared: Declared) -> tuple[Clea
         remarks.append(f"{quoted(twice[:2])} are the same number, but were kept apart as labels in {{}}.")
     if not is_exact and _holds_look_alikes(levels):
         remarks.append("Labels that only look alike, as m² and m2 do, were kept apart in {}.")
-    return replace(rule, levels=tuple(sorted(levels.tolist())), aliases=aliases), remarks
+    return replace(rule, levels=tuple(levels), aliases=aliases), remarks
 
 
 def _has_whole_with_point(cells: Cells) -> bool:
@@ -74,14 +79,13 @@ def _has_whole_with_point(cells: Cells) -> bool:
 
 
 def _declares_look_alikes(declared: Declared) -> bool:
-    levels = pd.Series(list(set(declared.levels)), dtype="str") if declared.levels else None
-    return levels is not None and bool(merging_keys(levels, are_codes=False).duplicated().any())
+    return len(set(merging_keys(declared.levels, are_codes=False))) < len(set(declared.levels))
 
 
-def _holds_look_alikes(levels: pd.Series) -> bool:
-    if levels.empty or levels.str.isascii().all():
+def _holds_look_alikes(levels: list[str]) -> bool:
+    if all(map(str.isascii, levels)):
         return False
-    return bool(levels.str.normalize("NFKC").str.lower().duplicated().any())
+    return len({unicodedata.normalize("NFKC", level).lower() for level in levels}) < len(levels)
 
 
 def _means_missing(marker: str, cells: Cells, habits: Habits, is_target: bool) -> bool:

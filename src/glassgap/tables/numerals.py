@@ -90,7 +90,7 @@ def _limited(cells: Cells, present: Bools) -> Bools:
     marked = present & cells.text.str.contains(r"^[<>≤≥]=?\s*\W?[0-9]|[0-9]\s*\+$").to_numpy()
     # A single one is as likely to be a slip.
     if cells.counts[marked].sum() < 2:
-        return np.zeros_like(marked)
+        return np.zeros(len(marked), dtype=bool)
     numbers = cells.text[present & ~marked & cells.text.str.match(r"\W{0,2}[0-9]").to_numpy()]
     is_measured = len(numbers) > FEW or (
         len(numbers) > 2 and numbers.str.fullmatch(r"-?\d*[.,]\d*[1-9]\d*").any()

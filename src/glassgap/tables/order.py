@@ -13,7 +13,7 @@ from glassgap.tables.column import Column
 from glassgap.tables.raw import RawTable
 from glassgap.tables.wording import flag, quoted
 
-NONE = "none"
+NO_ORDER = "none"
 _MOST_BANDS = 200
 # With more labels than this that are not bands, the others are hardly a scale.
 _MOST_OTHERS = 2
@@ -23,7 +23,7 @@ def stated_orders(table: RawTable, entries: Iterable[str]) -> dict[str, list[str
     """For each column that --order names, its labels from lowest to highest. No labels means no order."""
     orders: dict[str, list[str]] = {}
     for entry in entries:
-        if entry == NONE:
+        if entry == NO_ORDER:
             orders = {name: [] for name in table.columns} | orders
             continue
         # Names and labels may both hold the sign.
@@ -31,12 +31,12 @@ def stated_orders(table: RawTable, entries: Iterable[str]) -> dict[str, list[str
         cut = next((sign for sign in signs if table.lookup(entry[:sign])), min(signs, default=0))
         text = " ".join(entry[cut + 1 :].splitlines()).strip()
         labels = [label.strip() for label in next(csv.reader([text], skipinitialspace=True))]
-        if not cut or "" in labels or (len(labels) < 2 and text != NONE):
+        if not cut or "" in labels or (len(labels) < 2 and text != NO_ORDER):
             raise InputError(
                 f"{flag('order', entry)} does not give a column and two or more labels. Write COL=a,b,c "
                 "from lowest to highest, with double quotes around a label that holds a comma."
             )
-        orders[table.find(entry[:cut], "--order")] = [] if text == NONE else labels
+        orders[table.find(entry[:cut], "--order")] = [] if text == NO_ORDER else labels
     return orders
 
 

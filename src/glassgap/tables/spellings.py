@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -16,13 +16,13 @@ WHOLE_WITH_POINT = r"^(-?[0-9]+)[.,]0$"
 _NO_AND_YES = (("0", "1"), ("false", "true"), ("no", "yes"), ("f", "t"), ("n", "y"))
 
 
-def merging_keys(labels: pd.Series, are_codes: bool) -> pd.Series:
+def merging_keys(labels: Iterable[str], are_codes: bool) -> list[str]:
     """Equal for two spellings of one label. Among codes, 250 and 250.0 are two labels."""
-    keys = (labels if labels.str.isascii().all() else labels.str.normalize("NFC")).str.lower()
+    keys = [unicodedata.normalize("NFC", label).lower() for label in labels]
     if not are_codes:
-        keys = keys.str.replace(WHOLE_WITH_POINT, r"\1", regex=True)
-    is_boolean = len(keys) < 20 and set(keys) <= {"true", "false", "0", "1"}
-    return keys.replace(BOOLEAN_NUMBERS) if is_boolean else keys
+        keys = [re.sub(WHOLE_WITH_POINT, r"\1", key) if key.endswith((".0", ",0")) else key for key in keys]
+    is_boolean = all(key in ("true", "false", "0", "1") for key in keys)
+    return [BOOLEAN_NUMBERS.get(key, key) for key in keys] if is_boolean else keys
 
 
 def spelled_twice(rule: Cleaning, cells: Cells) -> dict[str, float]:

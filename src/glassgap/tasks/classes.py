@@ -143,6 +143,8 @@ def _usual_positive(column: TargetColumn) -> tuple[int, str]:
 
 def _asked_positive(column: TargetColumn) -> int:
     classes, asked = column.as_classes[0], column.positive[0]
+    if asked in classes:
+        return classes.index(asked)  # Declared classes may differ in letter case alone.
     folded = [label.lower() for label in classes]
     for spelling in column.positive:
         if spelling.strip().lower() in folded:

@@ -12,6 +12,7 @@ from glassgap.store.store import Store
 from glassgap.store.versions import other_versions, versions
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.options import ReadOptions
+from glassgap.tables.order import NO_ORDER
 
 
 def plan_as_stored(
@@ -24,7 +25,12 @@ def plan_as_stored(
     """Today's plan, unless `stored` holds the hashes of the tables in a run of the first release."""
     if stored is None:
         return make_plan(dataset)
-    plan, kept = make_plan(replace(dataset, ties_copies=False)), []
+    kept = []
+    if any(getattr(dtype, "ordered", False) for dtype in dataset.features.dtypes) and not reading.order:
+        reading = replace(reading, order=(NO_ORDER,))
+        dataset = replace(load(reading), name=dataset.name)
+        kept.append(told.KEPT_UNORDERED)
+    plan = make_plan(replace(dataset, ties_copies=False))
     usual = dataset.task.positive(dataset.classes)
     if plan.dataset.fingerprint not in stored and usual and reading.positive is None:
         flipped = load(replace(reading, positive=dataset.classes[0]))

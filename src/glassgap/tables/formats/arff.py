@@ -75,7 +75,8 @@ def open_arff(data: bytes, notes: list[str]) -> Unread:
 def _read_data(lines: Lines, attributes: list[_Attribute], notes: list[str]) -> RawTable:
     # A sparse row leaves out a number that is 0, and a label that is the first.
     defaults = [(*attribute.levels, "0")[0] for attribute in attributes]
-    rows, weights = [], {}
+    rows: list[list[str]] = []
+    weights: dict[int, str] = {}
     for number, line in lines:
         if "%" in line:
             line = _without_comment(line, attributes)

@@ -21,7 +21,7 @@ def join_headings(top: list[Row], merges: list[Merge]) -> list[str]:
     if not spans or last >= len(top) - 1 or not _is_heading(top, last, starting):
         return []
     lowest = top[last]
-    if all(lowest) and len(set(lowest)) == len(lowest) and not any(map(is_value, lowest)):
+    if all(lowest) and len(set(lowest)) > len({*top[first]} - {""}) and not any(map(is_value, lowest)):
         return []  # It names every column by itself, so the rows above are titles.
     block = [list(row) for row in top[first : last + 1]]
     for merge in merges:
