@@ -12,6 +12,7 @@ from glassgap.arrays import Floats, Json
 from glassgap.catalog.calibration import two_columns
 from glassgap.catalog.model import Estimator, Model, Shape, Training, classes_or_any_number
 from glassgap.catalog.spaces import Choice, Params
+from glassgap.formula.constraints import Constraints
 from glassgap.formula.distil import distil
 from glassgap.formula.formula import Formula
 from glassgap.formula.mars.passes import fit_mars
@@ -52,7 +53,7 @@ class _Readable(_FormulaModel):
             training.task,
             training.classes,
             max_terms=training.max_terms,
-            monotone=training.monotone,
+            constraints=Constraints(training.monotone),
             weights=sample_weight,
             splits=training.splits(3 if len(y) < _ONE_SPLIT_ROWS else 1),
             seed=training.seed,

@@ -7,13 +7,17 @@ import numpy as np
 from glassgap.arrays import Floats, Ints
 from glassgap.formula.formula import Formula, Term
 from glassgap.formula.glm import fit_glm
-from glassgap.formula.monotone import FORBIDDEN
 from glassgap.formula.rounding import significant
-from glassgap.formula.search.basis import Problem, Product
+from glassgap.formula.search.basis import Problem
+from glassgap.formula.search.signs import FORBIDDEN
+from glassgap.formula.search.spelling import plainest
+from glassgap.formula.terms import Product
 from glassgap.tasks.task import Task
 
 # The score of a class with no training rows, beside scores that average zero.
 ABSENT_SCORE = -20.0
+# A column's slope is printed before its knots, and its flags after them.
+_PLACES = {"linear": 0, "equals": 2, "missing": 3}
 
 
 @dataclass(frozen=True)
@@ -42,26 +46,29 @@ class TargetScale:
 
 
 def fit_terms(problem: Problem, terms: list[Product]) -> tuple[list[Product], Floats, Floats]:
-    """The terms that keep their required sign, their values, and (intercept, coefficients) by output."""
-    terms = list(terms)
-    while True:
-        values = np.array([problem.rows.values(term) for term in [(), *terms]])
-        design, means, spreads = map(np.array, zip(*map(problem.standardise, values), strict=True))
-        design[0], means[0], spreads[0] = 1.0, 0.0, 1.0
-        beta = fit_glm(design, problem.targets, problem.weights, problem.family, problem.ridge)
-        margins = np.array([problem.sign(term) for term in terms]) * beta[0, 1:]
-        if not (margins < 0).any():
-            break
-        del terms[int(margins.argmin())]
+    """The terms that keep their required sign, their values, and (intercept, coefficients) by output.
+
+    A required column whose effect runs against its direction stays, with a coefficient of 0.
+    """
+    values = np.array([problem.rows.values(term) for term in [(), *terms]])
+    design, means, spreads = map(np.array, zip(*map(problem.standardise, values), strict=True))
+    design[0], means[0], spreads[0] = 1.0, 0.0, 1.0
+    signs = np.array([0, *map(problem.sign, terms)])
+    beta = fit_glm(design, problem.targets, problem.weights, problem.family, problem.ridge, signs=signs)
+    kept = list(terms)
+    for term, sign, coefficient in zip(terms, signs[1:], beta[0, 1:], strict=True):
+        if sign and not coefficient and not problem.needs(term, kept):
+            kept.remove(term)
     if problem.family.per_class:
         beta = beta - beta.mean(axis=0)
     beta = beta / spreads
     beta[:, 0] -= beta @ means
-    return terms, values[1:], beta
+    used = np.array([True, *(term in kept for term in terms)])
+    return kept, values[used][1:], beta[:, used]
 
 
 def assemble(problem: Problem, terms: list[Product], scale: TargetScale) -> Formula:
-    terms, values, beta = fit_terms(problem, terms)
+    terms, values, beta = fit_terms(problem, plainest(terms, problem.constraints.monotone))
     real = problem.rows.real
     weights = problem.weights[:real] / problem.weights[:real].sum()
     means = values[:, :real] @ weights
@@ -86,12 +93,17 @@ def assemble(problem: Problem, terms: list[Product], scale: TargetScale) -> Form
         for term, column, size in zip(terms, slopes.T, sizes, strict=True)
     ]
     made.sort(
-        key=lambda term: ([rank[name] for name in term.columns], len(term.factors), term.factors[0].knot)
+        key=lambda term: (
+            [rank[name] for name in term.columns],
+            len(term.factors),
+            _PLACES.get(term.factors[0].kind, 1),
+            term.factors[0].knot,
+            -len(term.factors[0].levels),
+        )
     )
     rules = {name: problem.rows.rules[name] for name in importance}
-    return Formula(
-        scale.task, scale.classes, scale.widen(intercept, ABSENT_SCORE), tuple(made), rules, importance
-    )
+    intercepts, form = scale.widen(intercept, ABSENT_SCORE), problem.constraints.form
+    return Formula(scale.task, scale.classes, intercepts, tuple(made), rules, importance, form)
 
 
 def _round_slopes(exact: Floats, covariance: Floats) -> Floats:

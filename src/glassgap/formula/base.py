@@ -145,7 +145,9 @@ def _is_numeric(column: pd.Series) -> bool:
 
 
 def _typed(column: pd.Series, numeric: bool) -> pd.Series:
-    """Floats, or a categorical with sorted text levels."""
+    """Floats, or a categorical with text levels, which are sorted unless they have an order."""
+    if not numeric and isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
+        return column.cat.rename_categories(_level_text)
     if not numeric:
         codes, levels = pd.factorize(column.map(_level_text, na_action="ignore").astype(object), sort=True)
         return pd.Series(pd.Categorical.from_codes(codes, levels))

@@ -1,5 +1,6 @@
 """A frame as a matrix of numbers, and the factors that each column offers."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from glassgap.arrays import Floats
-from glassgap.formula.rounding import round_knots, roundest
-from glassgap.formula.terms import ColumnRule, Factor, knotted_values
+from glassgap.formula.constraints import Code
+from glassgap.formula.rounding import MAX_KNOTS, between_values, round_knots, roundest
+from glassgap.formula.terms import ColumnRule, Factor, FactorKind, knotted_values
 
 # A level set is searched as the bits of one 64-bit number.
 MAX_LEVELS = 60
@@ -20,23 +22,26 @@ class Column:
     """One column's training values: numbers, or positions in `levels`, with NaN for missing.
 
     Only the commonest levels can enter a level set. The others share the position `len(levels)`.
+    `ranks` are the leading levels, where those have an order. `special` codes are outside any order.
     """
 
     name: str
     values: Floats
     levels: tuple[str, ...] | None = None
     seen: tuple[str, ...] = ()
+    ranks: tuple[str, ...] = ()
+    special: tuple[float, ...] = ()
 
     @cached_property
-    def ordered(self) -> Floats:
-        present = np.sort(self.values[~np.isnan(self.values)])
+    def sorted_values(self) -> Floats:
+        present = np.sort(self.values[~np.isnan(self.values) & ~np.isin(self.values, self.special)])
         return present if len(present) else np.zeros(1)
 
     @cached_property
     def rule(self) -> ColumnRule:
         if self.levels is not None:
-            return ColumnRule(self.name, "categorical", levels=self.seen)
-        rule = self._holding(int(TAIL_SHARE * len(self.ordered)))
+            return ColumnRule(self.name, "categorical", levels=self.seen, ordered=bool(self.ranks))
+        rule = self._holding(int(TAIL_SHARE * len(self.sorted_values)))
         return rule if rule.low < rule.high else self.widest_rule
 
     @cached_property
@@ -45,22 +50,58 @@ class Column:
         return self._holding(0)
 
     def _holding(self, trimmed: int) -> ColumnRule:
-        ordered, last = self.ordered, len(self.ordered) - 1
+        ordered, last = self.sorted_values, len(self.sorted_values) - 1
         low, high = ordered[trimmed], ordered[last - trimmed]
         median = ordered[last // 2]
         fill = roundest(ordered[int(0.48 * last)], ordered[int(0.52 * last)], median)
         low = roundest(low - 0.05 * (median - low), low, low)
         high = roundest(high, high + 0.05 * (high - median), high)
-        return ColumnRule(self.name, "numeric", low, high, fill)
+        return ColumnRule(self.name, "numeric", low, high, fill, special=self.special)
 
     @cached_property
     def knots(self) -> Floats:
-        return round_knots(np.clip(self.ordered, self.rule.low, self.rule.high))
+        """Numbers, or the positions of the ordered levels after which a step may come."""
+        if self.ranks:
+            return np.unique(np.linspace(0, len(self.ranks) - 2, MAX_KNOTS).round())
+        return round_knots(np.clip(self.sorted_values, self.rule.low, self.rule.high))
+
+    @cached_property
+    def step_knots(self) -> Floats:
+        return between_values(self.knots, self.sorted_values)
+
+    @cached_property
+    def codes(self) -> tuple[Factor, ...]:
+        """A flag for each special code that the other factors cannot reach."""
+        labels = (self.levels or ())[len(self.ranks) :] if self.ranks else ()
+        numbers = (Factor(self.name, "equals", code) for code in self.special)
+        return (*numbers, *(Factor(self.name, "in", levels=(label,)) for label in labels))
+
+    def step(self, kind: FactorKind, position: int) -> Factor:
+        """The rows beyond (`greater`) or up to (`at_most`) one of the knots."""
+        if not self.ranks:
+            return Factor(self.name, kind, float(self.step_knots[position]))
+        cut = int(self.knots[position]) + 1
+        return Factor(self.name, "in", levels=self.ranks[cut:] if kind == "greater" else self.ranks[:cut])
+
+    def plainest_factor(self, sloped: bool) -> Factor:
+        """The column itself, or else the flag that comes nearest to halving the rows."""
+        values = self.sorted_values
+        if values[0] == values[-1] or self.levels == ():
+            return self.codes[0] if self.codes else Factor(self.name, "missing")
+        if self.levels is None and sloped:
+            return Factor(self.name, "linear")
+        if self.levels is None or self.ranks:
+            below = np.searchsorted(values, self.knots, side="right")
+            return self.step("greater", int(np.abs(below - len(values) / 2).argmin()))
+        commonest = np.bincount(values.astype(int))[: len(self.levels)].argmax()
+        return Factor(self.name, "in", levels=(self.levels[commonest],))
 
 
-def read_columns(features: pd.DataFrame) -> list[Column]:
+def read_columns(features: pd.DataFrame, special: Mapping[str, tuple[Code, ...]]) -> list[Column]:
     """The columns that vary, from a frame of floats and categoricals."""
-    columns = [_read_column(str(name), series) for name, series in features.items()]
+    columns = [
+        _read_column(str(name), series, special.get(str(name), ())) for name, series in features.items()
+    ]
     return [column for column in columns if _varies(column.values)]
 
 
@@ -68,16 +109,20 @@ def _varies(values: Floats) -> bool:
     return not (np.isnan(values).all() or (values == values[0]).all())
 
 
-def _read_column(name: str, series: pd.Series) -> Column:
+def _read_column(name: str, series: pd.Series, special: tuple[Code, ...]) -> Column:
     if not isinstance(series.dtype, pd.CategoricalDtype):
-        return Column(name, series.to_numpy(dtype=float))
+        return Column(name, series.to_numpy(dtype=float), special=tuple(map(float, special)))
     codes, names = series.cat.codes.to_numpy(), series.cat.categories
     counts = np.bincount(codes[codes >= 0], minlength=len(names))
     commonest = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
-    kept = np.sort(commonest[counts[commonest] >= 3])
+    kept, seen = np.sort(commonest[counts[commonest] >= 3]), np.flatnonzero(counts)
+    ranks = tuple(level for level in names if level not in special)
+    if ordered := series.cat.ordered and len(ranks) > 1:
+        # A rare or absent level goes with its neighbours, so none is pooled.
+        kept = seen = np.argsort(names.isin(special), kind="stable")
     position = np.full(len(names) + 1, float(len(kept)))
     position[kept], position[-1] = np.arange(len(kept)), np.nan
-    return Column(name, position[codes], tuple(names[kept]), tuple(names[counts > 0]))
+    return Column(name, position[codes], tuple(names[kept]), tuple(names[seen]), ranks if ordered else ())
 
 
 class Rows:
@@ -99,13 +144,15 @@ class Rows:
         raw, levels = self.raw[rule.name], self.columns[rule.name].levels
         self.rules[rule.name] = rule
         if levels is None:
-            self.prepared[rule.name] = np.clip(np.where(np.isnan(raw), rule.fill, raw), rule.low, rule.high)
+            self.prepared[rule.name] = rule.hold(raw)
         else:
             self.prepared[rule.name] = np.where(np.isnan(raw), len(levels), raw).astype(np.intp)
 
     def factor_values(self, factor: Factor) -> Floats:
         if factor.kind == "missing":
             return np.asarray(np.isnan(self.raw[factor.column]), dtype=float)
+        if factor.kind == "equals":
+            return np.asarray(self.raw[factor.column] == factor.knot, dtype=float)
         prepared = self.prepared[factor.column]
         if factor.kind == "in":
             levels = self.columns[factor.column].levels or ()

@@ -1,7 +1,7 @@
-"""Learn a short formula from a black box: label real and made-up rows with it, and fit terms to those."""
+"""Learn a short formula: the terms that the labels confirm, and more from a black box if it knows more."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -10,11 +10,13 @@ import pandas as pd
 from glassgap.arrays import Floats, Ints
 from glassgap.formula.assemble import assemble, widen_ranges
 from glassgap.formula.columns import Rows
+from glassgap.formula.confirm import confirmed_terms, further_skill
+from glassgap.formula.constraints import UNCONSTRAINED, Constraints
 from glassgap.formula.formula import Formula
-from glassgap.formula.glm import one_thread
-from glassgap.formula.monotone import check_monotone
+from glassgap.formula.glm import mean_target, one_thread
 from glassgap.formula.sample import Sample, take_sample
 from glassgap.formula.search.basis import Problem
+from glassgap.formula.search.prices import Prices
 from glassgap.formula.search.stepwise import Breadth, Search
 from glassgap.formula.teacher.blend import MAX_COLUMNS, Split, Teacher, train_teacher
 from glassgap.formula.teacher.synthetic import synthetic_rows
@@ -33,24 +35,32 @@ class _Budget:
 
 
 _BUDGETS = {
-    "quick": _Budget(16_000, 5_000, 2_500, 0, Breadth(rounds=1, partners=12, rescans=20)),
-    "full": _Budget(50_000, 12_000, 7_000, 1_500, Breadth(rounds=3, partners=24, rescans=50)),
+    "quick": _Budget(16_000, 5_000, 2_500, 0, Breadth(rounds=1, partners=12, rescans=20, leaders=4)),
+    "full": _Budget(50_000, 12_000, 7_000, 1_500, Breadth(rounds=2, partners=24, rescans=50, leaders=7)),
 }
 _PATH_SIZES = (1, 3, 5, 10, 20, 30, 50, 100)
 _FEWEST_ROWS = 6
-_PRICE = 0.06
-_PRICE_FLOOR = 5e-5
+_LEAST_PRICE = 0.015
+_PRICE_FLOOR = 2e-5
 _RIDGE = 0.3
-_NOVELTY = 0.005
+_GOLDEN = (5**0.5 - 1) / 2
+_NOVELTY = 0.002
+# In standard errors.
+_LEAST_SKILL = 1.0
+_HEAD_START = 10.0
 
 
 @dataclass(frozen=True)
 class Distilled:
-    """The formula, a sentence on its teacher, and formulas of growing size that end with it."""
+    """The formula, a sentence on its teacher, and formulas of growing size that end with it.
+
+    The labels by themselves chose `confirmed` of its terms. The teacher added any others.
+    """
 
     formula: Formula
     teacher: str
     path: tuple[Formula, ...]
+    confirmed: int = 0
 
 
 def distil(
@@ -60,8 +70,9 @@ def distil(
     classes: tuple[str, ...],
     *,
     max_terms: int = 30,
-    monotone: Mapping[str, int] | None = None,
+    constraints: Constraints = UNCONSTRAINED,
     weights: Floats | None = None,
+    units: Ints | None = None,
     splits: Sequence[Split] | None = None,
     seed: int = 0,
     effort: Effort = "full",
@@ -70,72 +81,110 @@ def distil(
     """Fit the readable model to a frame of floats and categoricals. For classes, `y` holds positions.
 
     `splits` are (train, valid) positions for the teacher's own validation; by default they are random.
+    Rows with the same code in `units` count as one piece of evidence. `constraints` are already checked.
     """
-    monotone = {name: sign for name, sign in (monotone or {}).items() if sign}
-    check_monotone(monotone, features, task)
     budget, rng = _BUDGETS[effort], np.random.default_rng(seed)
-    sample = take_sample(features, y, task, classes, weights, budget.sample_rows, rng)
+    sample = take_sample(features, y, task, classes, weights, budget.sample_rows, rng, constraints, units)
     if len(sample) < _FEWEST_ROWS or not sample.columns or not np.ptp(sample.targets, axis=1).any():
         rows = Rows([], sample.matrix[:0], len(sample))
-        constant = assemble(
-            Problem(rows, sample.targets, sample.weights, task.family, 0.0, 0.0), [], sample.scale
-        )
+        nothing = Problem(rows, sample.targets, sample.weights, task.family, 0.0, 0.0, constraints)
+        constant = assemble(nothing, [], sample.scale)
         return Distilled(constant, "none: there was nothing to learn from", (constant,))
     with one_thread():
         parts = _validation_splits(sample, splits, len(features), budget, rng)
-        teacher = train_teacher(sample, parts, monotone, int(rng.integers(2**30)), effort == "quick")
-        path = _learn(sample, teacher, monotone, max_terms, budget, with_path, rng)
-    return Distilled(path[-1], _describe(teacher, sample, len(features)), path)
+        teacher = train_teacher(sample, parts, int(rng.integers(2**30)), effort == "quick")
+        path, confirmed = _learn(sample, teacher, max_terms, budget, with_path, rng)
+    return Distilled(path[-1], _describe(teacher, sample, len(features)), path, confirmed)
 
 
 def _learn(
     sample: Sample,
     teacher: Teacher,
-    monotone: Mapping[str, int],
     max_terms: int,
     budget: _Budget,
     with_path: bool,
     rng: np.random.Generator,
-) -> tuple[Formula, ...]:
+) -> tuple[tuple[Formula, ...], int]:
+    """Formulas of growing size, and how many terms of the last the labels confirm by themselves."""
+    importance = {
+        column.name: share for column, share in zip(sample.columns, teacher.importance, strict=True)
+    }
     # Only columns that the teacher saw can matter to its labels.
-    seen = np.flatnonzero(teacher.importance)
-    seen = np.sort(seen[np.argsort(-teacher.importance[seen], kind="stable")[:MAX_COLUMNS]])
-    columns, real = [sample.columns[position] for position in seen], len(sample)
-    made_up = min(budget.made_up_rows, 30 * real)
-    matrix = np.hstack([sample.matrix, synthetic_rows(sample, teacher.importance, made_up, rng)])
-    targets = teacher.predict(matrix)
-    weights = np.concatenate([sample.weights * real, np.ones(made_up)])
-    curvature = 1.0 if sample.family.quadratic else float(sample.family.curvature(targets).mean()) + 1e-3
-    ridge = _RIDGE * curvature * max(teacher.unexplained, 0.01) / sample.effective_rows
-
-    def problem_on(rows: Ints) -> Problem:
-        table = Rows(columns, matrix[np.ix_(seen, rows)], int((rows < real).sum()))
-        shares = weights[rows] / weights[rows].sum()
-        return Problem(table, targets[:, rows], shares, sample.family, ridge, _NOVELTY, monotone)
-
-    whole = searched = problem_on(np.arange(real + made_up))
-    if real + made_up > budget.search_rows:
-        searched = problem_on(np.sort(rng.choice(real + made_up, budget.search_rows, replace=False)))
-    importance = {column.name: share for column, share in zip(columns, teacher.importance[seen], strict=True)}
-    search = Search(searched, max_terms, _price(sample, teacher), importance, budget.breadth)
-    chosen = [search.run()]
-    sizes = [size for size in reversed(_PATH_SIZES) if size < len(chosen[0])] if with_path else []
-    chosen += [search.shrink(size) for size in sizes]
-    widen_ranges(whole, chosen[0], sample.targets)
-    formulas = [assemble(searched, terms, sample.scale) for terms in reversed(chosen[1:])]
-    formulas.append(assemble(whole, chosen[0], sample.scale))
+    leading = sorted(filter(importance.get, importance), key=lambda name: -importance[name])[:MAX_COLUMNS]
+    names = {*leading, *sample.constraints.require}
+    seen = np.flatnonzero([name in names for name in importance])
+    problems = _Problems(sample, seen, sample.matrix, sample.targets, sample.weights, _ridge(sample, teacher))
+    whole, searched = problems.whole_and_part(2 * budget.search_rows)
+    search = confirmed_terms(searched, max_terms, teacher.noise, importance, budget.breadth)
+    terms = confirmed = list(search.basis.terms)
+    if (skill := further_skill(teacher.held_out, whole, terms)) > _LEAST_SKILL:
+        made_up = min(budget.made_up_rows, 30 * len(sample))
+        matrix = np.hstack([sample.matrix, synthetic_rows(sample, teacher.importance, made_up, rng)])
+        weights = np.concatenate([sample.weights * len(sample), np.ones(made_up)])
+        problems = replace(problems, matrix=matrix, targets=teacher.predict(matrix), weights=weights)
+        whole, searched = problems.whole_and_part(budget.search_rows)
+        search = Search(
+            searched, max_terms, _prices(sample, teacher, skill, confirmed), importance, budget.breadth
+        )
+        terms = search.run()
+    sizes = [size for size in reversed(_PATH_SIZES) if size < len(terms)] if with_path else []
+    shorter = [search.shrink(size) for size in sizes]
+    widen_ranges(whole, terms, sample.targets)
+    formulas = [assemble(searched, each, sample.scale) for each in reversed(shorter)]
+    formulas.append(assemble(whole, terms, sample.scale))
     by_size = {len(formula.terms): formula for formula in formulas}
-    return tuple(by_size[size] for size in sorted(by_size) if size <= len(formulas[-1].terms))
+    path = tuple(by_size[size] for size in sorted(by_size) if size <= len(formulas[-1].terms))
+    return path, min(len(set(confirmed) & set(terms)), len(path[-1].terms))
 
 
-def _price(sample: Sample, teacher: Teacher) -> float:
-    """The fall in deviance that one free parameter must earn.
+@dataclass(frozen=True, eq=False)
+class _Problems:
+    """The sample's rows, then any made-up ones, with the targets that terms are to match."""
 
-    A parameter fitted to pure noise earns the dispersion over the rows. The teacher has averaged most
-    noise away, so a part of that is asked. On large tables a floor keeps out terms too small to matter.
+    sample: Sample
+    columns: Ints
+    matrix: Floats
+    targets: Floats
+    weights: Floats
+    ridge: float
+
+    def whole_and_part(self, limit: int) -> tuple[Problem, Problem]:
+        """The problem on all rows, which fits the coefficients, and on at most `limit`, which is searched."""
+        count = len(self.weights)
+        whole = self._on(np.arange(count))
+        if count <= limit:
+            return whole, whole
+        # Multiples of the golden ratio spread evenly, and fall in with no period that the rows may have.
+        return whole, self._on(np.sort(np.argsort(np.arange(count) * _GOLDEN % 1)[:limit]))
+
+    def _on(self, rows: Ints) -> Problem:
+        sample, real = self.sample, rows[rows < len(self.sample)]
+        columns = [sample.columns[position] for position in self.columns]
+        table = Rows(columns, self.matrix[np.ix_(self.columns, rows)], len(real))
+        targets, weights = self.targets[:, rows], self.weights[rows] / self.weights[rows].sum()
+        units = None if sample.units is None else sample.units[real]
+        return Problem(
+            table, targets, weights, sample.family, self.ridge, _NOVELTY, sample.constraints, units
+        )
+
+
+def _ridge(sample: Sample, teacher: Teacher) -> float:
+    """Just enough to keep coefficients finite where terms separate the classes."""
+    family, left = sample.family, max(teacher.unexplained, 0.01)
+    constant = family.scores(mean_target(sample.targets, sample.weights, family))[:, None]
+    curvature = float(family.loss(constant, sample.targets, sample.weights)[2].mean())
+    return _RIDGE * curvature * left * (1.0 if family.quadratic else left) / sample.effective_rows
+
+
+def _prices(sample: Sample, teacher: Teacher, skill: float, confirmed: list[Product]) -> Prices:
+    """The clearer it is that the teacher knows more, the less its suggestions must earn.
+
+    At the least skill they must earn what a parameter does by chance on the labels, and far less once the
+    teacher is trusted, since it has averaged the noise away. A floor keeps out terms too small to matter.
     """
     by_chance = sample.family.dispersion(teacher.noise, len(sample.targets)) / sample.effective_rows
-    return _PRICE * by_chance + _PRICE_FLOOR * teacher.noise
+    unit = max((_LEAST_SKILL / skill) ** 3, _LEAST_PRICE) * by_chance + _PRICE_FLOOR * teacher.noise
+    return Prices(unit, unit, 2 * unit, tuple(confirmed), _HEAD_START * by_chance)
 
 
 def _validation_splits(

@@ -1,8 +1,8 @@
 """The readable model as scikit-learn estimators."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any, ClassVar, get_args
 
 import pandas as pd
 from sklearn.utils import check_random_state
@@ -11,8 +11,11 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from glassgap.arrays import Floats, Ints
 from glassgap.errors import InputError
 from glassgap.formula.base import FormulaClassifier, FormulaEstimator, FormulaRegressor
+from glassgap.formula.constraints import Constraints
 from glassgap.formula.distil import Effort, distil
 from glassgap.formula.formula import Formula
+from glassgap.formula.terms import Form
+from glassgap.options import check_names, texts
 from glassgap.tasks.task import Task
 
 _DIRECTIONS: dict[object, int] = {1: 1, -1: -1, 0: 0, "+": 1, "-": -1}
@@ -22,6 +25,9 @@ class _Readable(FormulaEstimator):
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "max_terms": [Interval(Integral, 1, None, closed="left")],
         "monotone": [Mapping, None],
+        "form": [str],
+        "special": [Mapping, None],
+        "require": [str, Collection, None],
         "effort": [StrOptions({"quick", "full"})],
         "random_state": ["random_state"],
     }
@@ -31,11 +37,17 @@ class _Readable(FormulaEstimator):
         max_terms: int = 30,
         *,
         monotone: Mapping[Any, int | str] | None = None,
+        form: Form = "free",
+        special: Mapping[Any, Any] | None = None,
+        require: Collection[Any] | None = None,
         effort: Effort = "full",
         random_state: Any = None,
     ) -> None:
         self.max_terms = max_terms
         self.monotone = monotone
+        self.form = form
+        self.special = special
+        self.require = require
         self.effort = effort
         self.random_state = random_state
 
@@ -48,7 +60,7 @@ class _Readable(FormulaEstimator):
             task,
             classes,
             max_terms=self.max_terms,
-            monotone=self._directions(list(features.columns)),
+            constraints=self._constraints(list(features.columns)).checked(features, task, self.max_terms),
             weights=weights,
             seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
             effort=self.effort,
@@ -57,7 +69,12 @@ class _Readable(FormulaEstimator):
         self.teacher_ = distilled.teacher
         return distilled.formula
 
-    def _directions(self, names: list[str]) -> dict[str, int]:
+    def _constraints(self, names: list[str]) -> Constraints:
+        def name(column: Any) -> str:
+            by_position = isinstance(column, Integral) and 0 <= int(column) < len(names)
+            return names[int(column)] if by_position else str(column)
+
+        check_names("form", [self.form], get_args(Form))
         directions = {}
         for column, direction in (self.monotone or {}).items():
             if not isinstance(direction, str | int | float | Integral) or direction not in _DIRECTIONS:
@@ -65,9 +82,11 @@ class _Readable(FormulaEstimator):
                     f"The monotone direction of {column!r} is {direction!r}. "
                     "Use 1 or '+' for rising, and -1 or '-' for falling."
                 )
-            by_position = isinstance(column, Integral) and 0 <= int(column) < len(names)
-            directions[names[int(column)] if by_position else str(column)] = _DIRECTIONS[direction]
-        return directions
+            directions[name(column)] = _DIRECTIONS[direction]
+        special = {name(column): texts(codes) for column, codes in (self.special or {}).items()}
+        required = [self.require] if isinstance(self.require, str) else self.require
+        require = () if required is None else tuple(dict.fromkeys(map(name, required)))
+        return Constraints(directions, self.form, special, require)
 
 
 class ReadableRegressor(FormulaRegressor, _Readable):
@@ -78,10 +97,17 @@ class ReadableRegressor(FormulaRegressor, _Readable):
     Parameters
     ----------
     max_terms : int, default=30
-        The most terms, the intercept aside. Fewer are used when fewer do as well.
+        The most terms, the intercept aside. Fewer are used when the data supports no more.
     monotone : dict, optional
-        For numeric columns, by name or position: 1 or "+" if the prediction may never fall as the column
-        rises, and -1 or "-" if it may never rise. This holds for every input.
+        For numbers and ordered categoricals, by name or position: 1 or "+" if the prediction may never
+        fall as the column rises, and -1 or "-" if it may never rise. This holds for every input.
+    form : {"free", "additive", "scorecard"}, default="free"
+        "additive" has no products. "scorecard" is additive, in steps and sets of levels only.
+    special : dict, optional
+        For each column, a code or a list of codes, such as ``{"months": -1}``. A code has an effect of
+        its own, outside the column's range and direction.
+    require : list, optional
+        Columns that get a term whatever the data says of them.
     effort : {"full", "quick"}, default="full"
         "quick" has a smaller teacher and a shorter search.
     random_state : int, RandomState or None, default=None

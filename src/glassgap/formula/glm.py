@@ -1,4 +1,4 @@
-"""Ridge-penalised linear, logistic and softmax regression on targets that may be probabilities.
+"""Ridge-penalised fits of any family, on targets that may be a teacher's predictions.
 
 Arrays hold one table row in each column: the design is (terms, rows) with ones first, and targets and
 scores are (outputs, rows). Weights sum to 1.
@@ -8,20 +8,26 @@ from contextlib import AbstractContextManager
 from functools import cache
 
 import numpy as np
-from scipy.optimize import minimize
 from threadpoolctl import ThreadpoolController
 
-from glassgap.arrays import Floats
+from glassgap.arrays import Floats, Ints
+from glassgap.learners.newton import minimise
 from glassgap.tasks.families import Family
 
 # Finding the loaded libraries takes as long as a small fit, so it is done once.
 _thread_pools = cache(ThreadpoolController)
+_MEAN_RANGE = {"identity": (-np.inf, np.inf), "logit": (1e-6, 1 - 1e-6)}
 
 
 def one_thread() -> AbstractContextManager[object]:
     """These matrices are too small to gain from threads, and sums in one order make fits repeatable."""
     limiter: AbstractContextManager[object] = _thread_pools().limit(limits=1)
     return limiter
+
+
+def mean_target(targets: Floats, weights: Floats, family: Family) -> Floats:
+    """The best constant for each output, held where its link is finite."""
+    return np.asarray(np.clip(targets @ weights, *_MEAN_RANGE.get(family.link, (1e-6, np.inf))))
 
 
 def fit_glm(
@@ -31,17 +37,16 @@ def fit_glm(
     family: Family,
     ridge: float,
     start: Floats | None = None,
-    steps: int = 25,
+    signs: Ints | None = None,
+    tolerance: float = 1e-7,
 ) -> Floats:
     """Coefficients (outputs, terms) that minimise deviance + ridge × Σ coefficient², intercept aside."""
     penalty = np.full(len(design), ridge)
-    penalty[0] = 1e-10
-    if family.quadratic:
-        gram = weighted_gram(design, weights) + np.diag(penalty)
-        return np.asarray(np.linalg.solve(gram, design @ (weights * targets[0]))[None], dtype=float)
-    start = np.zeros((len(targets), len(design))) if start is None else start
-    solver = _quasi_newton if family.per_class else _newton
-    return solver(family, design, targets, weights, penalty, start, steps)
+    penalty[0] = 0.0
+    if start is None:
+        start = np.zeros((len(targets), len(design)))
+        start[:, 0] = family.scores(mean_target(targets, weights, family))
+    return minimise(design.T, targets, weights, family.loss, 0 * penalty, penalty, start, signs, tolerance)
 
 
 def weighted_gram(design: Floats, weights: Floats) -> Floats:
@@ -50,61 +55,10 @@ def weighted_gram(design: Floats, weights: Floats) -> Floats:
     return np.asarray(scaled @ scaled.T)
 
 
-def _newton(
-    family: Family,
-    design: Floats,
-    targets: Floats,
-    weights: Floats,
-    penalty: Floats,
-    beta: Floats,
-    steps: int,
-) -> Floats:
-    def objective(trial: Floats) -> float:
-        return family.deviance(trial @ design, targets, weights) + float(trial[0] ** 2 @ penalty)
-
-    loss = objective(beta)
-    for _ in range(steps):
-        mean = family.expected(beta[0] @ design)
-        gradient = design @ (weights * (targets[0] - mean)) - penalty * beta[0]
-        step = np.linalg.solve(
-            weighted_gram(design, weights * family.curvature(mean)) + np.diag(penalty), gradient
-        )
-        for _ in range(20):
-            if (reached := objective(beta + step)) <= loss:
-                break
-            step /= 2
-        else:
-            break
-        beta, loss, gain = beta + step, reached, loss - reached
-        if gain < 1e-4 * loss:
-            break
-    return beta
-
-
-def _quasi_newton(
-    family: Family,
-    design: Floats,
-    targets: Floats,
-    weights: Floats,
-    penalty: Floats,
-    start: Floats,
-    steps: int,
-) -> Floats:
-    """L-BFGS in whitened coordinates, since the full Hessian grows with the square of the classes."""
-    curvature = family.curvature(family.expected(start @ design)).mean(axis=0) + 0.01 / len(targets)
-    whiten = np.linalg.inv(np.linalg.cholesky(weighted_gram(design, weights * curvature) + np.diag(penalty)))
-    observed = (targets * weights) @ design.T
-
-    def objective(flat: Floats) -> tuple[float, Floats]:
-        beta = start + flat.reshape(start.shape) @ whiten
-        scores = beta @ design
-        top = scores.max(axis=0)
-        odds = np.exp(scores - top)
-        totals = odds.sum(axis=0)
-        gradient = (odds * (weights / totals)) @ design.T - observed + penalty * beta
-        loss = 2 * ((top + np.log(totals)) @ weights - (observed * beta).sum()) + (beta**2 @ penalty).sum()
-        return float(loss), 2 * (gradient @ whiten.T).ravel()
-
-    options = {"maxiter": 3 * steps, "ftol": 1e-5}
-    found = minimize(objective, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options)
-    return np.asarray(start + found.x.reshape(start.shape) @ whiten)
+def by_unit(values: Floats, units: Ints | None) -> Floats:
+    """Sum along the rows within each unit, since the rows of one customer are not separate evidence."""
+    if units is None:
+        return values
+    order = np.argsort(units, kind="stable")
+    starts = np.flatnonzero(np.diff(units[order], prepend=units.min() - 1))
+    return np.add.reduceat(values[..., order], starts, axis=-1)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from glassgap.arrays import Floats
+from glassgap.arrays import Bools, Floats
 
 MAX_KNOTS = 60
 
@@ -53,3 +53,33 @@ def round_knots(ordered: Floats) -> Floats:
 def _knot_at(value: float, gap: float) -> float:
     """The value itself if it is short, else a round number before the next value."""
     return float(value) if significant(value, 3) == value else roundest(value, value + 0.9 * gap, value)
+
+
+def between_values(knots: Floats, ordered: Floats) -> Floats:
+    """Knots for steps, which keep clear of values, so that rounding to float32 cannot carry one across.
+
+    A whole number, or one and a half, is the same in either precision, so it stays where it is.
+    """
+    distinct = np.unique(ordered)
+    # Values recorded to few decimals can come again anywhere on their grid, seen in training or not.
+    grids = (10.0**-places for places in range(4) if _close(np.round(distinct, places), distinct).all())
+    grid = next(grids, np.inf)
+
+    def clear(knot: float) -> float:
+        later = distinct[(distinct > knot) & ~_close(distinct, knot)]
+        taken = _close(distinct, knot).any() or (grid < 1 and _close(round(knot / grid) * grid, knot))
+        if _is_exact(knot) or not taken or not len(later):
+            return knot
+        gap = min(later[0] - knot, max(grid, 1e-6 * abs(knot)))
+        return roundest(knot + 0.2 * gap, knot + 0.8 * gap, knot + gap / 2)
+
+    return np.maximum.accumulate([clear(knot) for knot in knots.tolist()])
+
+
+def _is_exact(knot: float) -> bool:
+    return abs(knot) < 2**22 and knot % (0.5 if abs(knot) > 1 else 1) == 0
+
+
+def _close(first: Floats | float, second: Floats | float) -> Bools:
+    """Whether single precision could confuse them."""
+    return np.asarray(np.abs(first - second) <= 1.2e-7 * np.abs(second))

@@ -8,6 +8,7 @@ import pandas as pd
 from glassgap.arrays import Floats, Ints
 from glassgap.formula.assemble import TargetScale
 from glassgap.formula.columns import Column, read_columns
+from glassgap.formula.constraints import UNCONSTRAINED, Constraints
 from glassgap.tasks.families import Family
 from glassgap.tasks.task import Task
 
@@ -22,6 +23,9 @@ class Sample:
     weights: Floats
     positions: Ints
     scale: TargetScale
+    constraints: Constraints
+    # Rows with the same code are not independent.
+    units: Ints | None
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -44,6 +48,8 @@ def take_sample(
     weights: Floats | None,
     limit: int,
     rng: np.random.Generator,
+    constraints: Constraints = UNCONSTRAINED,
+    units: Ints | None = None,
 ) -> Sample:
     weights = np.ones(len(y)) if weights is None else np.asarray(weights, dtype=float)
     positions = np.flatnonzero(weights > 0)
@@ -53,10 +59,11 @@ def take_sample(
         kept, inflation = _stratified(np.zeros_like(positions) if strata is None else strata, limit, rng)
         positions, weights = positions[kept], weights[kept] * inflation
     scale = TargetScale.of(y[positions], task, classes)
-    columns = read_columns(features.iloc[positions])
+    columns = read_columns(features.iloc[positions], constraints.special)
     matrix = np.array([column.values for column in columns]).reshape(len(columns), len(positions))
     targets = (task.family.targets(y[positions]) - scale.mean) / scale.spread
-    return Sample(columns, matrix, targets, weights / weights.sum(), positions, scale)
+    units = None if units is None else units[positions]
+    return Sample(columns, matrix, targets, weights / weights.sum(), positions, scale, constraints, units)
 
 
 def _stratified(strata: Ints, limit: int, rng: np.random.Generator) -> tuple[Ints, Floats]:

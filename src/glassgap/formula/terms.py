@@ -12,6 +12,7 @@ from glassgap.arrays import Floats, Json
 
 FactorKind = Literal["linear", "above", "below", "greater", "at_most", "in", "missing", "equals"]
 KNOTTED: tuple[FactorKind, ...] = ("above", "below", "greater", "at_most")
+STEPS: tuple[FactorKind, ...] = ("greater", "at_most")
 Form = Literal["free", "additive", "scorecard"]
 
 
@@ -128,6 +129,9 @@ class Factor:
     def from_json(cls, stored: Json) -> "Factor":
         knot, levels = float(stored.get("knot", 0)), tuple(stored.get("levels", ()))
         return cls(stored["column"], stored["kind"], knot, levels)
+
+
+Product = tuple[Factor, ...]
 
 
 @dataclass(frozen=True)

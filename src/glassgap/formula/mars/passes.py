@@ -12,9 +12,10 @@ from glassgap.formula.columns import Rows
 from glassgap.formula.formula import Formula
 from glassgap.formula.glm import one_thread
 from glassgap.formula.sample import take_sample
-from glassgap.formula.search.basis import Basis, Problem, Product
+from glassgap.formula.search.basis import Basis, Problem
 from glassgap.formula.search.scanner import Found, Scanner
 from glassgap.formula.teacher.encoding import strongest_columns
+from glassgap.formula.terms import Product
 from glassgap.tasks.families import Gaussian
 from glassgap.tasks.task import Task
 

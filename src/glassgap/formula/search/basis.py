@@ -1,18 +1,17 @@
 """A set of terms and its least-squares fit, kept up to date as terms come and go."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from glassgap.arrays import Floats
+from glassgap.arrays import Floats, Ints
 from glassgap.formula.columns import Rows
-from glassgap.formula.glm import weighted_gram
-from glassgap.formula.monotone import FORBIDDEN, required_sign
-from glassgap.formula.terms import Factor
+from glassgap.formula.constraints import UNCONSTRAINED, Constraints
+from glassgap.formula.glm import by_unit, mean_target, weighted_gram
+from glassgap.formula.search.signs import FORBIDDEN, required_sign
+from glassgap.formula.terms import Product
 from glassgap.tasks.families import Family
 
-Product = tuple[Factor, ...]
 _LONGEST_STEP = 2.0
 
 
@@ -28,6 +27,8 @@ class Problem:
         The penalty on the squares of standardised coefficients.
     novelty : float
         The least share of a new term's variance that the other terms must leave unexplained.
+    units : ndarray or None
+        A code for each training row. Rows with the same code are not independent.
     """
 
     rows: Rows
@@ -36,10 +37,19 @@ class Problem:
     family: Family
     ridge: float
     novelty: float
-    monotone: Mapping[str, int] = field(default_factory=dict)
+    constraints: Constraints = UNCONSTRAINED
+    units: Ints | None = None
 
     def sign(self, factors: Product) -> int:
-        return required_sign(factors, self.monotone, self.rows.rules) if self.monotone else 0
+        monotone = self.constraints.monotone
+        return required_sign(factors, monotone, self.rows) if monotone else 0
+
+    def needs(self, term: Product, terms: list[Product]) -> bool:
+        """Whether it alone gives a required column an effect of its own."""
+        name = term[0].column
+        if len(term) > 1 or name not in self.constraints.require:
+            return False
+        return not any(len(other) == 1 and other[0].column == name for other in terms if other != term)
 
     def standardise(self, values: Floats) -> tuple[Floats, float, float]:
         mean = float(values @ self.weights)
@@ -61,8 +71,8 @@ class Basis:
         self._design = np.ones((capacity + 1, problem.rows.count))
         self._gram = np.zeros((len(problem.targets), capacity + 1, capacity + 1))
         self._moment = np.zeros((len(problem.targets), capacity + 1))
-        self._approximate(np.zeros_like(problem.targets))
-        self.refit(steps=10)
+        constant = problem.family.scores(mean_target(problem.targets, problem.weights, problem.family))
+        self._approximate(np.tile(constant[:, None], problem.rows.count))
 
     @property
     def design(self) -> Floats:
@@ -70,12 +80,12 @@ class Basis:
 
     def _approximate(self, scores: Floats) -> None:
         problem, size = self.problem, len(self.terms) + 1
-        self._scores, fitted = scores, problem.family.expected(scores)
+        self._scores = scores
+        _, slope, curvature = problem.family.loss(scores, problem.targets, problem.weights)
         # The floor keeps rows that the fit is sure of from looking free to move.
         floor = 0.02 * float(problem.targets.var(axis=1).mean()) + 1e-6
-        curvature = problem.family.curvature(fitted) + (0.0 if problem.family.quadratic else floor)
-        self.curvature = curvature * problem.weights
-        self._response = self.curvature * scores + problem.weights * (problem.targets - fitted)
+        self.curvature = (curvature + (0.0 if problem.family.quadratic else floor)) * problem.weights
+        self._response = self.curvature * scores - problem.weights * slope
         for gram, weights in zip(self._gram, self.curvature, strict=True):
             gram[:size, :size] = weighted_gram(self.design, weights)
         self._moment[:, :size] = self._response @ self.design.T
@@ -127,9 +137,20 @@ class Basis:
         """The rise in loss if each term went and the rest were fitted again."""
         return np.asarray((self.beta**2 / np.einsum("kii->ki", self._inverse)).sum(axis=0)[1:])
 
+    def overstatement(self, by_chance: float) -> Floats:
+        """How many times each term's sandwich variance is the one that the loss implies, and at least 1.
+
+        It is large where a few wild rows, or a few groups of rows, carry the term.
+        """
+        residuals = self._response - self.curvature * (self.beta @ self.design)
+        pulls = (inverse @ self.design * left for inverse, left in zip(self._inverse, residuals, strict=True))
+        robust = sum((by_unit(pull, self.problem.units) ** 2).sum(axis=1) for pull in pulls)
+        return np.maximum(1.0, robust / (by_chance * np.einsum("kii->i", self._inverse)))[1:]
+
     def wrong_signed(self) -> list[Product]:
         pairs = zip(self.terms, self.beta[0, 1:], strict=True)
-        return [term for term, coefficient in pairs if self.problem.sign(term) * coefficient < 0]
+        wrong = (term for term, coefficient in pairs if self.problem.sign(term) * coefficient < 0)
+        return [term for term in wrong if not self.problem.needs(term, self.terms)]
 
     def gain(self, term: Product) -> float:
         """The fall in loss from adding a term, or -inf if the term is not allowed."""

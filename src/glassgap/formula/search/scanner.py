@@ -2,30 +2,31 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from glassgap.arrays import Floats, Ints
 from glassgap.formula.columns import Rows
 from glassgap.formula.search import kernels
-from glassgap.formula.search.basis import Basis, Problem, Product
-from glassgap.formula.terms import Factor, FactorKind
+from glassgap.formula.search.basis import Basis, Problem
+from glassgap.formula.search.signs import FORBIDDEN
+from glassgap.formula.terms import STEPS, Factor, FactorKind, Product
 
 _KINDS: tuple[FactorKind, ...] = ("linear", "above", "below", "greater", "at_most")
-_ANY_SIGN = np.zeros(len(_KINDS), dtype=np.int64)
 
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """A column in bins: between its knots (`linear`), by level (`in`), or by whether it is `missing`."""
+    """A column in bins: between the knots of `numbers` or of `ranks`, by `levels`, or by one `flag`."""
 
     column: str
-    kind: FactorKind
+    kind: Literal["numbers", "ranks", "levels", "flag"]
     codes: Ints
     numbers: kernels.Singles
     scaled_knots: Floats
     scaled_zero: float = 0.0
+    flag: Factor | None = None
 
 
 class Found(NamedTuple):
@@ -42,15 +43,19 @@ def _views(rows: Rows) -> Iterable[View]:
     unused, no_knots = np.zeros(rows.count, dtype=np.float32), np.zeros(0)
     for name, column in rows.columns.items():
         values = rows.prepared[name]
-        if column.levels:
-            yield View(name, "in", values.astype(np.uint8), unused, no_knots)
+        if column.ranks:
+            # The last bin is on neither side of any knot.
+            codes = np.where(values < len(column.ranks), column.knots.searchsorted(values), kernels.BINS - 1)
+            yield View(name, "ranks", codes.astype(np.uint8), unused, column.knots)
+        elif column.levels:
+            yield View(name, "levels", values.astype(np.uint8), unused, no_knots)
         elif column.levels is None and (spread := values.std()) > 0:
-            mean, codes = values.mean(), np.searchsorted(column.knots, values).astype(np.uint8)
+            mean, codes = values.mean(), np.searchsorted(column.step_knots, values).astype(np.uint8)
             numbers = ((values - mean) / spread).astype(np.float32)
-            yield View(name, "linear", codes, numbers, (column.knots - mean) / spread, -mean / spread)
-        missing = np.isnan(rows.raw[name])
-        if rows.supports(missing.astype(float)):
-            yield View(name, "missing", (~missing).astype(np.uint8), unused, no_knots)
+            yield View(name, "numbers", codes, numbers, (column.knots - mean) / spread, -mean / spread)
+        for flag in (Factor(name, "missing"), *column.codes):
+            if rows.supports(marked := rows.factor_values(flag)):
+                yield View(name, "flag", (marked == 0).astype(np.uint8), unused, no_knots, flag=flag)
 
 
 class Scanner:
@@ -62,8 +67,10 @@ class Scanner:
 
     def __init__(self, problem: Problem, price: float, mars: bool = False) -> None:
         self.problem, self.mars = problem, mars
+        self.sloped = problem.constraints.form != "scorecard"
         self.views = list(_views(problem.rows))
         self._limits = np.array([problem.ridge, problem.novelty, problem.rows.min_support, price])
+        self._signs: dict[tuple[Product, str], Ints] = {}
 
     def scan(self, basis: Basis, wanted: Mapping[Product, Iterable[int]]) -> list[Found]:
         """The best partner for each parent in each of its wanted views, best first."""
@@ -79,7 +86,7 @@ class Scanner:
             active = np.flatnonzero(values != 0)
             for position in positions:
                 view = self.views[position]
-                numeric = view.kind == "linear"
+                numeric = view.kind == "numbers" and self.sloped
                 kernels.fill_bins(
                     table,
                     active,
@@ -99,26 +106,37 @@ class Scanner:
     def _best(
         self, parent: Product, view: View, sums: kernels.Singles, moments: Floats, size: int
     ) -> tuple[float, int, int]:
-        problem = self.problem
-        if view.kind != "linear":
-            count = len(problem.rows.columns[view.column].levels or ()) if view.kind == "in" else 1
-            sign = problem.sign((*parent, Factor(view.column, view.kind))) if problem.monotone else 0
+        if view.kind in ("levels", "flag"):
+            count = 1 if view.flag else len(self.problem.rows.columns[view.column].levels or ())
+            sign = self.problem.sign((*parent, view.flag or Factor(view.column, "in")))
             gain, members = kernels.best_levels(sums, moments, count, size, sign, self._limits)
             return gain, kernels.LEVELS, members
-        signs = _ANY_SIGN
-        if problem.monotone:
-            signs = np.array([problem.sign((*parent, Factor(view.column, kind))) for kind in _KINDS])
-        zero = view.scaled_zero if parent else 0.0
-        return kernels.best_knot(sums, moments, view.scaled_knots, zero, size, signs, self._limits, self.mars)
+        zero, mars = view.scaled_zero if parent else 0.0, self.mars and view.kind == "numbers"
+        signs = self._signs_of(parent, view)
+        return kernels.best_knot(sums, moments, view.scaled_knots, zero, size, signs, self._limits, mars)
+
+    def _signs_of(self, parent: Product, view: View) -> Ints:
+        """The sign that each kind of partner needs. Alone, a step is always written as `greater`."""
+        if (signs := self._signs.get((parent, view.column))) is None:
+            signs = self._signs[parent, view.column] = np.full(len(_KINDS), FORBIDDEN)
+            column = self.problem.rows.columns[view.column]
+            for position, kind in enumerate(_KINDS):
+                if kind == "greater" or (kind == "at_most" and parent):
+                    signs[position] = self.problem.sign((*parent, column.step(kind, 0)))
+                elif kind != "at_most" and self.sloped and view.kind == "numbers":
+                    signs[position] = self.problem.sign((*parent, Factor(view.column, kind)))
+        return signs
 
     def factors(self, found: Found) -> list[Factor]:
         """The partner, or both partners of a mirrored pair."""
         view = self.views[found.view]
         column = self.problem.rows.columns[view.column]
-        if view.kind == "missing" or found.kind == kernels.LINEAR:
-            return [Factor(view.column, view.kind)]
-        if view.kind == "in":
+        if view.flag or found.kind == kernels.LINEAR:
+            return [view.flag or Factor(view.column, "linear")]
+        if view.kind == "levels":
             levels = (level for bit, level in enumerate(column.levels or ()) if found.detail >> bit & 1)
             return [Factor(view.column, "in", levels=tuple(levels))]
         kinds = _KINDS[1:3] if found.kind == kernels.HINGE_PAIR else (_KINDS[found.kind],)
+        if kinds[0] in STEPS:
+            return [column.step(kinds[0], found.detail)]
         return [Factor(view.column, kind, float(column.knots[found.detail])) for kind in kinds]

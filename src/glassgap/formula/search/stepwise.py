@@ -1,25 +1,18 @@
 """Choose terms: grow past the budget, prune back, and let each term be replaced by a better one."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 
 from glassgap.arrays import Floats
-from glassgap.formula.search.basis import Basis, Problem, Product
+from glassgap.formula.search.basis import Basis, Problem
+from glassgap.formula.search.prices import Prices
 from glassgap.formula.search.scanner import Found, Scanner
-from glassgap.formula.terms import Factor, FactorKind
+from glassgap.formula.search.spelling import mirror, tidy
+from glassgap.formula.terms import KNOTTED, STEPS, Factor, Product
 
-_MIRRORS: dict[FactorKind, FactorKind] = {
-    "above": "below",
-    "below": "above",
-    "greater": "at_most",
-    "at_most": "greater",
-}
-_STEPS = {"greater", "at_most"}
-_PAIR_PRICE = 2.0
-# A product is credited with this share of its gain, so one factor wins wherever it does nearly as well.
-_PAIR_CREDIT = 0.92
 # A second step must differ from the first on this share of the rows that it marks.
 _STEP_SPACING = 0.25
 
@@ -36,11 +29,14 @@ class Breadth:
         How many columns, the most important first, may be multiplied with a factor.
     rescans : int
         How many pairs of parent and column are scored again at each step, the best last time first.
+    leaders : int
+        How many columns are tried in products even while they have no term.
     """
 
     rounds: int
     partners: int
     rescans: int
+    leaders: int
 
 
 class Search:
@@ -50,30 +46,47 @@ class Search:
         self,
         problem: Problem,
         max_terms: int,
-        price: float,
+        prices: Prices,
         importance: Mapping[str, float],
         breadth: Breadth,
     ) -> None:
-        self.problem, self.max_terms, self.unit, self.breadth = problem, max_terms, price, breadth
+        self.problem, self.max_terms, self.prices, self.breadth = problem, max_terms, prices, breadth
         self.spare = max(2, max_terms // 4)
+        self.multiplies = problem.constraints.form == "free"
         self.basis = Basis(problem, max_terms + self.spare)
-        self.scanner = Scanner(problem, price)
+        self.scanner = Scanner(problem, prices.knot)
         views = self.scanner.views
         self.ranked = sorted(range(len(views)), key=lambda position: -importance[views[position].column])
         self.last_gains: dict[Product, Floats] = {}
+        self.price = cache(partial(prices.of, rows=problem.rows))
+        held = {term[0].column for term in prices.confirmed if len(term) == 1}
+        required = [
+            (problem.rows.columns[name].plainest_factor(self.scanner.sloped),)
+            for name in problem.constraints.require
+            if name in problem.rows.columns and name not in held
+        ]
+        self._restore([*prices.confirmed, *required])
+
+    def add_main_effects(self) -> None:
+        """Fill half the places without products, which could otherwise stand in for two plain effects."""
+        multiplies, self.multiplies = self.multiplies, False
+        self._grow(self.max_terms // 2 + 1)
+        self._replace_each(widely=False)
+        self.prune(self.max_terms)
+        self.multiplies = multiplies
 
     def run(self) -> list[Product]:
-        best: list[Product] = []
-        lowest = self._objective()
+        best, lowest = list(self.basis.terms), self._objective()
         for number in range(self.breadth.rounds):
-            # Growing again from part of the best terms escapes choices that no single change improves.
-            self._restore(best)
-            self.prune(int(len(best) * (0.75 if number % 2 == 0 else 0.5)))
-            self.last_gains.clear()
-            self._grow()
+            if number:
+                # Growing again from part of the best terms escapes choices that no single change improves.
+                self._restore(best)
+                self.prune(int(0.7 * len(best)))
+            self._grow(self.max_terms + self.spare)
             self._replace_each(widely=False)
             self.prune(self.max_terms)
             self._replace_each(widely=True)
+            self._straighten()
             self.prune(self.max_terms)
             if (objective := self._objective()) < lowest:
                 best, lowest = list(self.basis.terms), objective
@@ -88,14 +101,8 @@ class Search:
         self._replace_each(widely=False)
         return list(self.basis.terms)
 
-    def price(self, term: Product) -> float:
-        """One unit for the coefficient, more for each knot and level, and more for a second factor."""
-        knots = sum(factor.kind in _MIRRORS for factor in term)
-        levels = sum(max(0, len(factor.levels) - 1) for factor in term)
-        return self.unit * (1 + knots + levels / 2 + _PAIR_PRICE * (len(term) - 1))
-
     def _worth(self, term: Product) -> float:
-        return self.basis.gain(term) * _PAIR_CREDIT ** (len(term) - 1) - self.price(term)
+        return self.basis.gain(term) - self.price(term)
 
     def _objective(self) -> float:
         self.basis.refit(steps=3)
@@ -108,9 +115,10 @@ class Search:
             self.basis.add(term)
         self.basis.refit(steps=3)
 
-    def _grow(self) -> None:
-        for _ in range(2 * (self.max_terms + self.spare)):
-            if len(self.basis.terms) >= self.max_terms + self.spare:
+    def _grow(self, size: int) -> None:
+        self.last_gains.clear()
+        for _ in range(2 * size):
+            if len(self.basis.terms) >= size:
                 return
             found = self.scanner.scan(self.basis, self._promising())
             for item in found:
@@ -126,47 +134,71 @@ class Search:
         while wrong := self.basis.wrong_signed():
             self.basis.remove(wrong[0])
 
-    def prune(self, size: int) -> None:
-        while self.basis.terms:
-            worth = self.basis.removal_costs() - [self.price(term) for term in self.basis.terms]
-            if len(worth) <= size and worth.min() > 0:
-                return
-            self.basis.remove(self.basis.terms[int(worth.argmin())])
-            self.basis.refit()
+    def prune(self, size: int, discount: Callable[[], Floats | float] = lambda: 1.0) -> list[Product]:
+        """Drop the weakest term until `size` are left and each earns its price, divided by its `discount`."""
+        basis = self.basis
+        while basis.terms:
+            worth = basis.removal_costs() / discount() - [self.price(term) for term in basis.terms]
+            stays = [self.problem.needs(term, basis.terms) for term in basis.terms]
+            worth[stays] = np.inf
+            if wrong := basis.wrong_signed():
+                basis.remove(wrong[0])
+            elif all(stays) or (len(worth) <= size and worth.min() > 0):
+                break
+            else:
+                basis.remove(basis.terms[int(worth.argmin())])
+            basis.refit()
+        return list(basis.terms)
 
     def _replace_each(self, widely: bool) -> None:
         """Take each term out, and put back the best term that keeps one of its factors or columns."""
         for term in list(self.basis.terms):
             if term not in self.basis.terms:
                 continue
+            needed = self.problem.needs(term, self.basis.terms)
             self.basis.remove(term)
-            own = self._views_of(factor.column for factor in term)
-            views = (
-                list(dict.fromkeys(own + self._partners()[: self.breadth.partners // 2])) if widely else own
-            )
-            parents: list[Product] = [(), *((factor,) for factor in term)]
-            wanted = dict.fromkeys(parents, views)
-            rival, worth = self._confirm(self.scanner.scan(self.basis, wanted))
-            if rival != term and worth > max(0, self._worth(term)) + 0.05 * self.unit:
+            views = self._views_of(factor.column for factor in term)
+            if widely and not needed:
+                views = list(dict.fromkeys(views + self._partners()[: self.breadth.partners // 2]))
+            parents: list[Product] = [(), *((factor,) for factor in term if self.multiplies and not needed)]
+            rival, worth = self._confirm(self.scanner.scan(self.basis, dict.fromkeys(parents, views)))
+            least = max(-np.inf if needed else 0, self._worth(term)) + 0.05 * self.prices.term
+            if rival != term and worth > least:
                 self._add(rival)
             else:
                 self.basis.add(term)
+
+    def _straighten(self) -> None:
+        """Put one slope in the place of a column's bends and steps, where those do not earn their price."""
+        knotted: dict[str, list[Product]] = {}
+        for term in self.basis.terms if self.scanner.sloped else ():
+            if len(term) == 1 and term[0].kind in KNOTTED:
+                knotted.setdefault(term[0].column, []).append(term)
+        for name, terms in knotted.items():
+            slope, before = (Factor(name, "linear"),), list(self.basis.terms)
+            if len(terms) > 1 and slope not in before:
+                lowest = self._objective()
+                self._restore([slope, *(term for term in before if term not in terms)])
+                if self._objective() > lowest or self.basis.wrong_signed():
+                    self._restore(before)
 
     def _confirm(self, found: list[Found]) -> tuple[Product, float]:
         """Of the best few by the scan, the term whose exact gain most exceeds its price."""
 
         def promise(item: Found) -> float:
+            if flag := not item.parent and self.scanner.views[item.view].flag:
+                return item.gain + self.prices.term - self.price((flag,))
             if not item.parent:
                 return item.gain
-            return _PAIR_CREDIT * item.gain - self.price(item.parent) - (_PAIR_PRICE - 1) * self.unit
+            return item.gain - self.price(item.parent) - self.prices.pair + self.prices.term
 
         best: tuple[Product, float] = ((), -np.inf)
         left = 6 if self.problem.family.per_class else 2
         for item in sorted(found, key=promise, reverse=True)[:20]:
             if item.gain <= 0 or not left:
-                break
-            term = self._tidy((*item.parent, *self.scanner.factors(item)))
-            stepped = any(factor.kind in _STEPS for factor in term)
+                continue
+            term = tidy((*item.parent, *self.scanner.factors(item)), self.problem.rows)
+            stepped = any(factor.kind in STEPS for factor in term)
             if stepped and any(self._twin_steps(term, other) for other in self.basis.terms):
                 continue
             worth = self._worth(term)
@@ -177,24 +209,20 @@ class Search:
 
     def _twin_steps(self, term: Product, other: Product) -> bool:
         """Whether two terms differ only in a step, and few training rows lie between the two thresholds."""
-        differing = set(term) ^ set(other)
-        if len(differing) != 2 or len(term) != len(other):
+        if len(term) != len(other) or (term[0].column, term[-1].column) != (
+            other[0].column,
+            other[-1].column,
+        ):
+            return False
+        if len(differing := set(term) ^ set(other)) != 2:
             return False
         first, second = differing
-        if first.column != second.column or not {first.kind, second.kind} <= _STEPS:
+        if first.column != second.column or first.kind not in STEPS or second.kind not in STEPS:
             return False
-        ordered = self.problem.rows.columns[first.column].ordered
+        ordered = self.problem.rows.columns[first.column].sorted_values
         lower, upper = np.searchsorted(ordered, sorted([first.knot, second.knot]), side="right")
-        return bool(0 < upper - lower < _STEP_SPACING * min(upper, len(ordered) - lower))
-
-    @staticmethod
-    def _tidy(term: Product) -> Product:
-        """One spelling for each term."""
-        if len(term) == 2 and term[0].column == term[1].column and term[0].kind == term[1].kind == "in":
-            return (
-                replace(term[0], levels=tuple(level for level in term[0].levels if level in term[1].levels)),
-            )
-        return tuple(sorted(term, key=lambda factor: (factor.column, factor.kind, factor.knot)))
+        fewest = max(_STEP_SPACING * min(upper, len(ordered) - lower), self.problem.rows.min_support)
+        return bool(0 < upper - lower < fewest)
 
     def _views_of(self, columns: Iterable[str]) -> list[int]:
         names = set(columns)
@@ -206,26 +234,23 @@ class Search:
     def _parents(self) -> list[Product]:
         """The factors in use and their mirror images, and plain factors of the leading columns."""
         factors = [factor for term in self.basis.terms for factor in term]
-        factors += [mirror for factor in factors if (mirror := self._mirror(factor))]
+        factors += [other for factor in factors if (other := mirror(factor, self.problem.rows))]
         # These find an interaction between columns that have no effect alone.
-        for view in (self.scanner.views[position] for position in self.ranked[: self.breadth.partners // 3]):
+        views = [view for position in self.ranked if not (view := self.scanner.views[position]).flag]
+        for view in views[: self.breadth.leaders]:
             column = self.problem.rows.columns[view.column]
-            if view.kind == "linear":
+            if view.kind == "numbers":
                 factors += [Factor(view.column, "linear"), Factor(view.column, "above", column.rule.fill)]
                 factors += [Factor(view.column, "below", column.rule.fill)]
-            elif view.kind == "in":
+            elif view.kind == "ranks":
+                factors.append(column.plainest_factor(sloped=False))
+            elif view.kind == "levels":
                 factors += [Factor(view.column, "in", levels=(level,)) for level in (column.levels or ())[:3]]
         return [(factor,) for factor in dict.fromkeys(factors)]
 
-    def _mirror(self, factor: Factor) -> Factor | None:
-        if factor.kind == "in":
-            levels = self.problem.rows.columns[factor.column].levels or ()
-            return replace(factor, levels=tuple(level for level in levels if level not in factor.levels))
-        return replace(factor, kind=_MIRRORS[factor.kind]) if factor.kind in _MIRRORS else None
-
     def _promising(self) -> dict[Product, list[int]]:
         """Pairs of parent and view that are new, or scored best when last tried, as in Fast MARS."""
-        parents, count = [(), *self._parents()], len(self.scanner.views)
+        parents, count = [(), *(self._parents() if self.multiplies else ())], len(self.scanner.views)
         for parent in parents:
             if parent not in self.last_gains:
                 self.last_gains[parent] = np.full(count, -np.inf)

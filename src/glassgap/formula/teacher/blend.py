@@ -1,13 +1,15 @@
 """The black box that the readable model learns from: a blend weighted on validation rows."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 
 from glassgap.arrays import Floats, Ints
+from glassgap.formula.glm import mean_target
 from glassgap.formula.sample import Sample
 from glassgap.formula.teacher import members
 from glassgap.formula.teacher.encoding import Encoder
@@ -18,7 +20,6 @@ Split = tuple[Ints, Ints]
 MAX_COLUMNS = 150
 _BLOCK = 8192
 _PULL = 10.0
-_MEAN_RANGE = {"identity": (-np.inf, np.inf), "logit": (1e-6, 1 - 1e-6)}
 
 # Later members need the importances and noise that boosting leaves in the lesson, so boosting comes first.
 _MEMBERS: dict[str, Callable[[Lesson], Scorer]] = {
@@ -30,6 +31,13 @@ _MEMBERS: dict[str, Callable[[Lesson], Scorer]] = {
     "sparse formula": members.sparse_terms,
 }
 _QUICK = ("boosted trees", "linear model", "kernel ridge", "sparse formula")
+
+
+class HeldOut(NamedTuple):
+    """Validation rows, and the scores (outputs, rows) that members fitted without them gave them."""
+
+    rows: Ints
+    scores: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +61,7 @@ class Teacher:
     noise: float
     unexplained: float
     importance: Floats
+    held_out: HeldOut
 
     def predict(self, matrix: Floats) -> Floats:
         """Expected targets (outputs, rows)."""
@@ -72,19 +81,17 @@ class Teacher:
         return f"a blend of {', '.join(parts)}" if parts else "a constant, since no model did better"
 
 
-def train_teacher(
-    sample: Sample, splits: list[Split], monotone: Mapping[str, int], seed: int, quick: bool
-) -> Teacher:
+def train_teacher(sample: Sample, splits: list[Split], seed: int, quick: bool) -> Teacher:
     names = _QUICK if quick else tuple(_MEMBERS)
-    directions = np.array([monotone.get(column.name, 0) for column in sample.columns])
+    monotone = sample.constraints.monotone
     fits, held_out, importance = [], [], np.zeros(len(sample.columns))
     for number, (train, valid) in enumerate(splits):
         weights = sample.weights[train] / sample.weights[train].sum()
         encoder = Encoder(
-            sample.columns, sample.matrix[:, train], sample.targets[:, train], weights, MAX_COLUMNS
+            sample.columns, sample.matrix[:, train], sample.targets[:, train], weights, MAX_COLUMNS, monotone
         )
         parts = (_labelled(sample, encoder, train), _labelled(sample, encoder, valid))
-        lesson = Lesson(*parts, sample.family, seed + number, quick, directions[encoder.kept])
+        lesson = Lesson(*parts, sample.family, seed + number, quick, monotone)
         scorers = {name: _MEMBERS[name](lesson) for name in names}
         fits.append((encoder, scorers))
         held_out.append([scorer(lesson.valid.inputs) for scorer in scorers.values()])
@@ -95,22 +102,17 @@ def train_teacher(
     shares, offset = _stack(scores, targets, weights, sample.family)
     noise = sample.family.deviance(np.tensordot(shares, scores, 1) + offset[:, None], targets, weights)
     blend = {name: float(share) for name, share in zip(names, shares, strict=True) if share > 0}
-    unexplained = noise / max(_constant_deviance(targets, weights, sample.family), noise, 1e-12)
-    return Teacher(sample.family, fits, blend, offset, noise, unexplained, importance)
+    constant = sample.family.scores(mean_target(targets, weights, sample.family))[:, None]
+    unexplained = noise / max(sample.family.deviance(constant, targets, weights), noise, 1e-12)
+    # A fold's level reflects its training rows, and so runs against its own.
+    centred = np.concatenate([fold - np.mean(fold, axis=2, keepdims=True) for fold in held_out], axis=2)
+    checks = HeldOut(rows, np.tensordot(shares, centred, 1))
+    return Teacher(sample.family, fits, blend, offset, noise, unexplained, importance, checks)
 
 
 def _labelled(sample: Sample, encoder: Encoder, rows: Ints) -> Labelled:
     weights = sample.weights[rows]
     return Labelled(encoder(sample.matrix[:, rows]), sample.targets[:, rows], weights / weights.sum())
-
-
-def _constant_scores(targets: Floats, weights: Floats, family: Family) -> Floats:
-    mean = targets @ weights
-    return family.scores(np.clip(mean, *_MEAN_RANGE.get(family.link, (1e-6, None))))
-
-
-def _constant_deviance(targets: Floats, weights: Floats, family: Family) -> float:
-    return family.deviance(_constant_scores(targets, weights, family)[:, None], targets, weights)
 
 
 def _stack(scores: Floats, targets: Floats, weights: Floats, family: Family) -> tuple[Floats, Floats]:
@@ -133,7 +135,7 @@ def _stack(scores: Floats, targets: Floats, weights: Floats, family: Family) -> 
         gradient = np.tensordot(centred, slope, 2) + pull * (2 * apart + excess / 2)
         return loss / unit, np.concatenate([gradient, slope.sum(axis=1)]) / unit
 
-    start = np.concatenate([np.full(count, 1 / count), _constant_scores(targets, weights, family)])
+    start = np.concatenate([np.full(count, 1 / count), family.scores(mean_target(targets, weights, family))])
     bounds = [(0, None)] * count + [(None, None)] * len(targets)
     found = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 60}).x
     shares = found[:count]

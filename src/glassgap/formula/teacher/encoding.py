@@ -1,11 +1,12 @@
 """Columns as the teacher's members need them, learned from one part of the rows."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from glassgap.arrays import Floats, Ints
+from glassgap.arrays import Bools, Floats, Ints
 from glassgap.formula.columns import Column
 
 MAX_INDICATORS = 300
@@ -15,20 +16,29 @@ class Encoder:
     """Fills and scales numbers, orders levels by their mean target, and makes indicator columns."""
 
     def __init__(
-        self, columns: list[Column], matrix: Floats, targets: Floats, weights: Floats, limit: int
+        self,
+        columns: list[Column],
+        matrix: Floats,
+        targets: Floats,
+        weights: Floats,
+        limit: int,
+        monotone: Mapping[str, int],
     ) -> None:
         self.kept = strongest_columns(columns, matrix, targets, weights, limit)
         self.columns = [columns[position] for position in self.kept]
         matrix = matrix[self.kept]
         self.numeric = np.flatnonzero([column.levels is None for column in self.columns])
         self.fills = np.array([_fill(column) for column in self.columns])[:, None]
+        self.codes = [(at, code) for at, column in enumerate(self.columns) for code in column.special]
         filled = self.fill(matrix)
         numbers = filled[self.numeric]
         self.low, self.high = numbers.min(axis=1, keepdims=True), numbers.max(axis=1, keepdims=True)
         self.mean, self.spread = numbers.mean(axis=1, keepdims=True), numbers.std(axis=1, keepdims=True)
         self.spread[self.spread == 0] = 1.0
         self.ranks = {
-            position: _level_ranks(filled[position].astype(int), len(column.levels) + 2, targets, weights)
+            position: np.arange(len(column.levels) + 2)
+            if column.ranks
+            else _level_ranks(filled[position].astype(int), len(column.levels) + 2, targets, weights)
             for position, column in enumerate(self.columns)
             if column.levels is not None
         }
@@ -41,9 +51,24 @@ class Encoder:
         }
         commonest = sorted(counts, key=lambda pair: -counts[pair])[:MAX_INDICATORS]
         self.indicators = np.array(commonest, dtype=int).reshape(-1, 2).T
+        # Trees see a flag of its own for whatever lies outside a column's order, which no direction binds.
+        self.outside: list[tuple[int, float]] = list(self.codes)
+        for position, column in enumerate(self.columns):
+            if column.ranks:
+                self.outside += [
+                    (position, code) for code in range(len(column.ranks), len(column.levels or ()))
+                ]
+            if column.name in monotone and np.isnan(matrix[position]).any():
+                self.outside.append((position, np.nan))
+        signs = [monotone.get(column.name, 0) for column in self.columns]
+        self.directions = np.array(signs + [0] * len(self.outside))
+        self.tree_sources = np.array([*range(len(signs)), *(position for position, _ in self.outside)])
 
     def fill(self, matrix: Floats) -> Floats:
-        return np.where(np.isnan(matrix), self.fills, matrix)
+        filled = np.where(np.isnan(matrix), self.fills, matrix)
+        for position, code in self.codes:
+            filled[position, matrix[position] == code] = self.fills[position]
+        return filled
 
     def __call__(self, matrix: Floats) -> "Encoded":
         return Encoded(self, matrix[self.kept])
@@ -75,13 +100,20 @@ class Encoded:
         ordinal[encoder.numeric] = np.where(np.isnan(self.matrix[encoder.numeric]), below, self._standard)
         for position, ranks in encoder.ranks.items():
             ordinal[position] = ranks[self._filled[position].astype(int)]
-        return np.ascontiguousarray(ordinal.T)
+        return np.ascontiguousarray(np.vstack([ordinal, *self._marks(encoder.outside)]).T)
+
+    def _marks(self, codes: Sequence[tuple[int, float]]) -> list[Bools]:
+        return [np.isclose(self.matrix[position], code, 0, 0, equal_nan=True) for position, code in codes]
 
     @cached_property
     def _flags(self) -> Floats:
         positions, levels = self.encoder.indicators
         flags: Floats = np.vstack(
-            [np.isnan(self.matrix[self.encoder.gappy]), self._filled[positions] == levels[:, None]]
+            [
+                np.isnan(self.matrix[self.encoder.gappy]),
+                self._filled[positions] == levels[:, None],
+                *self._marks(self.encoder.codes),
+            ]
         )
         return 1.5 * flags
 
@@ -98,12 +130,15 @@ class Encoded:
     @property
     def sources(self) -> Ints:
         """The column behind each feature of `scaled`."""
-        return np.concatenate([self.encoder.numeric, self.encoder.gappy, self.encoder.indicators[0]])
+        encoder, coded = self.encoder, [position for position, _ in self.encoder.codes]
+        return np.array([*encoder.numeric, *encoder.gappy, *encoder.indicators[0], *coded], dtype=int)
 
 
 def _fill(column: Column) -> float:
     return (
-        float(column.ordered[len(column.ordered) // 2]) if column.levels is None else len(column.levels) + 1.0
+        float(column.sorted_values[len(column.sorted_values) // 2])
+        if column.levels is None
+        else len(column.levels) + 1.0
     )
 
 
@@ -136,7 +171,9 @@ def strongest_columns(
             filled = np.where(missing, _fill(column), values)
             filled -= filled @ weights
             trend = float(((centred @ (filled * weights)) ** 2).sum() / (filled**2 @ weights or 1.0)) - noise
-            values = np.searchsorted(column.ordered[np.arange(1, 5) * len(column.ordered) // 5], values)
+            values = np.searchsorted(
+                column.sorted_values[np.arange(1, 5) * len(column.sorted_values) // 5], values
+            )
         sums, mass = _bin_sums(np.where(missing, 0, values + 1).astype(int), 1, targets, weights)
         freedom = max(int(np.count_nonzero(mass)) - 1, 1)
         binned = float((sums**2 / np.maximum(mass, 1e-300)).sum()) - freedom * noise

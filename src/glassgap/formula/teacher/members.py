@@ -6,13 +6,16 @@ from typing import Any
 
 import numpy as np
 import xgboost
-from sklearn.ensemble import ExtraTreesRegressor
+from sklearn import config_context
+from sklearn.tree import ExtraTreeRegressor
 
-from glassgap.arrays import Floats, Ints
+from glassgap.arrays import Floats
 from glassgap.formula.assemble import fit_terms
 from glassgap.formula.columns import Rows
-from glassgap.formula.glm import fit_glm
+from glassgap.formula.constraints import Constraints
+from glassgap.formula.glm import fit_glm, mean_target
 from glassgap.formula.search.basis import Problem
+from glassgap.formula.search.prices import Prices
 from glassgap.formula.search.stepwise import Breadth, Search
 from glassgap.formula.teacher.encoding import Encoded
 from glassgap.tasks.families import Family
@@ -52,7 +55,7 @@ class Lesson:
     family: Family
     seed: int
     quick: bool
-    directions: Ints
+    monotone: Mapping[str, int]
     importance: Floats = field(default_factory=lambda: np.zeros(0))
     noise: float = 1.0
 
@@ -82,11 +85,9 @@ def boosted_trees(lesson: Lesson, depth: int) -> Scorer:
     if family.per_class:
         params["num_class"] = outputs
     else:
-        params["base_score"] = float(
-            np.clip(train.targets[0] @ train.weights, *_BASE_RANGE.get(family.link, (None, None)))
-        )
-    if lesson.directions.any():
-        params["monotone_constraints"] = tuple(lesson.directions.tolist())
+        params["base_score"] = float(mean_target(train.targets, train.weights, family)[0])
+    if (encoder := train.inputs.encoder).directions.any():
+        params["monotone_constraints"] = tuple(encoder.directions.tolist())
     data, held = matrix(train), matrix(lesson.valid)
     booster = xgboost.Booster(params, [data, held])
     best, lowest, patience = 0, np.inf, int(2 / rate)
@@ -100,12 +101,9 @@ def boosted_trees(lesson: Lesson, depth: int) -> Scorer:
                 break
     booster = booster[: max(best, 1)]
     gains: Mapping[str, Any] = booster.get_score(importance_type="total_gain")
-    importance = np.array([gains.get(f"f{position}", 0.0) for position in range(width)]) + 1e-12
+    importance = np.bincount(encoder.tree_sources, [gains.get(f"f{at}", 0.0) + 1e-12 for at in range(width)])
     lesson.importance, lesson.noise = importance / importance.sum(), lowest
     return lambda inputs: _by_output(booster.inplace_predict(inputs.ordinal, predict_type="margin"))
-
-
-_BASE_RANGE = {"logit": (1e-4, 1 - 1e-4)}
 
 
 def _by_output(predictions: np.ndarray) -> Floats:
@@ -115,17 +113,20 @@ def _by_output(predictions: np.ndarray) -> Floats:
 def extra_trees(lesson: Lesson) -> Scorer:
     train, family = lesson.train, lesson.family
     width = train.inputs.ordinal.shape[1]
-    forest = ExtraTreesRegressor(
-        n_estimators=int(np.clip(60_000 / len(train), 16, 50)),
-        max_features=min(0.6, 2 / np.sqrt(width)),
-        min_samples_leaf=1 + len(train) // 3000,
-        random_state=lesson.seed,
-    )
-    forest.fit(train.inputs.ordinal, np.squeeze(train.targets.T), sample_weight=train.weights)
+    rng = np.random.RandomState(lesson.seed)
+    settings = {"max_features": min(0.6, 2 / np.sqrt(width)), "min_samples_leaf": 1 + len(train) // 3000}
+    # On small tables a forest spends most of its time on checking and cloning each tree.
+    with config_context(skip_parameter_validation=True):
+        trees = [
+            ExtraTreeRegressor(random_state=rng, **settings).fit(
+                train.inputs.ordinal, train.targets.T, train.weights, check_input=False
+            )
+            for _ in range(int(np.clip(60_000 / len(train), 16, 50)))
+        ]
     prior = (train.targets @ train.weights + 1e-3)[:, None] / (1 + 2e-3)
 
     def score(inputs: Encoded) -> Floats:
-        means = _by_output(forest.predict(inputs.ordinal))
+        means = _by_output(np.mean([tree.tree_.predict(inputs.ordinal) for tree in trees], axis=0))
         if family.quadratic:
             return means
         # A unanimous vote is not certainty.
@@ -139,7 +140,7 @@ def _tuned_glm(lesson: Lesson, expand: Callable[[Encoded], Floats], ridges: Floa
     train, design, held = lesson.train, expand(lesson.train.inputs), expand(lesson.valid.inputs)
     best, lowest, beta = np.zeros((len(train.targets), len(design))), np.inf, None
     for ridge in ridges:
-        beta = fit_glm(design, train.targets, train.weights, lesson.family, ridge, beta, steps=6)
+        beta = fit_glm(design, train.targets, train.weights, lesson.family, ridge, beta, tolerance=1e-3)
         if (loss := lesson.valid.loss(beta @ held, lesson.family)) >= lowest:
             break
         best, lowest = beta, loss
@@ -164,13 +165,16 @@ def sparse_terms(lesson: Lesson) -> Scorer:
     weights = train.weights[used] / train.weights[used].sum()
     per_row = float(weights @ weights)
     names = [column.name for column in columns]
-    monotone = {name: int(sign) for name, sign in zip(names, lesson.directions[leading], strict=True) if sign}
     rows = Rows(columns, train.inputs.matrix[np.ix_(leading, used)], len(used))
-    problem = Problem(rows, train.targets[:, used], weights, family, per_row, 0.01, monotone)
+    problem = Problem(
+        rows, train.targets[:, used], weights, family, per_row, 0.01, Constraints(lesson.monotone)
+    )
     # Noise earns a parameter the dispersion over the rows, and the best of many candidates earns more.
     price = 4 * family.dispersion(lesson.noise, len(train.targets)) * per_row
     importance = dict(zip(names, lesson.importance[leading], strict=True))
-    search = Search(problem, 8 if lesson.quick else 16, price, importance, Breadth(1, 9, 10))
+    search = Search(
+        problem, 8 if lesson.quick else 16, Prices(price, price, 2 * price), importance, Breadth(1, 9, 10, 3)
+    )
     terms, _, beta = fit_terms(problem, search.run())
 
     def score(inputs: Encoded) -> Floats:

@@ -27,9 +27,10 @@ def synthetic_rows(sample: Sample, importance: Floats, count: int, rng: np.rando
     for row, column in zip(rows, sample.columns, strict=True):
         other = column.values[neighbours]
         moved = np.where(rng.random(count) < along, other, row)
-        if column.levels is None and np.count_nonzero(np.diff(column.ordered)) >= _FEW_VALUES:
+        if column.levels is None and np.count_nonzero(np.diff(column.sorted_values)) >= _FEW_VALUES:
             between = row + (along + _SCATTER * rng.standard_normal(count)) * (other - row)
-            moved = np.where(np.isnan(between), moved, _nearest_seen(between, column.ordered))
+            absent = np.isnan(between) | np.isin(row, column.special) | np.isin(other, column.special)
+            moved = np.where(absent, moved, _nearest_seen(between, column.sorted_values))
         row[:] = np.where(rng.random(count) < swapped_share, column.values[rng.permutation(starts)], moved)
     return rows
 
@@ -62,7 +63,7 @@ def _points(sample: Sample, importance: Floats) -> np.ndarray:
     for position in np.argsort(-importance, kind="stable")[:40]:
         column, stretch = sample.columns[position], importance[position] ** 0.25
         if column.levels is None:
-            ranks = np.searchsorted(column.ordered, column.values) / len(column.ordered)
+            ranks = np.searchsorted(column.sorted_values, column.values) / len(column.sorted_values)
             parts.append(stretch * (ranks / (ranks.std() or 1.0))[None])
         else:
             parts.append(stretch * (np.arange(len(column.levels))[:, None] == column.values))

@@ -1,0 +1,58 @@
+"""What the labels say by themselves: the terms that they confirm, and whether a black box knows more."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from glassgap.arrays import Floats
+from glassgap.formula.assemble import fit_terms
+from glassgap.formula.glm import by_unit
+from glassgap.formula.search.basis import Problem
+from glassgap.formula.search.prices import Prices
+from glassgap.formula.search.stepwise import Breadth, Search
+from glassgap.formula.teacher.blend import HeldOut
+from glassgap.formula.terms import Product
+
+# In standard errors. The blend was weighted on the rows that test it, so having any skill takes more proof.
+_ANY_SKILL = 3.0
+
+
+def confirmed_terms(
+    problem: Problem, max_terms: int, noise: float, importance: Mapping[str, float], breadth: Breadth
+) -> Search:
+    """A finished search on the labels, at prices that chance seldom pays. `noise` is held-out deviance."""
+    family, per_row = problem.family, float(problem.weights @ problem.weights)
+    by_chance = family.dispersion(noise, len(problem.targets)) * per_row
+    prices = Prices.on_labels(by_chance, 1 / per_row, len(problem.rows.columns))
+    search = Search(
+        problem, max_terms, prices, importance, replace(breadth, rounds=1, leaders=2 * breadth.leaders)
+    )
+    search.add_main_effects()
+    search.run()
+    search.prune(max_terms, lambda: search.basis.overstatement(family.dispersion(noise, 1) * per_row))
+    return search
+
+
+def further_skill(held_out: HeldOut, problem: Problem, terms: list[Product]) -> float:
+    """How clearly the black box predicts, on rows that it never saw, what these terms leave unexplained."""
+    return _skill(held_out, problem, terms) if _skill(held_out, problem, []) > _ANY_SKILL else 0.0
+
+
+def _skill(held_out: HeldOut, problem: Problem, terms: list[Product]) -> float:
+    """The score test of adding the black box's prediction to the terms, in standard errors."""
+    rows, family = held_out.rows, problem.family
+    _, values, beta = fit_terms(problem, terms)
+    design = np.vstack([np.ones(len(rows)), values[:, rows]])
+    weights = problem.weights[rows]
+    _, slope, curvature = family.loss(beta @ design, problem.targets[:, rows], weights)
+    design[1:] -= design[1:].mean(axis=1, keepdims=True)
+    design /= np.abs(design).max(axis=1, keepdims=True) + 1e-300
+
+    def unexplained(scores: Floats, root: Floats) -> Floats:
+        return np.asarray(scores - np.linalg.lstsq((design * root).T, scores * root)[0] @ design)
+
+    news = np.array(list(map(unexplained, held_out.scores, np.sqrt(curvature * weights))))
+    pulls = -(slope * news).sum(axis=0) * weights
+    spread = np.linalg.norm(by_unit(pulls, None if problem.units is None else problem.units[rows]))
+    return float(pulls.sum() / spread) if spread else 0.0

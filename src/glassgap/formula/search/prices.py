@@ -1,0 +1,49 @@
+"""The fall in deviance that a term must earn."""
+
+import math
+from dataclasses import dataclass
+
+from glassgap.formula.columns import Rows
+from glassgap.formula.terms import KNOTTED, Factor, Product
+
+
+@dataclass(frozen=True)
+class Prices:
+    """For a coefficient, for each knot, and for a second factor. A level costs half a knot.
+
+    A `confirmed` term is not charged but paid `head_start`, so only a much better one takes its place.
+    """
+
+    term: float
+    knot: float
+    pair: float
+    confirmed: tuple[Product, ...] = ()
+    head_start: float = 0.0
+
+    @classmethod
+    def on_labels(cls, by_chance: float, rows: float, columns: int) -> "Prices":
+        """An extended BIC: the more candidates of a kind, the more the best of them earns by chance.
+
+        `by_chance` is what one coefficient earns on noise.
+        """
+        choice = math.log(max(columns, 2))
+        return cls((math.log(rows) + choice) * by_chance, 6 * by_chance, (3 + choice) * by_chance)
+
+    def of(self, term: Product, rows: Rows) -> float:
+        if term in self.confirmed:
+            return -self.head_start
+        first = term[0]
+        if len(term) == 1 and first in rows.columns[first.column].codes:
+            # The user named it, so it was not picked from many.
+            return self.knot / 3
+        return self.term + self.knot * sum(_choices(f, rows) for f in term) + self.pair * (len(term) - 1)
+
+
+def _choices(factor: Factor, rows: Rows) -> float:
+    """In knots. A column of two values leaves nothing to choose."""
+    column = rows.columns[factor.column]
+    if factor.kind != "in":
+        return factor.kind in KNOTTED and len(column.knots) > 2
+    if column.ranks:
+        return len(column.ranks) > 2
+    return len(factor.levels) / 2 if len(column.levels or ()) > 2 else 0
