@@ -41,6 +41,28 @@ def test_each_kind_of_cleaning_parses(dialect):
         assert sqlglot.parse_one(sql_of(echo_model(READ[case][0]), dialect=dialect), dialect)
 
 
+def query_where_empty_text_is_null(query, frame):
+    """SQLite, made to treat text as Oracle does: '' is NULL, and || passes over a NULL."""
+    tree, empty = sqlglot.parse_one(query, "sqlite"), exp.Literal.string("")
+    for node in reversed(list(tree.find_all(exp.Literal, exp.DPipe, exp.Trim, exp.Substring, exp.Replace))):
+        if isinstance(node, exp.DPipe):
+            for side in ("this", "expression"):
+                node.set(side, exp.func("IFNULL", node.args[side], empty))
+        if node == empty and not isinstance(node.parent, exp.Replace):
+            node.replace(exp.null())
+        elif not isinstance(node, exp.Literal):
+            node.replace(exp.func("NULLIF", node, empty))
+    return query_sqlite(tree.sql("sqlite"), frame)
+
+
+@pytest.mark.parametrize("case", ["plain", "absent", "money", "case and blanks", "hours", "durations"])
+def test_cleaning_does_not_rely_on_empty_text_which_oracle_lacks(case):
+    rule, cells, expected = READ[case]
+    query = sql_of(echo_model(rule), dialect="sqlite")
+    found = query_where_empty_text_is_null(query, pd.DataFrame({"x": cells}))
+    assert found["prediction"].tolist() == pytest.approx(expected)
+
+
 def test_oracle_has_no_as_before_the_alias_of_a_table():
     assert 'FROM "DATA" source' in query_of(NUMBER, "oracle")
 
