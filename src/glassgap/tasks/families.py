@@ -7,7 +7,6 @@ from abc import ABC, abstractmethod
 from typing import ClassVar
 
 import numpy as np
-from scipy.special import expit, logit
 
 from glassgap.arrays import Floats, Ints
 
@@ -75,10 +74,13 @@ class Bernoulli(Family):
     link, unit, objective = "logit", "log-odds", "binary:logistic"
 
     def expected(self, scores: Floats) -> Floats:
-        return np.asarray(expit(scores))
+        # Not scipy.special, which would add a tenth to the time that `predict` takes to start.
+        with np.errstate(over="ignore"):
+            return np.asarray(1 / (1 + np.exp(-scores)))
 
     def scores(self, expected: Floats) -> Floats:
-        return np.asarray(logit(expected))
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log(expected) - np.log1p(-expected))
 
     def deviance(self, scores: Floats, targets: Floats, weights: Floats) -> float:
         normaliser = np.maximum(scores[0], 0) + np.log(1 + np.exp(-np.abs(scores[0])))
