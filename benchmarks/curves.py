@@ -22,6 +22,7 @@ from glassgap.analysis.dependence.curves import partial_dependence
 from glassgap.analysis.dependence.grid import make_grid
 from glassgap.analysis.dependence.inputs import Adapter
 from glassgap.report.dependence.page import dependence_section
+from glassgap.results.dependence import Differences
 from glassgap.tables.loading import load_dataset
 from glassgap.workflows import compare
 
@@ -77,9 +78,9 @@ def share():
     """The analysis is its stored calls, and the drawing of its section of the report."""
     explain, clocks = compare.explain, {}
 
-    def timed_explain(comparison, formula, runner):
+    def timed_explain(plan, comparison, formula, runner):
         before, start = set(runner.store), time.perf_counter()
-        found = explain(comparison, formula, runner)
+        found = explain(plan, comparison, formula, runner)
         clocks["wall"] = time.perf_counter() - start
         clocks["own"] = sum(record.seconds for key, record in runner.store.items() if key not in before)
         clocks["rest"] = sum(runner.store[key].seconds for key in before)
@@ -90,7 +91,7 @@ def share():
         result = compare.compare("builtin:loans", out=out, quiet=True)
         total = time.perf_counter() - start
     start, start_cpu = time.perf_counter(), time.process_time()
-    dependence_section(result.data)
+    dependence_section(Differences.model_validate(result.data))
     wall, own = clocks["wall"] + time.perf_counter() - start, clocks["own"] + time.process_time() - start_cpu
     print(f"{result.data['table']['name']}: {result.data['dependence']['models']}")
     print(f"CPU:  {own:.1f} s on top of {clocks['rest']:.1f} s of fitting, {own / clocks['rest']:.1%}")

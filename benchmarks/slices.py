@@ -15,7 +15,8 @@ from sklearn.model_selection import KFold
 from xgboost import XGBClassifier, XGBRegressor
 
 from glassgap.analysis.slices.confirm import find_slices
-from glassgap.analysis.slices.search import Condition, covered
+from glassgap.analysis.slices.search import covered
+from glassgap.tasks.registry import task_named
 
 
 def table(rng, rows):
@@ -104,11 +105,7 @@ def is_planted(found, features):
     """Whether a reported slice and the planted subgroup share at least half of the rows in either."""
     truth = planted_rows(features)
     for entry in found:
-        conditions = (
-            Condition(c["column"], c["operator"], tuple(c["value"]) if c["operator"] == "in" else c["value"])
-            for c in entry["conditions"]
-        )
-        inside = covered(tuple(conditions), features)
+        inside = covered(entry.conditions, features)
         if (inside & truth).sum() >= 0.5 * (inside | truth).sum():
             return True
     return False
@@ -123,7 +120,7 @@ def main():
         replicates, hits = arguments.fitted_replicates if fitted else arguments.replicates, 0
         for seed in range(replicates):
             case = simulate(np.random.default_rng([number, seed]))
-            found = find_slices(*case, seed=seed).found
+            found = find_slices(task_named(case[0]), *case[1:], seed=seed).found
             hits += is_planted(found, case[1]) if planted else bool(found)
         if replicates:
             low, high = binomtest(hits, replicates).proportion_ci()

@@ -4,6 +4,9 @@ import numpy as np
 import pandas as pd
 
 from glassgap.analysis.study.scores import SCORE_COLUMNS, TABLE_COLUMNS
+from glassgap.analysis.study.summary import summarize_scores
+from glassgap.protocol.other_options import SummaryOptions
+from glassgap.report.study.notes import with_notes
 
 _SIDES = {"xgboost": "black", "random_forest": "black", "mars": "shaped", "readable": "shaped"}
 
@@ -32,3 +35,11 @@ def drawn(tables=6, folds=3):
     }
     traits = [(name, 90 * (i + 1), 3 + 2 * i, 0.6, 0.01 * (i + 1)) for i, name in enumerate(by_table)]
     return scores(by_table, metric="accuracy"), pd.DataFrame(traits, columns=TABLE_COLUMNS)
+
+
+def summary_of(frame, traits=None, nested=None, **options):
+    """The summary with its notes, as it is stored."""
+    options = SummaryOptions(**options)
+    return with_notes(
+        summarize_scores(frame, traits, options, nested), frame, traits, options.metrics
+    ).to_json()

@@ -4,7 +4,8 @@ import pytest
 from sklearn.tree import DecisionTreeRegressor
 
 import glassgap
-from glassgap.analysis.slices.confirm import independent_units
+from glassgap.analysis.slices.confirm import Slices, independent_units
+from glassgap.report.dependence.notes import slice_search
 
 QUICK = {"preset": "quick", "extractors": "none", "folds": 2, "jobs": 1, "quiet": True}
 
@@ -42,7 +43,9 @@ def test_a_comparison_shows_where_the_models_differ_and_a_resumed_one_fits_nothi
 
 
 @pytest.mark.parametrize(("preset", "second_point"), [("quick", 24), ("dittgen", 18 + 51 / 9)])
-def test_only_a_replication_preset_keeps_fractions_on_the_grid_of_a_whole_column(preset, second_point):
+def test_only_a_replication_preset_keeps_fractions_on_the_grid_of_a_whole_column(
+    preset, second_point, in_process
+):
     options = QUICK | {"preset": preset, "models": "ridge,extra_trees", "draws": 1, "repeats": 1}
     features = glassgap.compare(planted(300)[["age", "y"]], "y", **options).data["dependence"]["features"]
     assert features[0]["grid"][:2] == pytest.approx([18, second_point])
@@ -65,10 +68,10 @@ def test_a_failed_refit_costs_only_the_curves(tmp_path):
 
 def test_rows_that_are_not_independent_stay_together_when_slices_are_confirmed():
     rows, scored = np.arange(1000), np.arange(1000) >= 500
-    assert independent_units({"repeats": rows // 2}, scored)[0].max() == 499
-    assert independent_units({"group": rows // 10, "repeats": rows // 2}, scored)[0].max() == 99
-    blocks, _ = independent_units({"time": rows.astype(float)}, scored)
+    assert independent_units({"repeats": rows // 2}, scored).codes.max() == 499
+    assert independent_units({"group": rows // 10, "repeats": rows // 2}, scored).codes.max() == 99
+    blocks = independent_units({"time": rows.astype(float)}, scored).codes
     assert set(np.unique(blocks[scored], return_counts=True)[1]) <= {4, 5, 6}
-    units, caveat = independent_units({"time": rows // 100.0}, scored)
-    assert units is None
-    assert "too few distinct times" in caveat
+    units = independent_units({"time": rows // 100.0}, scored)
+    assert units.codes is None
+    assert "too few distinct times" in slice_search(Slices([], 0, 250, 250), units).note

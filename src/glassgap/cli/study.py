@@ -86,8 +86,8 @@ def _directions(text: str | None) -> dict[str, bool]:
 def _show(result: "StudyResult", out: Path) -> None:
     from rich.console import Console
 
-    from glassgap.report.study.terminal import print_study, print_study_warnings
+    from glassgap.report.study.terminal import print_study, print_warnings
 
-    print_study_warnings(result.data, Console(stderr=True))
-    print_study(result.data, Console())
+    print_warnings(result.study.warnings, Console(stderr=True))
+    print_study(result.study, Console())
     print(f"\nReport: {out / 'report.html'}")

@@ -20,7 +20,7 @@ def comparison_html(result: CompareResult) -> str:
     return render(
         "compare.html",
         **_shared(summary),
-        differences=dependence_section(dict(result)),
+        differences=dependence_section(result),
         draw=readable,
         diagnostics_part=diagnostics_part,
         twin=_twin(result),

@@ -12,7 +12,7 @@ from glassgap.report.dependence.page import dependence_lines
 from glassgap.report.summary import Estimate, Summary, metric_label
 from glassgap.report.wording import interval, number, printable, signed, some_names
 from glassgap.results.compare import CompareResult
-from glassgap.tables.reading import Reading
+from glassgap.tables.reading import Check
 from glassgap.tables.wording import counted
 
 _TOP_MODELS = 8
@@ -33,7 +33,7 @@ def print_comparison(result: CompareResult, console: Console) -> None:
     _print_incumbent(summary, console)
     _print_leaderboard(summary, console)
     _list(console, "What to take away", _readable_lines(summary))
-    _list(console, "Where the models differ", dependence_lines(dict(result)))
+    _list(console, "Where the models differ", dependence_lines(result))
     unfinished = [f"{some_names(names)} ({status}): {reason}" for status, reason, names in summary.unfinished]
     _list(console, "Models with no score", unfinished)
     _list(console, "More warnings", summary.more_warnings)
@@ -43,9 +43,9 @@ def print_comparison(result: CompareResult, console: Console) -> None:
         _list(console, "Data checks", [f"{points} to look at, listed in the report: {summary.check_topics}."])
 
 
-def print_checks(reading: Reading, console: Console) -> None:
+def print_checks(checks: list[Check], console: Console) -> None:
     """The data checks of a table's reading. Prints nothing if there are none."""
-    messages = [check["message"] for check in reading.get("checks") or []]
+    messages = [check["message"] for check in checks]
     if len(messages) > _MOST_CHECKS + 1:
         messages[_MOST_CHECKS:] = [f"And {len(messages) - _MOST_CHECKS} more, which the report lists."]
     _list(console, "Data checks", messages)

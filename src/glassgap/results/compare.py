@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import model_validator
 
-from glassgap.arrays import Json
+from glassgap.results.dependence import Differences
 from glassgap.results.diagnostics import Diagnostics
 from glassgap.results.manifest import Jobs, Manifest
 from glassgap.results.readable import Readable
@@ -13,7 +13,7 @@ from glassgap.results.table import Table, TableReading
 from glassgap.tables.reading import Check
 
 
-class CompareResult(Standings):
+class CompareResult(Differences, Standings):
     format: int
     kind: Literal["compare"]
     metric: str
@@ -25,10 +25,6 @@ class CompareResult(Standings):
     readable: Readable | None
     incumbent: Incumbent | None
     diagnostics: Diagnostics | None
-    dependence: Json | None = None
-    dependence_note: str | None = None
-    slices: list[Json] | None = None
-    slice_search: Json | None = None
     jobs: Jobs
     manifest: Manifest
 

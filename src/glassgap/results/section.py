@@ -3,7 +3,14 @@
 import math
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    SerializerFunctionWrapHandler,
+    ValidationError,
+    model_serializer,
+)
 
 from glassgap.arrays import Json
 from glassgap.errors import InputError
@@ -27,6 +34,9 @@ class Section(BaseModel):
     def to_json(self) -> Json:
         return dict(jsonable(self.model_dump(by_alias=True)))
 
+    def replace(self, **changes: object) -> Self:
+        return self.model_copy(update=changes)
+
     @classmethod
     def load(cls, stored: object, subject: str) -> Self:
         """The section in a stored file, or a plain error that names the first fault."""
@@ -40,3 +50,11 @@ class Section(BaseModel):
                 f"{subject} is incomplete or was edited ({problem}). "
                 "Repeat the run's command to write it again."
             ) from error
+
+
+class Sparse(Section):
+    """A section whose optional keys are absent, rather than null, where they were never set."""
+
+    @model_serializer(mode="wrap")
+    def _set_keys(self, dump: SerializerFunctionWrapHandler) -> Json:
+        return {key: value for key, value in dump(self).items() if key in self.model_fields_set}

@@ -89,7 +89,7 @@ def run_comparison(table: Any, target: Any, out: Path | None, keywords: Json, co
     dataset, contest = plan.dataset, plan.contest
     outsiders = [incumbent_of(contest)] if roles.incumbent else []
     with open_store(out, "compare", {"compared": plan.identity}) as store, Runner(store, running) as runner:
-        print_checks(dataset.reading, Console(stderr=True))
+        print_checks(dataset.reading["checks"], Console(stderr=True))
         final = refit_calls(plan)
         runner.run([dataset], [*steps_of(plan), Step(list(final))])
         comparison = compare_models(contest, competitors_of(plan, store) + outsiders)

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from jinja2 import UndefinedError
 
 from glassgap.arrays import Json
 from glassgap.catalog.shaped import READABLE
@@ -17,15 +16,18 @@ from glassgap.report.comparison import comparison_html
 from glassgap.report.dependence.page import dependence_html
 from glassgap.report.study.page import study_html
 from glassgap.results.compare import CompareResult
+from glassgap.results.dependence import DependenceResult
+from glassgap.results.section import Section
+from glassgap.results.study import Study
 from glassgap.store.store import FILE_NAME
 from glassgap.workflows.result import FORMAT, Result
 from glassgap.workflows.study.result import StudyResult, open_study
 
 _TEXT = ("dataset", "task", "model", "extractor", "side", "metric")
-_NEEDED = {
-    "compare": (),
-    "dependence": ("table", "dependence", "models"),
-    "study": ("name", "tables", "medals", "normalized", "pairs"),
+_PAGES: dict[str, tuple[type[Section], Callable[[Any], str]]] = {
+    "compare": (CompareResult, comparison_html),
+    "dependence": (DependenceResult, dependence_html),
+    "study": (Study, study_html),
 }
 
 
@@ -50,16 +52,8 @@ def open_run(folder: str | os.PathLike[str]) -> Result | StudyResult:
 
 def redraw(folder: Path) -> Path:
     data = _result_json(folder)
-    pages = {
-        "compare": lambda data: comparison_html(CompareResult.load(data, str(folder / "result.json"))),
-        "dependence": dependence_html,
-        "study": study_html,
-    }
-    try:
-        page = pages[data["kind"]](data)
-    except (KeyError, UndefinedError) as error:
-        raise _incomplete(folder / "result.json", str(error)) from error
-    write_text(folder / "report.html", page)
+    schema, draw = _PAGES[data["kind"]]
+    write_text(folder / "report.html", draw(schema.load(data, str(folder / "result.json"))))
     return folder / "report.html"
 
 
@@ -71,17 +65,9 @@ def _result_json(folder: Path) -> Json:
         raise InputError(f"There is no result.json in {folder}. Give the folder that --out named.")
     data = _json(path)
     check_format(data.get("format"), FORMAT, str(path))
-    if data.get("kind") not in _NEEDED:
+    if data.get("kind") not in _PAGES:
         raise InputError(f"glassgap did not write {path}. Give the folder that --out named.")
-    if lacking := [key for key in _NEEDED[data["kind"]] if key not in data]:
-        raise _incomplete(path, repr(lacking[0]))
     return data
-
-
-def _incomplete(path: Path, part: str) -> InputError:
-    return InputError(
-        f"{path} is incomplete or was edited (it lacks {part}). Repeat the run's command to write it again."
-    )
 
 
 def _json(path: Path) -> Json:

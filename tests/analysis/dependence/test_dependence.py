@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeRegressor
+from small_runs import dataset_of
 
 import glassgap
 from glassgap.analysis.dependence.curves import Predictor, partial_dependence
@@ -19,6 +20,7 @@ from glassgap.analysis.dependence.grid import make_grid
 from glassgap.analysis.dependence.importance import permutation_importance, relative_importance
 from glassgap.analysis.dependence.interactions import strongest_interactions
 from glassgap.analysis.dependence.summary import disagreement
+from glassgap.tasks.regression import REGRESSION
 
 
 class Formula:
@@ -223,7 +225,9 @@ def test_out_of_bag_importance_equals_the_obvious_loop():
 def test_permuting_a_column_raises_squared_error_by_twice_the_variance_of_its_effect():
     X, _ = numbers("regression", 4000)
     predict = Formula(lambda X: 2 * X["a"] + X["b"]).predict
-    rises = permutation_importance(predict, X, predict(X), None, 2, np.random.default_rng(0))
+    rises = permutation_importance(
+        predict, dataset_of(X, predict(X), "regression"), 2, np.random.default_rng(0)
+    )
     np.testing.assert_allclose(rises, [8, 2, 0], rtol=0.08)
 
 
@@ -233,20 +237,19 @@ def test_negative_importances_count_as_zero_and_all_zero_as_equal():
 
 
 def test_disagreement_is_on_the_scale_of_delta():
-    y, weights = np.array([0.0, 4.0]), np.array([3.0, 1.0])
-    assert disagreement("regression", y, y + 1, y, None) == 0.5
-    assert disagreement("binary", y, np.array([0.2, 0.9]), np.array([0.2, 0.5]), weights) == pytest.approx(
-        0.1
-    )
-    assert disagreement("multiclass", y, np.eye(3)[:2], np.eye(3)[[0, 2]], None) == 0.5
+    X, y = pd.DataFrame({"x": [1.0, 2.0]}), np.array([0, 1])
+    assert disagreement(dataset_of(X, 4.0 * y, "regression"), y + 1, y) == 0.5
+    weighted = dataset_of(X, y, "binary", weight=[3.0, 1.0])
+    assert disagreement(weighted, np.array([0.2, 0.9]), np.array([0.2, 0.5])) == pytest.approx(0.1)
+    assert disagreement(dataset_of(X, y, "multiclass"), np.eye(3)[:2], np.eye(3)[[0, 2]]) == 0.5
 
 
 def test_an_interaction_is_measured_by_its_standard_deviation():
     X, _ = numbers("regression", 4000)
     predict = Formula(lambda X: 2 * X["a"] * X["c"] + X["b"] ** 2).predict
-    (pair,) = strongest_interactions(predict, "regression", X, None, list(X), np.random.default_rng(0))
-    assert pair["columns"] == ["a", "c"]
-    assert pair["strength"] == pytest.approx(2, rel=0.1)
+    (pair,) = strongest_interactions(predict, REGRESSION, X, None, list(X), np.random.default_rng(0))
+    assert pair.columns == ("a", "c")
+    assert pair.strength == pytest.approx(2, rel=0.1)
 
 
 @pytest.mark.parametrize("task", ["binary", "multiclass"])
@@ -261,7 +264,7 @@ def test_only_columns_that_others_nearly_fix_are_said_to_extrapolate():
     X = pd.DataFrame(rng.normal(size=(500, 5)), columns=["a", "b", "c", "d", "free"])
     X = X.assign(twin=np.exp(X["a"]), total=X["b"] + X["c"] + X["d"])
     found = find_extrapolation(X, rng)
-    assert (found["a"]["with"], found["total"]["with"]) == ("twin", None)
+    assert (found["a"].partner, found["total"].partner) == ("twin", None)
     assert "free" not in found
     model = Formula(lambda X: X["a"])
     assert any("extrapolate: a" in note for note in glassgap.dependence_gap(model, model, X, X["a"]).notes)

@@ -2,7 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from glassgap.analysis.slices.confirm import find_slices
+from glassgap.analysis.slices.confirm import Units, find_slices
+from glassgap.report.dependence.notes import slice_search
+from glassgap.tasks.regression import REGRESSION
 
 
 def table(rng, rows=2000):
@@ -18,7 +20,7 @@ def table(rng, rows=2000):
 def slices(features, glass_error, black_error=0.0, **keywords):
     """The target is 0, so each prediction is its own error."""
     zeros = np.zeros(len(features))
-    return find_slices("regression", features, zeros, zeros + black_error, zeros + glass_error, **keywords)
+    return find_slices(REGRESSION, features, zeros, zeros + black_error, zeros + glass_error, **keywords)
 
 
 def young_renters(features):
@@ -30,10 +32,10 @@ def test_a_planted_subgroup_is_found_with_its_size_and_gap():
     features = table(rng)
     inside = young_renters(features)
     (found,) = slices(features, 2 * inside + rng.normal(0, 0.3, 2000), rng.normal(0, 0.3, 2000)).found
-    assert found["rule"] == "age <= 35 and housing in {rent}"
-    assert found["rows"] == inside.sum()
-    assert found["low"] < 4 < found["high"]
-    assert found["confirming_rows"] < 0.6 * found["rows"]
+    assert found.rule == "age <= 35 and housing in {rent}"
+    assert found.rows == inside.sum()
+    assert found.low < 4 < found.high
+    assert found.confirming_rows < 0.6 * found.rows
 
 
 def test_missing_values_can_be_the_slice_even_among_many_columns():
@@ -42,7 +44,7 @@ def test_missing_values_can_be_the_slice_even_among_many_columns():
         [pd.DataFrame(rng.normal(size=(600, 60))).add_prefix("noise"), table(rng, 600)], axis=1
     )
     error = 2 * features["income"].isna().to_numpy() + rng.normal(0, 0.3, 600)
-    assert slices(features, error).found[0]["rule"] == "income is missing"
+    assert slices(features, error).found[0].rule == "income is missing"
 
 
 @pytest.mark.parametrize("bias", [0, 1])
@@ -52,7 +54,7 @@ def test_a_gap_that_is_the_same_everywhere_seldom_gives_a_slice(bias):
         slices(table(rng, 400), bias + rng.normal(0, 0.5, 400), rng.normal(0, 0.5, 400), seed=seed)
         for seed in range(30)
     ]
-    assert sum(outcome.search["tried"] for outcome in outcomes) >= 15
+    assert sum(outcome.tried for outcome in outcomes) >= 15
     assert sum(bool(outcome.found) for outcome in outcomes) <= 3
 
 
@@ -74,17 +76,18 @@ def test_the_gap_is_a_weighted_mean():
     features, heavy = table(rng), rng.random(2000) < 0.5
     error = young_renters(features) * np.where(heavy, 3, 2)
     found = slices(features, error, weights=np.where(heavy, 9.0, 1.0)).found[0]
-    assert found["gap"] == pytest.approx(0.9 * 9 + 0.1 * 4, abs=0.25)
+    assert found.gap == pytest.approx(0.9 * 9 + 0.1 * 4, abs=0.25)
 
 
 def test_rows_that_were_never_scored_are_left_out():
     features = table(np.random.default_rng(0))
     inside = young_renters(features)
     error = np.where(np.arange(2000) < 800, np.nan, 2.0 * inside)
-    assert slices(features, error).found[0]["rows"] == inside[800:].sum()
+    assert slices(features, error).found[0].rows == inside[800:].sum()
 
 
 def test_too_few_rows_are_not_searched_and_the_note_says_so():
     outcome = slices(table(np.random.default_rng(0), 60), 1)
-    assert (outcome.found, outcome.search["searched"]) == ([], False)
-    assert "at least 100 scored rows" in outcome.search["note"]
+    search = slice_search(outcome, Units(None, "rows"))
+    assert (outcome.found, search.searched) == ([], False)
+    assert "at least 100 scored rows" in search.note

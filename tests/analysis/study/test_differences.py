@@ -1,13 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from made_up_scores import drawn, scores
+from made_up_scores import drawn, scores, summary_of
 
 from glassgap.analysis.study.scores import TABLE_COLUMNS
-from glassgap.analysis.study.summary import summarize_scores
 from glassgap.errors import InputError
-from glassgap.files import jsonable
-from glassgap.protocol.other_options import SummaryOptions
 
 
 def two_models(differences, metric="accuracy"):
@@ -17,27 +14,25 @@ def two_models(differences, metric="accuracy"):
 
 def focus(differences, n=100, delta=np.nan):
     traits = {"dataset": [f"t{i}" for i in range(len(differences))], "n": n, "p": 4, "delta": delta}
-    return summarize_scores(
-        two_models(differences), pd.DataFrame(traits, columns=TABLE_COLUMNS), SummaryOptions()
-    )["focus"]
+    return summary_of(two_models(differences), pd.DataFrame(traits, columns=TABLE_COLUMNS))["focus"]
 
 
 @pytest.mark.parametrize(("metric", "wins"), [("accuracy", 2), ("brier", 1)])
 def test_the_mean_keeps_the_metrics_sign_and_a_tie_is_no_win(metric, wins):
-    (pair,) = summarize_scores(two_models([0.1, 0.2, 0, -0.1], metric), None, SummaryOptions())["pairs"]
+    (pair,) = summary_of(two_models([0.1, 0.2, 0, -0.1], metric))["pairs"]
     assert (pair["mean"], pair["wins"], pair["ties"], pair["datasets"]) == (pytest.approx(0.05), wins, 1, 4)
     assert pair["low"] is None
 
 
 def test_the_interval_leans_with_skewed_differences():
-    (pair,) = summarize_scores(two_models([*np.linspace(0, 0.02, 19), 0.4]), None, SummaryOptions())["pairs"]
+    (pair,) = summary_of(two_models([*np.linspace(0, 0.02, 19), 0.4]))["pairs"]
     assert pair["high"] - pair["mean"] > 2.5 * (pair["mean"] - pair["low"]) > 0
 
 
 def test_the_order_of_rows_changes_nothing():
     frame, traits = drawn()
-    shuffled = summarize_scores(frame.sample(frac=1, random_state=0), traits, SummaryOptions())
-    assert jsonable(shuffled) == jsonable(summarize_scores(frame, traits, SummaryOptions()))
+    shuffled = summary_of(frame.sample(frac=1, random_state=0), traits)
+    assert shuffled == summary_of(frame, traits)
 
 
 def test_a_table_on_a_cut_belongs_to_the_upper_subgroup():
@@ -67,21 +62,18 @@ def test_a_corner_without_a_table_has_no_case():
 
 def test_nested_sides_are_set_beside_those_chosen_in_hindsight():
     frame = scores({"a": {"ridge": 0.5, "ridge+pca": 0.6, "tree+pca": 0.7}})
-    nested = {"a": {"plain": {"somers_d": 0.5}, "extracted": {"somers_d": 0.55}}}
-    gains = {
-        row["selection"]: row["mean"]
-        for row in summarize_scores(frame, None, SummaryOptions(), nested)["contrasts"]
-    }
+    nested = {("a", "somers_d"): {"plain": 0.5, "extracted": 0.55}}
+    gains = {row["selection"]: row["mean"] for row in summary_of(frame, nested=nested)["contrasts"]}
     assert gains == pytest.approx({"nested": 0.05, "hindsight": 0.2})
 
 
 def test_a_metric_of_unknown_direction_is_never_guessed():
     frame = two_models([0.1], "cost")
     with pytest.raises(InputError, match="--direction cost:"):
-        summarize_scores(frame, None, SummaryOptions())
-    assert summarize_scores(frame, None, SummaryOptions(directions={"cost": False}))["pairs"][0]["wins"] == 0
+        summary_of(frame)
+    assert summary_of(frame, directions={"cost": False})["pairs"][0]["wins"] == 0
 
 
 def test_a_pair_that_was_not_scored_is_refused():
     with pytest.raises(InputError, match="--pair xgboost,linear"):
-        summarize_scores(two_models([0.1]), None, SummaryOptions(pair=("xgboost", "linear")))
+        summary_of(two_models([0.1]), pair=("xgboost", "linear"))

@@ -1,8 +1,5 @@
 import pandas as pd
-from made_up_scores import scores
-
-from glassgap.analysis.study.summary import summarize_scores
-from glassgap.protocol.other_options import SummaryOptions
+from made_up_scores import scores, summary_of
 
 # Table by table, with the places worked out by hand.
 #   a: xgboost 1st; ridge+pca and mars tie 2nd; so no bronze.
@@ -22,7 +19,7 @@ FIELD = {
 
 
 def table(frame, ranking, task="binary", **choices):
-    medals = summarize_scores(frame, None, SummaryOptions(**choices))["medals"]
+    medals = summary_of(frame, **choices)["medals"]
     return [
         (row["model"], row["extractor"], row["gold"], row["silver"], row["bronze"])
         for row in medals
@@ -67,7 +64,7 @@ def test_white_boxes_with_extractors_leave_out_only_black_boxes():
 
 
 def test_the_white_share_counts_every_side_but_black():
-    share = summarize_scores(scores(FIELD), None, SummaryOptions())["tasks"][0]["medal_share"]
+    share = summary_of(scores(FIELD))["tasks"][0]["medal_share"]
     assert (share["white"], share["black"], share["white_share"]) == (6, 3, 6 / 9)
 
 

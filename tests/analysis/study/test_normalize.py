@@ -1,10 +1,6 @@
 import numpy as np
 import pytest
-from made_up_scores import scores
-
-from glassgap.analysis.study.normalize import normalize, normalized_means
-from glassgap.analysis.study.summary import summarize_scores
-from glassgap.protocol.other_options import SummaryOptions
+from made_up_scores import scores, summary_of
 
 
 def regression(by_table):
@@ -12,7 +8,11 @@ def regression(by_table):
 
 
 def means(frame):
-    return {row["model"]: row for row in normalized_means(normalize(frame).folds, 0)}
+    return {row["model"]: row for row in summary_of(frame)["normalized"]}
+
+
+def normalize(frame):
+    return summary_of(frame)["tasks"][0]["normalization"]
 
 
 def test_the_three_steps_in_order_on_a_table_worked_by_hand():
@@ -23,22 +23,22 @@ def test_the_three_steps_in_order_on_a_table_worked_by_hand():
         {"a": {"xgboost": [0.5, 0.6, 0.8], "ridge": [-3, 0.2, 0.4], "tree": [-0.9, -0.5, 0.99]}}
     )
     steps = normalize(frame)
-    assert steps.dropped == [{"dataset": "a", "model": "tree", "extractor": "none", "median": -0.5}]
-    assert steps.floored == 1
-    assert steps.percentiles == {"a": pytest.approx(0.75)}
-    assert steps.folds["normalized"].tolist() == pytest.approx([2 / 3, 0.8, 16 / 15, -4 / 3, 4 / 15, 8 / 15])
+    assert steps["dropped"] == [{"dataset": "a", "model": "tree", "extractor": "none", "median": -0.5}]
+    assert steps["floored"] == 1
+    assert steps["percentiles"] == {"a": pytest.approx(0.75)}
+    assert steps["example"]["tables"][0]["after"]["max"] == pytest.approx(16 / 15)
     assert means(frame)["xgboost"]["mean"] == pytest.approx(1.9 / 3 / 0.75)
     assert means(frame)["ridge"]["mean"] == pytest.approx(-0.4 / 3 / 0.75)
 
 
 def test_a_median_just_above_the_limit_stays():
-    assert normalize(regression({"a": {"xgboost": [0.9] * 3, "tree": [-0.9, -0.499, 0]}})).dropped == []
+    assert normalize(regression({"a": {"xgboost": [0.9] * 3, "tree": [-0.9, -0.499, 0]}}))["dropped"] == []
 
 
 def test_the_median_is_taken_before_scores_are_raised():
     # The median of -5 and 0.8 is -2.1. Raised first, it would be -0.1 and the pair would stay.
     steps = normalize(regression({"a": {"xgboost": [0.9, 0.9], "ridge": [-5, 0.8]}}))
-    assert [row["model"] for row in steps.dropped] == ["ridge"]
+    assert [row["model"] for row in steps["dropped"]] == ["ridge"]
 
 
 def test_a_pair_missing_from_a_table_is_averaged_over_the_tables_it_has():
@@ -56,7 +56,7 @@ def test_a_table_whose_percentile_is_not_positive_is_left_out_with_a_note(best):
     frame = scores(
         {"good": {"xgboost": [0.5, 0.5]}, "noise": {"xgboost": [best, best], "ridge": [-0.3, -0.2]}}
     )
-    summary = summarize_scores(frame, None, SummaryOptions())
+    summary = summary_of(frame)
     assert [(row["model"], row["mean"], row["datasets"]) for row in summary["normalized"]] == [
         ("xgboost", 1, 1)
     ]
@@ -88,6 +88,6 @@ def test_too_few_tables_or_folds_give_a_reason_and_no_interval():
 
 
 def test_a_loss_is_not_normalised():
-    summary = summarize_scores(scores({"a": {"ridge": 0.2}}, metric="brier"), None, SummaryOptions())
+    summary = summary_of(scores({"a": {"ridge": 0.2}}, metric="brier"))
     assert summary["normalized"] == []
     assert "not normalised" in summary["tasks"][0]["notes"][0]

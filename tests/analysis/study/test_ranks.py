@@ -1,13 +1,11 @@
 import pytest
-from made_up_scores import scores
+from made_up_scores import scores, summary_of
 
 from glassgap.analysis.study.ranks import alike_groups, critical_difference
-from glassgap.analysis.study.summary import summarize_scores
-from glassgap.protocol.other_options import SummaryOptions
 
 
 def ranks(by_table):
-    return summarize_scores(scores(by_table), None, SummaryOptions())["tasks"][0]["ranks"]
+    return summary_of(scores(by_table))["tasks"][0]["ranks"]
 
 
 def ordered(tables):
@@ -33,7 +31,7 @@ def test_the_critical_difference_uses_the_tabulated_quantile():
 
 
 def test_a_group_inside_another_is_not_drawn():
-    assert alike_groups([1.0, 1.2, 1.4, 4.0], 1.0) == [[0, 2]]
+    assert alike_groups([1.0, 1.2, 1.4, 4.0], 1.0) == [(0, 2)]
 
 
 def test_too_few_tables_give_ranks_but_no_test():

@@ -9,12 +9,15 @@ from made_up_scores import scores
 from rich.console import Console
 
 from glassgap.errors import InputError
+from glassgap.report.grid import Grid
 from glassgap.report.study.exports import latex_tables
 from glassgap.report.study.findings import cautions
 from glassgap.report.study.grids import correlation_grid, table_grid
 from glassgap.report.study.latex import escape, latex_table
 from glassgap.report.study.row_figures import best_of_each
 from glassgap.report.study.terminal import print_study
+from glassgap.results.study import Study
+from glassgap.results.summary import NormalizedMean
 from glassgap.workflows.study.result import StudyResult, open_study
 
 SAMPLE = Path(__file__).parents[2] / "workflows" / "samples" / "study_result.json"
@@ -24,6 +27,10 @@ SCRIPT, MARKUP = "<script>alert(1)</script>", "[red]$x$ & 50%_{a}"
 def sample():
     """A stored study of generated tables, whose names are those above and =1+1."""
     return json.loads(SAMPLE.read_text(encoding="utf-8"))
+
+
+def typed(stored):
+    return Study.load(stored, "the sample")
 
 
 @pytest.fixture(scope="module")
@@ -48,18 +55,33 @@ def test_a_stored_result_of_format_1_is_drawn_whole(saved):
 
 
 def test_an_absent_correlation_names_its_metric_and_traits():
-    notes = correlation_grid(sample()).notes
+    notes = correlation_grid(typed(sample())).notes
     assert any(n.startswith("None for accuracy against n, p") and n.endswith("this has 5.") for n in notes)
     assert any(n.startswith("None for explained variance") and n.endswith("this has 1.") for n in notes)
 
 
 def test_a_sampled_table_is_announced_and_shows_its_full_size():
     result = sample()
-    assert not any("cut to" in title for title, _ in cautions(result))
+    assert not any("cut to" in title for title, _ in cautions(typed(result)))
     first = next(table for table in result["tables"] if table["status"] == "done")
     first["rows_available"] = 45_211
-    assert f"1 table cut to {first['n']} rows." in dict(cautions(result))
-    assert "45,211" in table_grid(result).rows[0]
+    assert f"1 table cut to {first['n']} rows." in dict(cautions(typed(result)))
+    assert "45,211" in table_grid(typed(result)).rows[0]
+
+
+def test_a_stored_study_loses_nothing_on_loading_and_a_missing_key_is_named(saved):
+    def within(stored, loaded):
+        if isinstance(stored, dict):
+            return all(within(value, loaded[key]) for key, value in stored.items())
+        if isinstance(stored, list):
+            return all(within(*pair) for pair in zip(stored, loaded, strict=True))
+        return stored == loaded
+
+    result = sample()
+    assert within(result, typed(result).to_json())
+    del result["medals"][0]["gold"]
+    with pytest.raises(InputError, match=r"lacks 'medals\.0\.gold'"):
+        open_study(saved, result)
 
 
 def test_a_newer_format_is_refused(saved):
@@ -87,17 +109,19 @@ def test_names_stay_text_in_csv_and_latex(saved):
 def test_names_stay_text_in_the_terminal():
     result, text = sample(), io.StringIO()
     result["tables"][3]["name"] = "\x1b[2Jwiped"
-    print_study(result, Console(file=text, width=120, color_system=None))
+    print_study(typed(result), Console(file=text, width=120, color_system=None))
     assert MARKUP in text.getvalue()
     assert "\x1b" not in text.getvalue()
 
 
 def test_an_optimistic_study_says_so_first_and_in_every_latex_caption():
     result = sample()
-    assert "Optimistic" not in str(cautions(result)) + str(latex_tables(result))
+    assert "Optimistic" not in str(dict(cautions(typed(result)))) + str(latex_tables(typed(result)))
     result["protocol"]["optimistic"] = True
-    assert cautions(result)[0][0] == "Optimistic."
-    assert all(text.count(r"\caption") == text.count("Optimistic") for text in latex_tables(result).values())
+    assert next(cautions(typed(result)))[0] == "Optimistic."
+    assert all(
+        text.count(r"\caption") == text.count("Optimistic") for text in latex_tables(typed(result)).values()
+    )
 
 
 def test_the_verdicts_of_a_quick_study_are_provisional_wherever_they_appear(saved):
@@ -107,16 +131,18 @@ def test_the_verdicts_of_a_quick_study_are_provisional_wherever_they_appear(save
     result = sample()
     assert repr(StudyResult(result, None)).startswith("Provisional.")
     result["protocol"]["preset"] = "standard"
-    assert "rovisional" not in repr(StudyResult(result, None)) + str(latex_tables(result))
+    assert "rovisional" not in repr(StudyResult(result, None)) + str(latex_tables(typed(result)))
 
 
 def test_a_long_latex_table_breaks_over_pages():
-    assert r"\begin{longtable}{lr}" in latex_table("Title", ["Name", ">Score"], [["a", "1"]] * 41)
+    assert r"\begin{longtable}{lr}" in latex_table(Grid("Title", ["Name", ">Score"], [["a", "1"]] * 41))
 
 
 def test_an_extractor_cannot_become_the_best_by_missing_tables():
     rows = [
-        {"model": "ridge", "extractor": extractor, "side": "extracted", "mean": mean, "datasets": tables}
+        NormalizedMean.model_construct(
+            model="ridge", extractor=extractor, side="extracted", mean=mean, datasets=tables
+        )
         for extractor, mean, tables in [("lle", 0.99, 2), ("pca", 0.9, 5), ("kmeans", 0.8, 5)]
     ]
-    assert [row["extractor"] for row in best_of_each(rows)] == ["pca"]
+    assert [row.extractor for row in best_of_each(rows)] == ["pca"]

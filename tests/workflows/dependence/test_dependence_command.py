@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,13 +9,15 @@ from typer.testing import CliRunner
 from glassgap import InputError
 from glassgap.analysis.dependence.curves import Predictor, partial_dependence
 from glassgap.analysis.dependence.grid import make_grid
+from glassgap.analysis.dependence.untuned import untuned
+from glassgap.catalog.registry import MODELS
 from glassgap.cli.app import app
-from glassgap.protocol.other_options import DependenceOptions
 from glassgap.report.dependence.page import case_view
+from glassgap.results.dependence import Dependence
 from glassgap.tables.builtin import simulate_loans
 from glassgap.tables.loading import load_dataset
-from glassgap.workflows.dependence.calls import Setup, _predictor
-from glassgap.workflows.dependence.run import run_dependence, table_case, untuned
+from glassgap.workflows.dependence.calls import table_case
+from glassgap.workflows.dependence.run import run_dependence
 
 HOSTILE = "<script>alert(1)</script> $x$ [bold]"
 
@@ -65,10 +68,10 @@ def test_a_bad_choice_is_refused_before_anything_is_written(tmp_path, keywords, 
 @pytest.mark.parametrize("target", ["default", "employment", "credit_score"])
 def test_the_forest_shortcut_equals_prediction_behind_the_catalogues_encoding(target):
     dataset = load_dataset(simulate_loans(150), target)
-    paper = untuned(DependenceOptions())["black"]
-    fitted, _ = Setup(paper.model, {"n_estimators": 4}, paper.settings).fit(dataset, np.arange(150), "all")
+    chosen = replace(untuned(MODELS["random_forest"], seed=0), params={"n_estimators": 4})
+    refit = chosen.fit(dataset, np.arange(150), "all")
     values = [make_grid(column).values for _, column in dataset.features.items()]
-    fast, slow = _predictor(fitted), Predictor("forest", fitted.predict)
+    fast, slow = refit.predictor(), Predictor("forest", refit.fitted.predict)
     assert fast.forest
     for ours, theirs in zip(
         *(partial_dependence(m, dataset.features, values) for m in (fast, slow)), strict=True
@@ -86,6 +89,13 @@ def test_a_tables_case_reports_separable_classes_and_keeps_users_text_as_text():
     assert case["importance_method"] == "out_of_bag"
     assert case["features"][0]["importance"] > 0.9
     assert case["converged"] == {"black": None, "glass": False}
-    view = case_view(case)
+    view = case_view(Dependence.model_validate(case))
     assert "&lt;script&gt;" in view
     assert "<script" not in view
+
+
+def test_where_the_forest_cannot_take_a_task_a_tables_case_uses_the_anchor(monkeypatch):
+    monkeypatch.setitem(MODELS, "random_forest", replace(MODELS["random_forest"], takes=lambda task: False))
+    case = table_case(load_dataset("builtin:nonlinear").take(np.arange(200)), seed=0, whole_numbers=True)
+    assert (case["models"]["black"], case["importance_method"]) == ("xgboost", "held_out")
+    assert case["features"][0]["name"] == "x1"

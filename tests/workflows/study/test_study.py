@@ -4,10 +4,11 @@ import shutil
 import pandas as pd
 import pytest
 from made_up_openml import serving
+from sklearn.dummy import DummyClassifier
 from small_runs import plan_of, sections_of, small_table
 
 import glassgap
-from glassgap.errors import InputError
+from glassgap.errors import GlassgapError, InputError
 from glassgap.protocol.other_options import SummaryOptions
 from glassgap.tables.loading import load_dataset
 from glassgap.workflows.study.index import read_index
@@ -110,6 +111,18 @@ def test_a_study_that_cannot_work_is_refused_before_anything_is_written(tmp_path
     with pytest.raises(InputError, match=message):
         glassgap.study(index, out=tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_study_in_which_no_model_finishes_fails_without_blaming_the_input(tmp_path, in_process):
+    class Broken(DummyClassifier):
+        def fit(self, X, y):
+            raise MemoryError
+
+    index = write_index(tmp_path, write_table(tmp_path, "loans", "binary"))
+    broken = [glassgap.CustomModel("broken", Broken(), "black")]
+    with pytest.raises(GlassgapError, match="loans: No model could be scored") as caught:
+        glassgap.study(index, **PROTOCOL | {"models": "broken"}, custom=broken, **RUNNING)
+    assert not isinstance(caught.value, InputError)
 
 
 def test_a_name_given_twice_is_refused_by_line(tmp_path):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from glassgap.analysis.dependence.forest import Forest, forest_curves
 from glassgap.analysis.dependence.grid import frame_like, padded_frame
-from glassgap.arrays import Floats, Ints, Task
+from glassgap.arrays import Floats, Ints
 
 Predict = Callable[[pd.DataFrame], Floats]
 # The columns to replace, and for each row the position of the donor row that supplies their values.
@@ -95,13 +95,6 @@ def distance(first: Floats, second: Floats) -> Floats:
     """Absolute differences; for class probabilities, half their sum."""
     difference = np.abs(first - second)
     return difference if difference.ndim == 1 else np.asarray(difference.sum(axis=1) / 2)
-
-
-def target_scale(task: Task, y: Floats | Ints, weights: Floats | None) -> float:
-    """What differences in prediction are divided by: for regression, the target's standard deviation."""
-    if task != "regression":
-        return 1.0
-    return float(np.sqrt(np.average((y - np.average(y, weights=weights)) ** 2, weights=weights))) or 1.0
 
 
 def representative_rows(

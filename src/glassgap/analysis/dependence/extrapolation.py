@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from glassgap.analysis.dependence.grid import is_numeric
-from glassgap.arrays import Floats, Json
+from glassgap.arrays import Floats
+from glassgap.results.dependence import Extrapolation
 
 PAIR_LIMIT = 0.8
 JOINT_LIMIT = 0.9
@@ -19,8 +20,7 @@ _MOST_LEVELS = 12
 _ROWS_PER_DIMENSION = 5
 
 
-def find_extrapolation(features: pd.DataFrame, rng: np.random.Generator) -> dict[Hashable, Json]:
-    """For each such column, its `correlation` `with` one other column, or with all together (None)."""
+def find_extrapolation(features: pd.DataFrame, rng: np.random.Generator) -> dict[Hashable, Extrapolation]:
     if len(features) > _MOST_ROWS:
         features = features.iloc[rng.choice(len(features), _MOST_ROWS, replace=False)]
     bases = {name: basis for name, column in features.items() if (basis := _basis(column)).shape[1]}
@@ -39,13 +39,13 @@ def find_extrapolation(features: pd.DataFrame, rng: np.random.Generator) -> dict
         blocks = [inverse[a : a + size, a : a + size] for a, size in zip(starts, sizes, strict=True)]
         unexplained = np.array([np.trace(np.linalg.inv(block)) for block in blocks]) / sizes
         by_all = _adjusted(1 - unexplained, len(features), len(cosines) - sizes)
-    found: dict[Hashable, Json] = {}
+    found = {}
     for position, name in enumerate(names):
         partner = by_one[position].argmax()
         if by_one[position, partner] >= PAIR_LIMIT:
-            found[name] = {"with": str(names[partner]), "correlation": by_one[position, partner]}
+            found[name] = Extrapolation(partner=str(names[partner]), correlation=by_one[position, partner])
         elif by_all[position] >= JOINT_LIMIT:
-            found[name] = {"with": None, "correlation": by_all[position]}
+            found[name] = Extrapolation(partner=None, correlation=by_all[position])
     return found
 
 

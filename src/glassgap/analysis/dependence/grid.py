@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Floats, Ints, Json
+from glassgap.arrays import Floats, Ints
+from glassgap.results.dependence import Histogram
 
 GRID_POINTS = 10
 MOST_LEVELS = 50
@@ -88,7 +89,7 @@ def detail_values(column: pd.Series) -> pd.Series:
     return pd.Series(np.unique(quantiles), name=column.name)
 
 
-def histogram(column: pd.Series, weights: Floats | None) -> Json:
+def histogram(column: pd.Series, weights: Floats | None) -> Histogram:
     """Over the column's range, or over its middle 98% where long tails would squeeze that into a corner."""
     present = column.notna().to_numpy()
     share = np.ones(len(column)) if weights is None else weights
@@ -103,7 +104,7 @@ def histogram(column: pd.Series, weights: Floats | None) -> Json:
         width = (high - low) // _HISTOGRAM_BINS + 1
         edges = low - 0.5 + width * np.arange((high - low) // width + 2)
     totals, _ = np.histogram(numbers, edges, weights=share[present] / share.sum())
-    return {"edges": edges, "shares": totals, "trimmed": trimmed}
+    return Histogram(edges=edges.tolist(), shares=totals.tolist(), trimmed=trimmed)
 
 
 def padded_frame(rows: pd.DataFrame, values: list[pd.Series]) -> pd.DataFrame:

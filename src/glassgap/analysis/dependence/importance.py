@@ -1,15 +1,22 @@
 """How much a model leans on each column."""
 
+from dataclasses import dataclass
+
 import numpy as np
-import pandas as pd
 
 from glassgap.analysis.dependence.curves import Predict, predict_swapped
-from glassgap.arrays import Floats, Ints, Task
-from glassgap.catalog.metrics import squared_errors
+from glassgap.arrays import Floats, Ints
+from glassgap.results.dependence import ImportanceMethod
+from glassgap.tables.dataset import Dataset
 
 
-def loss_name(task: Task) -> str:
-    return "squared error" if task == "regression" else "Brier score"
+@dataclass(frozen=True, eq=False)
+class Importance:
+    """Each column's rise in loss. `statement` is the report's sentence on how it was measured."""
+
+    raw: Floats
+    method: ImportanceMethod
+    statement: str
 
 
 def draw_donors(rows: int, weights: Floats | None, rng: np.random.Generator) -> Ints:
@@ -17,20 +24,14 @@ def draw_donors(rows: int, weights: Floats | None, rng: np.random.Generator) -> 
     return rng.permutation(rows) if weights is None else rng.choice(rows, rows, p=weights / weights.sum())
 
 
-def permutation_importance(
-    predict: Predict,
-    features: pd.DataFrame,
-    y: Floats | Ints,
-    weights: Floats | None,
-    repeats: int,
-    rng: np.random.Generator,
-) -> Floats:
+def permutation_importance(predict: Predict, rows: Dataset, repeats: int, rng: np.random.Generator) -> Floats:
     """The mean rise in loss when each column in turn is permuted among the rows."""
+    features, y, weights, losses = rows.features, rows.target, rows.by_row.get("weight"), rows.task.losses
     donors = [draw_donors(len(y), weights, rng) for _ in range(repeats)]
     swaps = (((name,), positions) for name in features.columns for positions in donors)
-    unchanged = squared_errors(y, predict(features))
+    unchanged = losses(y, predict(features))
     rises = [
-        np.average(squared_errors(y, prediction) - unchanged, weights=weights)
+        np.average(losses(y, prediction) - unchanged, weights=weights)
         for prediction in predict_swapped(predict, features, features, swaps)
     ]
     rise = np.reshape(rises, (-1, repeats)).mean(axis=1)

@@ -14,8 +14,11 @@ from sklearn.pipeline import Pipeline
 from glassgap.analysis.dependence.curves import Predictor
 from glassgap.analysis.dependence.forest import Forest, is_forest
 from glassgap.analysis.dependence.grid import is_numeric
-from glassgap.arrays import Floats, Ints, Task
+from glassgap.arrays import Floats, Ints
 from glassgap.errors import InputError, did_you_mean
+from glassgap.tasks.classes import BINARY, MULTICLASS
+from glassgap.tasks.regression import REGRESSION
+from glassgap.tasks.task import Task
 
 
 def given_features(
@@ -95,7 +98,7 @@ def shared_task(glass_model: Any, black_model: Any) -> tuple[Task, list[Any]]:
             f"glass_model has the classes {glass} and black_model has {black}. "
             "Fit both on the same labels, of which there must be two or more."
         )
-    return "regression" if not black else "binary" if len(black) == 2 else "multiclass", black
+    return REGRESSION if not black else BINARY if len(black) == 2 else MULTICLASS, black
 
 
 def given_target(y: Any, classes: list[Any], rows: int) -> Floats | Ints:

@@ -14,7 +14,9 @@ from scipy.special import softmax
 
 from glassgap.analysis.dependence.curves import Predict, distance, predict_swapped
 from glassgap.analysis.dependence.importance import draw_donors
-from glassgap.arrays import Floats, Json, Task
+from glassgap.arrays import Floats
+from glassgap.results.dependence import Interaction
+from glassgap.tasks.task import Task
 
 MOST_PAIRS = 5
 # As a share of the standard deviation of the model's predictions.
@@ -28,8 +30,7 @@ def strongest_interactions(
     weights: Floats | None,
     columns: Sequence[Hashable],
     rng: np.random.Generator,
-) -> list[Json]:
-    """`strength` is in the prediction's units, and `relative` is that over the predictions' spread."""
+) -> list[Interaction]:
     pairs = list(combinations(columns, 2))
     own = predict(rows)
     spread = _root_mean_square(distance(own, np.average(own, axis=0, weights=weights)), weights)
@@ -43,15 +44,9 @@ def strongest_interactions(
     for first, second in pairs:
         misses = _misses(task, np.stack([own, swapped[first,], swapped[second,], swapped[first, second]]))
         strength = _root_mean_square(misses, weights) / 2
-        found.append(
-            {"columns": [str(first), str(second)], "strength": strength, "relative": strength / spread}
-        )
-    return _strongest(found)
-
-
-def _strongest(found: list[Json]) -> list[Json]:
-    shown = [pair for pair in found if pair["relative"] >= WEAKEST_SHOWN]
-    return sorted(shown, key=lambda pair: -pair["strength"])[:MOST_PAIRS]
+        if (relative := strength / spread) >= WEAKEST_SHOWN:
+            found.append(Interaction(columns=(str(first), str(second)), strength=strength, relative=relative))
+    return sorted(found, key=lambda pair: -pair.strength)[:MOST_PAIRS]
 
 
 def _root_mean_square(values: Floats, weights: Floats | None) -> float:
@@ -61,11 +56,12 @@ def _root_mean_square(values: Floats, weights: Floats | None) -> float:
 def _misses(task: Task, corners: Floats) -> Floats:
     own, first, second, both = corners
     misses = distance(own, first + second - both)
-    if task == "regression":
-        return misses
-    # Effects that add up in log-odds do not in probability, and a logistic regression has no interaction.
+    # Effects that add up on the link's scale do not in the prediction, and a linear model has no interaction.
     # So only what neither scale explains is counted.
-    if task == "binary":
-        corners = np.stack([1 - corners, corners], axis=-1)
-    logs = np.log(np.maximum(corners, corners[corners > 0].min() / 2))
-    return np.minimum(misses, distance(corners[0], softmax(logs[1] + logs[2] - logs[3], axis=1)))
+    if task.has_classes:
+        corners = np.stack([1 - corners, corners], axis=-1) if corners.ndim == 2 else corners
+        logs = np.log(np.maximum(corners, corners[corners > 0].min() / 2))
+        return np.minimum(misses, distance(corners[0], softmax(logs[1] + logs[2] - logs[3], axis=1)))
+    with np.errstate(all="ignore"):
+        scores = task.family.scores(corners)
+        return np.fmin(misses, distance(own, task.family.expected(scores[1] + scores[2] - scores[3])))

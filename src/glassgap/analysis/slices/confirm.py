@@ -1,34 +1,43 @@
-"""The rows where the black box beats the glass box by more than it does elsewhere.
-
-Rules are proposed on one half of the rows and tested on the other, which took no part in choosing them.
-"""
+"""Propose rules on one half of the rows, and test them on the other, which took no part in choosing them."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from glassgap.analysis.dependence.importance import loss_name
-from glassgap.analysis.slices.search import FEWEST_ROWS, Rule, covered, propose_rules
-from glassgap.arrays import Bools, Floats, Ints, Json, Task
-from glassgap.catalog.metrics import squared_errors
-from glassgap.files import jsonable
+from glassgap.analysis.slices.search import FEWEST_ROWS, covered, propose_rules
+from glassgap.arrays import Bools, Floats, Ints
 from glassgap.protocol.splits import tied_rows
+from glassgap.results.slices import Slice, SliceGap
+from glassgap.tasks.task import Task
 
 ALPHA = 0.05
 _FEWEST_GROUPS = 10
+ROWS_NEEDED, GROUPS_NEEDED = 4 * FEWEST_ROWS, 4 * _FEWEST_GROUPS
 _TIME_BLOCKS = 100
 _MOST_SEARCH_ROWS = 20_000
 
 
 @dataclass(frozen=True)
 class Slices:
-    """`found` is a result's `slices`, and `search` says what was tried."""
+    """What held, of how many rules, and the rows of each half. With too few rows, all are empty."""
 
-    found: list[Json]
-    search: Json
+    found: list[Slice]
+    tried: int = 0
+    searching_rows: int = 0
+    confirming_rows: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """Rows that share a code must stay in one half. `few times` is a time order too coarse to cut up."""
+
+    codes: Ints | None
+    kind: Literal["rows", "groups", "blocks of time", "few times"]
+    blocks: int = 0
 
 
 def find_slices(
@@ -46,7 +55,7 @@ def find_slices(
     Predictions are NaN where a row was not scored. Rows of one group stay in one half, and count as one
     observation.
     """
-    gain = squared_errors(y, glass_oof) - squared_errors(y, black_oof)
+    gain = task.losses(y, glass_oof) - task.losses(y, black_oof)
     scored = np.flatnonzero(np.isfinite(gain))
     gain, features = gain[scored], features.iloc[scored]
     weights = np.ones(len(scored)) if weights is None else weights[scored]
@@ -57,14 +66,10 @@ def find_slices(
     search = rng.permutation(np.flatnonzero(searching))[:_MOST_SEARCH_ROWS]
     enough = min(len(search), len(confirm)) >= 2 * FEWEST_ROWS
     if not enough or len(np.unique(groups[confirm])) < 2 * _FEWEST_GROUPS:
-        note = (
-            f"Slices were not sought: that takes at least {4 * FEWEST_ROWS} scored rows in "
-            f"{4 * _FEWEST_GROUPS} independent groups."
-        )
-        return Slices([], {"searched": False, "tried": 0, "confirmed": 0, "note": note})
+        return Slices([])
 
     rules = propose_rules(features.iloc[search], gain[search], weights[search])
-    found: list[Json] = []
+    found = []
     unclaimed = np.ones(len(gain), dtype=bool)
     for rule in rules:
         inside = covered(rule, features)
@@ -74,30 +79,27 @@ def find_slices(
             for rows in (confirm, confirm[unclaimed[confirm]])
         ]
         if tests[0] and tests[1]:
-            found.append(_describe(rule, inside, weights) | tests[0] | {"loss": loss_name(task)})
+            marked = {"rule": " and ".join(map(str, rule)), "conditions": rule, "rows": inside.sum()}
+            share = np.average(inside, weights=weights)
+            found.append(Slice.model_validate(dict(tests[0], **marked, share=share, loss=task.loss_name)))
             unclaimed &= ~inside
-    found.sort(key=lambda entry: -entry["gap"])
-    note = _note(len(rules), len(found), len(search), len(confirm))
-    return Slices(
-        jsonable(found), {"searched": True, "tried": len(rules), "confirmed": len(found), "note": note}
-    )
+    return Slices(sorted(found, key=lambda entry: -entry.gap), len(rules), len(search), len(confirm))
 
 
-def independent_units(by_row: Mapping[str, np.ndarray], scored: Bools) -> tuple[Ints | None, str | None]:
-    """Codes for the rows that must stay in one half, and what a reader should be told about them."""
+def scored_rows(predictions: Floats) -> Bools:
+    return np.asarray(np.isfinite(predictions.reshape(len(predictions), -1)[:, 0]))
+
+
+def independent_units(by_row: Mapping[str, np.ndarray], scored: Bools) -> Units:
     if "group" in by_row:
-        return tied_rows(by_row), "Each group stayed in one half, and counted as one observation."
+        return Units(tied_rows(by_row), "groups")
     if "time" not in by_row:
-        return by_row.get("repeats"), None
-    times = by_row["time"]
-    edges = np.unique(
-        np.quantile(times[scored], np.arange(_TIME_BLOCKS) / _TIME_BLOCKS, method="inverted_cdf")
-    )
-    if len(edges) < 4 * _FEWEST_GROUPS:
-        caveat = "There are too few distinct times to split by, so a slice may not hold in other periods."
-        return by_row.get("repeats"), caveat
-    blocks = np.searchsorted(edges, times, side="right")
-    return blocks, f"The halves were made of {len(edges)} blocks of time, each counted as one observation."
+        return Units(by_row.get("repeats"), "rows")
+    times, shares = by_row["time"], np.arange(_TIME_BLOCKS) / _TIME_BLOCKS
+    edges = np.unique(np.quantile(times[scored], shares, method="inverted_cdf"))
+    if len(edges) < GROUPS_NEEDED:
+        return Units(by_row.get("repeats"), "few times")
+    return Units(np.searchsorted(edges, times, side="right"), "blocks of time", len(edges))
 
 
 def _half_of_groups(groups: Ints, rng: np.random.Generator) -> Bools:
@@ -130,7 +132,7 @@ def _mean(inside: Bools, gain: Floats, weights: Floats, groups: Ints) -> _Mean |
     return _Mean(value, np.bincount(groups, weights * (gain - value)) / (total - by_group), effective)
 
 
-def _confirm(inside: Bools, gain: Floats, weights: Floats, groups: Ints, alpha: float) -> Json | None:
+def _confirm(inside: Bools, gain: Floats, weights: Floats, groups: Ints, alpha: float) -> SliceGap | None:
     """The slice's figures, if its gap is surely above both 0 and the gap of the other rows."""
     own, rest = _mean(inside, gain, weights, groups), _mean(~inside, gain, weights, groups)
     if own is None or rest is None:
@@ -141,36 +143,13 @@ def _confirm(inside: Bools, gain: Floats, weights: Floats, groups: Ints, alpha: 
     # Where every row gains the same, both the excess and its error are rounding noise.
     if own.value <= reach or excess <= excess_reach + 1e-9 * abs(own.value):
         return None
-    return {
-        "gap": own.value,
-        "low": own.value - reach,
-        "high": own.value + reach,
-        "rest_gap": rest.value,
-        "excess": excess,
-        "excess_low": excess - excess_reach,
-        "excess_high": excess + excess_reach,
-        "confirming_rows": int(inside.sum()),
-    }
-
-
-def _describe(rule: Rule, inside: Bools, weights: Floats) -> Json:
-    return {
-        "rule": " and ".join(map(str, rule)),
-        "rows": int(inside.sum()),
-        "share": float(np.average(inside, weights=weights)),
-        "conditions": [asdict(condition) for condition in rule],
-    }
-
-
-def _note(tried: int, confirmed: int, searched: int, confirming: int) -> str:
-    if not tried:
-        return (
-            f"A search of {searched:,} scored rows found no rule worth testing on the other {confirming:,}."
-        )
-    note = (
-        f"A search of {searched:,} scored rows proposed {tried} rule{'s' * (tried > 1)}, and "
-        f"{confirmed or 'none'} held on {confirming:,} other rows."
+    return SliceGap(
+        gap=own.value,
+        low=own.value - reach,
+        high=own.value + reach,
+        rest_gap=rest.value,
+        excess=excess,
+        excess_low=excess - excess_reach,
+        excess_high=excess + excess_reach,
+        confirming_rows=inside.sum(),
     )
-    if confirmed:
-        note += " Gaps come from those other rows alone, and intervals allow for the number of rules tested."
-    return note

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from glassgap.analysis.dependence.grid import is_numeric
 from glassgap.arrays import Bools, Floats, Ints
+from glassgap.results.slices import Condition
 
 MOST_RULES = 4
 MOST_CONDITIONS = 3
@@ -31,35 +31,19 @@ _CONDITION_COST = 0.5
 _CONDITION_SHARE = 0.05
 
 
-@dataclass(frozen=True)
-class Condition:
-    """A missing value meets no condition but `is missing`."""
-
-    column: str
-    operator: Literal["<=", ">", "in", "is missing"]
-    value: float | tuple[str, ...] | None = None
-
-    def holds(self, features: pd.DataFrame) -> Bools:
-        column = features[self.column]
-        if self.operator == "is missing":
-            return np.asarray(column.isna())
-        if self.operator == "in":
-            return np.asarray(column.isin(self.value))
-        return np.asarray(column <= self.value if self.operator == "<=" else column > self.value)
-
-    def __str__(self) -> str:
-        if isinstance(self.value, tuple):
-            levels = (repr(level) if set(level) & set(",{}") else level for level in self.value)
-            return f"{self.column} in {{{', '.join(levels)}}}"
-        number = "" if self.value is None else " " + repr(self.value).removesuffix(".0")
-        return f"{self.column} {self.operator}{number}"
-
-
 Rule = tuple[Condition, ...]
 
 
 def covered(rule: Rule, features: pd.DataFrame) -> Bools:
-    return np.asarray(np.all([condition.holds(features) for condition in rule], axis=0))
+    return np.asarray(np.all([_holds(part, features[part.column]) for part in rule], axis=0))
+
+
+def _holds(condition: Condition, column: pd.Series) -> pd.Series:
+    if condition.operator == "is missing":
+        return column.isna()
+    if condition.operator == "in":
+        return column.isin(condition.value)
+    return column <= condition.value if condition.operator == "<=" else column > condition.value
 
 
 def propose_rules(features: pd.DataFrame, gain: Floats, weights: Floats) -> list[Rule]:
@@ -190,7 +174,7 @@ def _best_rule(features: pd.DataFrame, columns: list[_Binned], scorer: _Scorer, 
                 if np.isfinite(score) and not _repeats(condition, rule)
             ]
         found.sort(key=lambda entry: -entry[0])
-        beam = [(rule, mask & rule[-1].holds(features)) for _, rule, mask in found[:_BEAM]]
+        beam = [(rule, mask & covered(rule[-1:], features)) for _, rule, mask in found[:_BEAM]]
         if not found:
             break
         score = found[0][0] - length * (_CONDITION_COST + _CONDITION_SHARE * found[0][0])

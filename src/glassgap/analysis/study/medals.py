@@ -3,13 +3,13 @@
 import pandas as pd
 
 from glassgap.analysis.study.scores import ENTRANT, Scale
-from glassgap.arrays import Json
 from glassgap.catalog.extractors import NO_EXTRACTOR
+from glassgap.results.summary import Medals, MedalShare
 
 PLACES = ("gold", "silver", "bronze")
 
 
-def medal_tables(means: pd.DataFrame, scale: Scale) -> list[Json]:
+def medal_tables(means: pd.DataFrame, scale: Scale) -> list[Medals]:
     """The winners in each of the four rankings, from one task's table means on one metric."""
     merit = means.assign(score=scale.sign * means["score"])
     white = merit[merit["side"] != "black"]
@@ -20,25 +20,23 @@ def medal_tables(means: pd.DataFrame, scale: Scale) -> list[Json]:
         "white_all": (white, ENTRANT),
     }
     return [
-        {"ranking": ranking, "model": None, "extractor": None, "side": None} | winner
+        Medals(task=means["task"].iloc[0], metric=scale.name, **winner)
         for ranking, (field, names) in fields.items()
-        for winner in _winners(field, names)
+        for winner in _winners(field, names).assign(ranking=ranking).to_dict("records")
     ]
 
 
-def _winners(field: pd.DataFrame, names: list[str]) -> list[Json]:
+def _winners(field: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     # As in sport: two who tie for first both take gold, and the next takes bronze.
     place = field.groupby("dataset")["score"].rank(method="min", ascending=False)
     won = field[names].assign(**{medal: place == rank for rank, medal in enumerate(PLACES, 1)})
     counts = won[place <= len(PLACES)].groupby(names, as_index=False).sum()
-    return list(counts.sort_values(list(PLACES), ascending=False, kind="stable").to_dict("records"))
+    return counts.sort_values(list(PLACES), ascending=False, kind="stable")
 
 
-def medal_share(medals: list[Json]) -> Json:
+def medal_share(medals: list[Medals]) -> MedalShare:
     """How the overall medals divide between white and black boxes."""
-    won = {"white": 0, "black": 0}
-    for row in medals:
-        if row["ranking"] == "overall":
-            won["black" if row["side"] == "black" else "white"] += sum(row[medal] for medal in PLACES)
-    total = sum(won.values())
-    return won | {"white_share": won["white"] / total, "black_share": won["black"] / total}
+    won = [(row.side, row.gold + row.silver + row.bronze) for row in medals if row.ranking == "overall"]
+    total, black = sum(count for _, count in won), sum(count for side, count in won if side == "black")
+    white = total - black
+    return MedalShare(white=white, black=black, white_share=white / total, black_share=black / total)

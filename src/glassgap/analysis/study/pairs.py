@@ -1,18 +1,17 @@
 """One black box against one glass box, table by table."""
 
+from collections.abc import Iterable
 from itertools import product
 
 import pandas as pd
 
-from glassgap.analysis.study.resampling import difference_summary
+from glassgap.analysis.study.resampling import mean_difference
 from glassgap.analysis.study.scores import Scale
-from glassgap.arrays import Json
 from glassgap.catalog.extractors import NO_EXTRACTOR
 from glassgap.errors import InputError
+from glassgap.protocol.usual import usual_models
+from glassgap.results.summary import PairDifference
 from glassgap.tables.wording import listed
-
-_USUAL_BLACK = ("random_forest", "xgboost")
-_USUAL_GLASS = ("linear", "ridge")
 
 
 class Pairings:
@@ -34,25 +33,21 @@ class Pairings:
             return pd.Series(dtype=float)
         return (wide[black] - wide[glass]).dropna()
 
-    def summaries(self, scales: dict[str, Scale], seed: int) -> list[Json]:
+    def summaries(self, scales: Iterable[Scale], seed: int) -> list[PairDifference]:
         rows = []
-        for black, glass, scale in product(self.black, self.glass, scales.values()):
-            differences = self.differences(black, glass, scale.name)
-            if len(differences):
-                names = {"black": black, "glass": glass, "metric": scale.name}
-                rows.append(names | difference_summary(differences.to_numpy(), scale.sign, seed))
+        for black, glass, scale in product(self.black, self.glass, scales):
+            if len(differences := self.differences(black, glass, scale.name)):
+                mean = mean_difference(differences, scale.sign, seed)
+                rows.append(PairDifference(black=black, glass=glass, metric=scale.name, **dict(mean)))
         return rows
 
-    def focus(self, summaries: list[Json], asked: tuple[str, ...] | None) -> tuple[str, str] | None:
+    def focus(self, summaries: list[PairDifference], asked: tuple[str, ...] | None) -> tuple[str, str] | None:
         """The pair to examine closely. It is chosen by name, never by how it scored."""
-        tables: dict[tuple[str, str], int] = {}
-        for row in summaries:
-            pair = (row["black"], row["glass"])
-            tables[pair] = max(tables.get(pair, 0), row["datasets"])
+        pairs = [(row.black, row.glass) for row in sorted(summaries, key=lambda row: -row.datasets)]
         if asked is None:
-            usual = (pair for pair in product(_USUAL_BLACK, _USUAL_GLASS) if pair in tables)
-            return next(usual, max(tables, key=tables.__getitem__, default=None))
-        if asked not in tables:
+            usual = [(b.name, g.name) for b, g in product(usual_models("black"), usual_models("plain"))]
+            return next((pair for pair in usual + pairs if pair in pairs), None)
+        if asked not in pairs:
             raise InputError(
                 f"--pair {','.join(asked)} is not a black box and a glass box scored on the same tables. "
                 f"Give BLACK,GLASS from ({listed(self.black, 20)}) and ({listed(self.glass, 20)})."

@@ -1,11 +1,16 @@
 """The sides of the catalogue across tables: what extractors, shapes and black boxes each add."""
 
-import numpy as np
+from collections.abc import Iterator, Mapping
+
 import pandas as pd
 
-from glassgap.analysis.study.resampling import difference_summary
+from glassgap.analysis.study.resampling import mean_difference
 from glassgap.analysis.study.scores import Scale
-from glassgap.arrays import Json
+from glassgap.catalog.shaped import READABLE
+from glassgap.results.summary import Contrast, SideMean
+
+# By table and metric, each side's mean score when its champions were chosen inside the training rows.
+NestedSides = Mapping[tuple[str, str], Mapping[str, float | None]]
 
 SIDES = ("plain", "extracted", "shaped", "readable", "glass", "black")
 _CONTRASTS = (
@@ -19,31 +24,32 @@ _CONTRASTS = (
 )
 
 
-def hindsight_sides(means: pd.DataFrame, scale: Scale) -> pd.DataFrame:
+def compare_sides(
+    means: pd.DataFrame, nested: NestedSides, scale: Scale, seed: int
+) -> Iterator[SideMean | Contrast]:
+    """From one task's table means on one metric. A positive contrast favours its `side`."""
+    scored = [nested.get((name, scale.name), {}) for name in means["dataset"].unique()]
+    by_selection = {
+        "nested": pd.DataFrame(list(filter(None, scored)), columns=SIDES, dtype=float),
+        "hindsight": _hindsight(means, scale),
+    }
+    for selection, every in by_selection.items():
+        names = {"task": means["task"].iloc[0], "metric": scale.name, "selection": selection}
+        # Each side's mean is over the same tables, so that they can be compared.
+        complete = every.dropna(axis=1, how="all").dropna()
+        for side, mean in complete.mean().dropna().items():
+            yield SideMean(**names, side=side, mean=mean, datasets=len(complete))
+        for side, over in _CONTRASTS:
+            if len(gains := scale.sign * (every[side] - every[over]).dropna()):
+                yield Contrast(**names, side=side, over=over, **dict(mean_difference(gains, 1, seed)))
+
+
+def _hindsight(means: pd.DataFrame, scale: Scale) -> pd.DataFrame:
     """Each side's best mean score on each table. Chosen on the scoring rows, it favours large sides."""
     merit = means.assign(score=scale.sign * means["score"])
     members = {side: merit["side"] == side for side in SIDES} | {
-        "readable": merit["model"] == "readable",
+        "readable": merit["model"] == READABLE,
         "glass": merit["side"].isin(("plain", "shaped", "glass")),
     }
     best = {side: merit[chosen].groupby("dataset")["score"].max() for side, chosen in members.items()}
-    return scale.sign * pd.DataFrame(best).dropna(axis=1, how="all")
-
-
-def side_means(sides: pd.DataFrame) -> list[Json]:
-    """Each side's mean, all over the same tables, so that they can be compared."""
-    complete = sides.dropna()
-    if complete.empty:
-        return []
-    return [{"side": side, "mean": complete[side].mean(), "datasets": len(complete)} for side in complete]
-
-
-def side_contrasts(sides: pd.DataFrame, scale: Scale, seed: int) -> list[Json]:
-    """Mean gain of one side over another, signed so that positive favours `side`."""
-    rows = []
-    for side, over in _CONTRASTS:
-        if side in sides and over in sides:
-            gains = scale.sign * np.asarray((sides[side] - sides[over]).dropna(), dtype=float)
-            if len(gains):
-                rows.append({"side": side, "over": over} | difference_summary(gains, 1, seed))
-    return rows
+    return scale.sign * pd.DataFrame(best)

@@ -1,12 +1,15 @@
 """Couronné's question: on what kind of table does the black box gain most?"""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from glassgap.analysis.study.resampling import box, difference_summary
+from glassgap.analysis.study.pairs import Pairings
+from glassgap.analysis.study.resampling import box, mean_difference
 from glassgap.analysis.study.scores import Scale
-from glassgap.arrays import Json
+from glassgap.results.summary import Case, Correlation, Focus, Subgroup
 
 CUTS = {
     "n": (100, 500, 2000),
@@ -20,48 +23,58 @@ MIN_FOR_CASES = 3
 _CASES = {1: (False, True), 2: (False, False), 3: (True, True)}
 
 
-def with_traits(differences: pd.Series, tables: pd.DataFrame) -> pd.DataFrame:
+def against_traits(
+    pairings: Pairings, pair: tuple[str, str], tables: pd.DataFrame | None, scales: list[Scale], seed: int
+) -> Focus:
+    """Subgroups and correlations on each scale, and the scatter and its cases on the first."""
+    points = {
+        scale: _with_traits(differences, tables)
+        for scale in scales
+        if tables is not None and len(differences := pairings.differences(*pair, scale.name))
+    }
+    first = next(iter(points), None)
+    return Focus(
+        black=pair[0],
+        glass=pair[1],
+        metric=first.name if first else None,
+        subgroups=[row for scale, own in points.items() for row in _subgroups(own, scale, seed)],
+        correlations=[row for scale, own in points.items() for row in _correlations(own, scale)],
+        points=points[first].reset_index().to_dict("records") if first else [],
+        cases=list(_extreme_cases(points[first])) if first else [],
+    )
+
+
+def _with_traits(differences: pd.Series, tables: pd.DataFrame) -> pd.DataFrame:
     """One row a table: its difference beside n, p, p/n, majority share and delta, NaN where unknown."""
     traits = tables.set_index("dataset").reindex(differences.index).astype(float)
     return traits.assign(p_over_n=traits["p"] / traits["n"], difference=differences)
 
 
-def subgroups(points: pd.DataFrame, scale: Scale, seed: int) -> list[Json]:
+def _subgroups(points: pd.DataFrame, scale: Scale, seed: int) -> Iterator[Subgroup]:
     """Each cut divides all the tables in two: below it, and at or above it."""
-    rows = []
     for trait, cuts in CUTS.items():
         for cut in cuts:
             for part, chosen in (("below", points[trait] < cut), ("at_least", points[trait] >= cut)):
-                values = points.loc[chosen, "difference"].to_numpy()
-                if len(values):
+                if len(values := points.loc[chosen, "difference"]):
                     names = {"metric": scale.name, "trait": trait, "cut": cut, "part": part}
-                    rows.append(names | difference_summary(values, scale.sign, seed) | {"box": box(values)})
-    return rows
+                    mean = mean_difference(values, scale.sign, seed)
+                    yield Subgroup.model_validate(dict(mean, **names, box=box(values)))
 
 
-def correlations(points: pd.DataFrame, scale: Scale) -> list[Json]:
+def _correlations(points: pd.DataFrame, scale: Scale) -> Iterator[Correlation]:
     """Spearman's correlation of the difference with each trait, and of its size with delta."""
-    difference = points["difference"].round(12)
-    against = dict.fromkeys(CUTS, difference) | {"delta": difference.abs()}
-    return [
-        {"metric": scale.name, "trait": trait} | _spearman(points[trait], values)
-        for trait, values in against.items()
-        if points[trait].notna().any()
-    ]
+    for trait in (*CUTS, "delta"):
+        known = points.dropna(subset=trait)
+        difference = known["difference"].round(12)
+        values = difference.abs() if trait == "delta" else difference
+        rho = p_value = None
+        if len(known) >= MIN_FOR_CORRELATION and min(known[trait].nunique(), values.nunique()) > 1:
+            rho, p_value = stats.spearmanr(known[trait], values)
+        if len(known):
+            yield Correlation(metric=scale.name, trait=trait, rho=rho, p_value=p_value, datasets=len(known))
 
 
-def _spearman(trait: pd.Series, values: pd.Series) -> Json:
-    trait, values = trait.dropna(), values[trait.notna()]
-    found = {"rho": None, "p_value": None, "datasets": len(trait), "note": None}
-    if len(trait) < MIN_FOR_CORRELATION:
-        return found | {"note": f"A correlation needs {MIN_FOR_CORRELATION} tables; this has {len(trait)}."}
-    if min(trait.nunique(), values.nunique()) < 2:
-        return found | {"note": "One of the two is the same on every table."}
-    rho, p_value = stats.spearmanr(trait, values)
-    return found | {"rho": float(rho), "p_value": float(p_value)}
-
-
-def extreme_cases(points: pd.DataFrame) -> list[Json]:
+def _extreme_cases(points: pd.DataFrame) -> Iterator[Case]:
     """The table nearest each of three corners of the scatter of absolute difference against delta.
 
     Large means above the mean over tables. A corner whose quarter holds no table has `dataset` None,
@@ -69,16 +82,13 @@ def extreme_cases(points: pd.DataFrame) -> list[Json]:
     """
     known = points.dropna(subset="delta")
     if len(known) < MIN_FOR_CASES:
-        return []
+        return
     values = np.column_stack([known["difference"].abs(), known["delta"]]).round(12)
     large = values > values.mean(axis=0).round(12)
     scaled = values / np.maximum(values.max(axis=0), np.finfo(float).tiny)
-    cases = []
     for number, corner in _CASES.items():
-        case: Json = {"case": number, "dataset": None, "difference": None, "delta": None}
-        eligible = np.flatnonzero((large == corner).all(axis=1))
-        if len(eligible):
+        if len(eligible := np.flatnonzero((large == corner).all(axis=1))):
             table = known.iloc[eligible[np.linalg.norm(scaled[eligible] - corner, axis=1).argmin()]]
-            case |= {"dataset": table.name, "difference": table["difference"], "delta": table["delta"]}
-        cases.append(case)
-    return cases
+            yield Case(case=number, dataset=table.name, difference=table["difference"], delta=table["delta"])
+        else:
+            yield Case(case=number)

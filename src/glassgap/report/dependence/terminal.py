@@ -3,35 +3,32 @@
 from rich.console import Console
 from rich.text import Text
 
-from glassgap.arrays import Json
-from glassgap.report.dependence.page import LISTED_COLUMNS, dependence_lines, score_table, table_facts
+from glassgap.report.dependence.page import LISTED_COLUMNS, dependence_lines, score_grid, table_facts
 from glassgap.report.terminal import print_checks, print_table
 from glassgap.report.wording import compact, number, percent, printable
+from glassgap.results.dependence import DependenceResult, Differences
 
 
-def print_dependence(result: Json, console: Console, errors: Console) -> None:
-    dependence, table = result["dependence"], result["table"]
-    print_checks(result, errors)
-    _say(errors, *(f"Warning: {text}" for text in result["warnings"] + dependence["warnings"]))
-    figures = (f"{key} {compact(dependence[key], 3)}" for key in ("delta", "delta_over_p", "disagreement"))
-    _say(console, f"{table['target']} in {table['name']}: {table_facts(table)}", "")
-    _say(console, " · ".join(figures), *dependence_lines(result))
-    features = dependence["features"]
+def print_dependence(result: DependenceResult, console: Console, errors: Console) -> None:
+    dependence, features = result.dependence, result.dependence.features
+    print_checks(result.checks, errors)
+    _say(errors, *(f"Warning: {text}" for text in result.warnings + dependence.warnings))
+    figures = (
+        f"{key} {compact(getattr(dependence, key), 3)}" for key in ("delta", "delta_over_p", "disagreement")
+    )
+    _say(console, f"{result.table.target} in {result.table.name}: {table_facts(result)}", "")
+    _say(console, " · ".join(figures), *dependence_lines(Differences(dependence=dependence)))
     rows = [
-        [
-            entry["name"],
-            percent(entry["importance"], 1),
-            number(entry["delta"], 4),
-            percent(entry["share"], 1),
-        ]
+        [entry.name, percent(entry.importance, 1), number(entry.delta, 4), percent(entry.share, 1)]
         for entry in features[:LISTED_COLUMNS]
     ]
     title = (
         "The columns" if len(rows) == len(features) else f"The top {len(rows)} of {len(features):,} columns"
     )
     print_table(console, title, ["Column", ">Importance", ">Distance", ">Share of delta"], rows)
-    print_table(console, "Cross-validated scores", *score_table(result))
-    _say(console, "", *result["statements"], *dependence["notes"])
+    scores = score_grid(result)
+    print_table(console, scores.title, scores.headings, scores.rows)
+    _say(console, "", *result.statements, *dependence.notes)
 
 
 def _say(console: Console, *lines: str) -> None:

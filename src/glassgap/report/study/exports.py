@@ -2,13 +2,27 @@
 
 import pandas as pd
 
-from glassgap.arrays import Json
 from glassgap.report.study import grids, sides
 from glassgap.report.study.findings import is_optimistic
 from glassgap.report.study.latex import latex_table
+from glassgap.report.study.page import study_charts, study_page
+from glassgap.results.study import StudiedTable, Study
+
+_LISTS = ("medals", "normalized", "pairs", "sides", "contrasts")
 
 
-def standalone_svg(element: str) -> str:
+def study_files(result: Study) -> dict[str, pd.DataFrame | str]:
+    """The page and all its parts, by file name."""
+    charts = study_charts(result)
+    return {
+        **{f"{name}.csv": frame for name, frame in csv_tables(result).items()},
+        **{f"{name}.tex": text for name, text in latex_tables(result).items()},
+        **{f"figures/{c.name}.svg": _standalone(c.svg) for group in charts.values() for c in group},
+        "report.html": study_page(result, charts),
+    }
+
+
+def _standalone(element: str) -> str:
     """A page's figure as a file, given what it inherited from the page."""
     inherited = 'xmlns="http://www.w3.org/2000/svg" font-family="Helvetica, Arial, sans-serif"'
     return (
@@ -18,43 +32,37 @@ def standalone_svg(element: str) -> str:
     )
 
 
-def csv_tables(result: Json) -> dict[str, pd.DataFrame]:
-    focus = result["focus"] or {"subgroups": [], "correlations": [], "black": None, "glass": None}
-    pair = {"black": focus["black"], "glass": focus["glass"]}
-    rows = {name: result[name] for name in ("medals", "normalized", "pairs", "sides", "contrasts")} | {
-        "ranks": [
-            {"task": task["task"], "metric": task["metric"], **row, "datasets": task["ranks"]["datasets"]}
-            for task in result["tasks"]
-            for row in task["ranks"]["entrants"]
-        ],
-        "subgroups": [
-            pair | _without(row, "box") | {"median": row["box"]["median"]} for row in focus["subgroups"]
-        ],
-        "correlations": [pair | row for row in focus["correlations"]],
-        "gaps": [
-            _gap_row(table, sides.is_provisional(result)) for table in result["tables"] if table.get("sides")
-        ],
-    }
+def csv_tables(result: Study) -> dict[str, pd.DataFrame]:
+    rows = {name: list(map(dict, getattr(result, name))) for name in _LISTS}
+    rows["ranks"] = [
+        {"task": task.task, "metric": task.metric, **dict(row), "datasets": task.ranks.datasets}
+        for task in result.tasks
+        for row in task.ranks.entrants
+    ]
+    rows["gaps"] = [_gap_row(table, sides.is_provisional(result)) for table in result.tables if table.sides]
+    if focus := result.focus:
+        pair = {"black": focus.black, "glass": focus.glass}
+        rows["correlations"] = [pair | dict(row) for row in focus.correlations]
+        rows["subgroups"] = [
+            pair | row.model_dump(exclude={"box"}) | {"median": row.box.median} for row in focus.subgroups
+        ]
     return {name: pd.DataFrame(found) for name, found in rows.items() if found}
 
 
-def _without(row: Json, key: str) -> Json:
-    return {name: value for name, value in row.items() if name != key}
+def _gap_row(table: StudiedTable, provisional: bool) -> dict[str, object]:
+    return {
+        "dataset": table.name,
+        "task": table.task,
+        "metric": table.metric,
+        **{key: getattr(table.verdict, key, None) for key in ("gap", "low", "high", "margin", "outcome")},
+        **table.sides,
+        "closed_by_readable": table.closed.share if table.closed else None,
+        "provisional": provisional,
+    }
 
 
-def _gap_row(table: Json, provisional: bool) -> Json:
-    verdict = table["verdict"] or {}
-    names = {"dataset": table["name"], "task": table["task"], "metric": table["metric"]}
-    return (
-        names
-        | {key: verdict.get(key) for key in ("gap", "low", "high", "margin", "outcome")}
-        | dict(table["sides"])
-        | {"closed_by_readable": (table.get("closed") or {}).get("share"), "provisional": provisional}
-    )
-
-
-def latex_tables(result: Json) -> dict[str, str]:
-    tasks = result["tasks"]
+def latex_tables(result: Study) -> dict[str, str]:
+    tasks = result.tasks
     tables = {
         "medals": [
             grids.medal_grid(result, task, ranking)
@@ -63,7 +71,7 @@ def latex_tables(result: Json) -> dict[str, str]:
         ],
         "normalized": [grids.normalized_grid(result, task) for task in tasks],
         "ranks": [grids.rank_grid(result, task) for task in tasks],
-        "pairs": [grids.pair_grid(result, result["pairs"])],
+        "pairs": [grids.pair_grid(result, result.pairs)],
         "subgroups": [grids.subgroup_grid(result, name) for name in grids.subgroup_metrics(result)],
         "correlations": [grids.correlation_grid(result)],
         "sides": [sides.side_grid(result)],
@@ -72,11 +80,9 @@ def latex_tables(result: Json) -> dict[str, str]:
     }
     # A table is pasted into a paper alone, so the warning travels in its caption.
     label = ["Optimistic: tuning saw the scoring rows."] if is_optimistic(result) else []
+    texts = {name: [latex_table(grid, *label) for grid in found if grid] for name, found in tables.items()}
     return {
-        name: "% Needs \\usepackage{booktabs,longtable}\n"
-        + "\n".join(
-            latex_table(" ".join([f"{g.title}.", *g.notes, *label]), g.headings, g.rows) for g in found if g
-        )
-        for name, found in tables.items()
-        if any(found)
+        name: "\n".join([r"% Needs \usepackage{booktabs,longtable}", *own])
+        for name, own in texts.items()
+        if own
     }

@@ -1,23 +1,21 @@
 """What a study found, in sentences, for the top of the page and the terminal."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 from glassgap.analysis.study.medals import PLACES
 from glassgap.analysis.study.ranks import ALPHA
 from glassgap.analysis.study.resampling import FEW_TABLES, MIN_TABLES
-from glassgap.arrays import Json
-from glassgap.report.study.grids import (
-    bounds,
-    entrant,
-    focus_pairs,
-    is_sampled,
-    metric_label,
-    p_text,
-    where,
+from glassgap.report.study.grids import bounds, entrant, focus_pairs, is_sampled, metric_label, p_text, where
+from glassgap.report.study.sides import is_provisional, verdicts
+from glassgap.report.wording import number, percent, signed
+from glassgap.results.study import StudiedTable, Study
+from glassgap.results.summary import (
+    Ranks,
+    RankTest,
+    TaskSummary,
 )
-from glassgap.report.study.sides import is_provisional, judged_tables
-from glassgap.report.wording import number, percent, plural, signed
-from glassgap.tables.wording import listed
+from glassgap.tables.wording import counted, listed
 
 OPTIMISTIC = (
     "The models were tuned on the rows that scored them, as in Dittgen's protocol. That flatters every "
@@ -29,24 +27,24 @@ PROVISIONAL = (
 )
 
 
-def is_optimistic(result: Json) -> bool:
-    return bool(result["protocol"] and result["protocol"]["optimistic"])
+def is_optimistic(result: Study) -> bool:
+    return bool(result.protocol and result.protocol.optimistic)
 
 
-def leads_with_pair(result: Json) -> bool:
+def leads_with_pair(result: Study) -> bool:
     """Couronné's question is the mean difference, though that protocol also gives each table a verdict."""
-    return bool(result["protocol"] and result["protocol"]["preset"] == "couronne")
+    return bool(result.protocol and result.protocol.preset == "couronne")
 
 
-def is_contested(task: Json) -> bool:
+def is_contested(task: TaskSummary) -> bool:
     """Where every entrant wins a medal on every table, the shares of medals say nothing."""
-    return bool(task["entrants"] > len(PLACES))
+    return task.entrants > len(PLACES)
 
 
-def findings(result: Json) -> list[str]:
+def findings(result: Study) -> list[str]:
     """The main result first."""
     sentences = [_verdict_sentence(result), _medal_sentence(result)]
-    for task in result["tasks"]:
+    for task in result.tasks:
         sentences.append(_ladder_sentence(result, task) or _task_sentence(result, task))
     sentences.insert(0 if leads_with_pair(result) else len(sentences), _pair_sentence(result))
     return [sentence for sentence in sentences if sentence] or [
@@ -54,125 +52,118 @@ def findings(result: Json) -> list[str]:
     ]
 
 
-def cautions(result: Json) -> list[tuple[str, str]]:
+def cautions(result: Study) -> Iterator[tuple[str, str]]:
     """A title and a sentence for whatever a reader must know before the numbers."""
-    found = [("Optimistic.", OPTIMISTIC)] if is_optimistic(result) else []
+    if is_optimistic(result):
+        yield "Optimistic.", OPTIMISTIC
     if is_provisional(result):
-        found.append(("Provisional.", PROVISIONAL))
-    if failed := [table["name"] for table in result["tables"] if table["status"] != "done"]:
-        found.append(
-            (
-                f"{plural(len(failed), 'table')} left out:",
-                f"{listed(failed)}. The report's list of tables says why.",
-            )
-        )
-    if partial := [table["name"] for table in result["tables"] if _unfinished(table)]:
-        found.append(
-            ("Some models did not finish.", f"They are missing from the results on {listed(partial)}.")
-        )
-    if leaky := [table["name"] for table in result["tables"] if where(table.get("checks", []), kind="leak")]:
-        found.append(("A column may leak the target", f"on {listed(leaky)}. The data checks name it."))
-    if sampled := [table for table in result["tables"] if is_sampled(table)]:
-        found.append(
-            (
-                f"{plural(len(sampled), 'table')} cut to {sampled[0]['n']:,} rows.",
-                "The results hold for those samples. More rows often favour the black box.",
-            )
-        )
-    if few := [task for task in result["tasks"] if task["datasets"] < FEW_TABLES]:
-        sizes = ", ".join(f"{task['datasets']} {task['task']}" for task in few)
+        yield "Provisional.", PROVISIONAL
+    if failed := [table.name for table in result.tables if table.status != "done"]:
+        title = f"{counted(len(failed), 'table')} left out:"
+        yield title, f"{listed(failed)}. The report's list of tables says why."
+    if partial := [table.name for table in result.tables if _unfinished(table)]:
+        yield "Some models did not finish.", f"They are missing from the results on {listed(partial)}."
+    if leaky := [t.name for t in result.tables if any(check["kind"] == "leak" for check in t.checks)]:
+        yield "A column may leak the target", f"on {listed(leaky)}. The data checks name it."
+    if sampled := [table for table in result.tables if is_sampled(table)]:
+        title = f"{counted(len(sampled), 'table')} cut to {sampled[0].n:,} rows."
+        yield title, "The results hold for those samples. More rows often favour the black box."
+    if few := [task for task in result.tasks if task.datasets < FEW_TABLES]:
+        sizes = ", ".join(f"{task.datasets} {task.task}" for task in few)
         text = f"Intervals over so few tables ({sizes}) run narrow. Under {MIN_TABLES} tables none is given."
-        found.append(("Few tables.", text))
-    return found
+        yield "Few tables.", text
 
 
-def _unfinished(table: Json) -> bool:
-    return any(row["status"] in ("failed", "timed_out") for row in table.get("models", []))
+def plain_text(result: Study) -> str:
+    return "\n".join([*map(" ".join, cautions(result)), *findings(result)])
 
 
-def _rank_sentence(ranks: Json) -> str:
-    test = ranks["test"]
+def _unfinished(table: StudiedTable) -> bool:
+    return any(row.status in ("failed", "timed_out") for row in table.models)
+
+
+def _rank_sentence(ranks: Ranks, test: RankTest) -> str:
     stated = (
-        f"{test['name']} on {plural(ranks['datasets'], 'table')}: χ² = {number(test['statistic'], 1)} with "
-        f"{plural(test['degrees_of_freedom'], 'degree')} of freedom, {p_text(test['p_value'])}."
+        f"{test.name} on {counted(ranks.datasets, 'table')}: χ² = {number(test.statistic, 1)} with "
+        f"{counted(test.degrees_of_freedom, 'degree')} of freedom, {p_text(test.p_value)}."
     )
-    if test["p_value"] >= ALPHA:
+    if test.p_value >= ALPHA:
         return f"{stated} These tables do not show that the models differ."
-    apart = number(ranks["critical_difference"], 2)
+    apart = number(ranks.critical_difference, 2)
     return f"{stated} Mean ranks differ at the 5% level when {apart} or more apart."
 
 
-def rank_notes(result: Json) -> list[str]:
+def rank_notes(result: Study) -> list[str]:
     """Each task's test and notes. What holds for every task is said once."""
-    tasks = result["tasks"]
-    shared = [note for note in tasks[0]["ranks"]["notes"] if all(note in t["ranks"]["notes"] for t in tasks)]
+    tasks = result.tasks
+    shared = [note for note in tasks[0].ranks.notes if all(note in t.ranks.notes for t in tasks)]
     lines = []
     for task in tasks:
-        ranks = task["ranks"]
-        own = [_rank_sentence(ranks)] if ranks["test"] else []
-        own += [note for note in ranks["notes"] if note not in shared]
-        lines += [" ".join([f"{task['task'].capitalize()} tables.", *own])] if own else []
+        ranks = task.ranks
+        own = [_rank_sentence(ranks, ranks.test)] if ranks.test else []
+        own += [note for note in ranks.notes if note not in shared]
+        lines += [" ".join([f"{task.task.capitalize()} tables.", *own])] if own else []
     return lines + shared
 
 
-def _verdict_sentence(result: Json) -> str | None:
-    outcomes = Counter(table["verdict"]["outcome"] for table in judged_tables(result))
+def _verdict_sentence(result: Study) -> str | None:
+    outcomes = Counter(verdict.outcome for _, verdict in verdicts(result))
     if not outcomes:
         return None
     return (
-        f"Of {plural(outcomes.total(), 'table')}, the black box is better by more than the margin on "
+        f"Of {counted(outcomes.total(), 'table')}, the black box is better by more than the margin on "
         f"{outcomes['black_box_better']}, a glass box is enough on {outcomes['glass_box_enough']}, "
         f"and the result is inconclusive on {outcomes['inconclusive']}."
         + (" These verdicts are provisional." if is_provisional(result) else "")
     )
 
 
-def _medal_sentence(result: Json) -> str | None:
+def _medal_sentence(result: Study) -> str | None:
     # A side with fewer members than there are medals could not win them all, so its share would mislead.
     shares = [
-        f"{percent(task['medal_share']['white_share'])} on {task['task']} tables"
-        for task in result["tasks"]
-        if min(task["black_entrants"], task["entrants"] - task["black_entrants"]) >= len(PLACES)
+        f"{percent(task.medal_share.white_share)} on {task.task} tables"
+        for task in result.tasks
+        if min(task.black_entrants, task.entrants - task.black_entrants) >= len(PLACES)
     ]
     return f"White boxes' share of the medals is {listed(shares)}." if shares else None
 
 
-def _ladder_sentence(result: Json, task: Json) -> str | None:
+def _ladder_sentence(result: Study, task: TaskSummary) -> str | None:
     """Nested scores, where there are any: unlike the best of many means, they are not flattered."""
-    rows = where(result["sides"], task=task["task"], selection="nested")
-    rungs = [f"{row['side']} {number(row['mean'])}" for row in rows if row["side"] not in ("glass", "shaped")]
+    rows = where(result.sides, task=task.task, selection="nested")
+    rungs = [f"{row.side} {number(row.mean)}" for row in rows if row.side not in ("glass", "shaped")]
     if len(rungs) < 2:
         return None
-    tables = plural(rows[0]["datasets"], f"{task['task']} table")
-    return f"Mean {metric_label(result, task['metric'])} on {tables}: {', '.join(rungs)}."
+    tables = counted(rows[0].datasets, f"{task.task} table")
+    return f"Mean {metric_label(result, task.metric)} on {tables}: {', '.join(rungs)}."
 
 
-def _task_sentence(result: Json, task: Json) -> str | None:
-    rows = where(result["normalized"], task=task["task"])
+def _task_sentence(result: Study, task: TaskSummary) -> str | None:
+    rows = where(result.normalized, task=task.task)
     # A mean over fewer tables may only have missed the hard ones.
-    rows = where(rows, datasets=max((row["datasets"] for row in rows), default=0))
-    black = next((row for row in rows if row["side"] == "black"), None)
-    white = next((row for row in rows if row["side"] != "black"), None)
+    rows = where(rows, datasets=max((row.datasets for row in rows), default=0))
+    black = next((row for row in rows if row.side == "black"), None)
+    white = next((row for row in rows if row.side != "black"), None)
     if black is None or white is None or not is_contested(task):
         return None
     return (
-        f"On {plural(black['datasets'], task['task'] + ' table')}, the best black box ({entrant(black)}) "
-        f"has a mean normalised score of {number(black['mean'])}, and the best white box ({entrant(white)}) "
-        f"{number(white['mean'])}."
+        f"On {counted(black.datasets, task.task + ' table')}, the best black box ({entrant(black)}) "
+        f"has a mean normalised score of {number(black.mean)}, and the best white box ({entrant(white)}) "
+        f"{number(white.mean)}."
     )
 
 
-def _pair_sentence(result: Json) -> str | None:
+def _pair_sentence(result: Study) -> str | None:
     pairs = focus_pairs(result)
-    if not pairs:
+    if not result.focus:
         return None
-    preferred = [result["focus"]["metric"], "accuracy", *(task["metric"] for task in result["tasks"])]
+    preferred = [result.focus.metric, "accuracy", *(task.metric for task in result.tasks)]
     row = next((row for name in preferred for row in where(pairs, metric=name)), pairs[0])
     won = (
-        f"On {metric_label(result, row['metric'])}, {row['black']} beats {row['glass']} on "
-        f"{row['wins']:,} of {plural(row['datasets'], 'table')}"
+        f"On {metric_label(result, row.metric)}, {row.black} beats {row.glass} on "
+        f"{row.wins:,} of {counted(row.datasets, 'table')}"
     )
-    if result["metrics"][row["metric"]]["in_target_units"]:
+    if result.metrics[row.metric].in_target_units:
         return f"{won}."
-    spread = f"95% interval {bounds(row)}" if row["low"] is not None else f"{bounds(row)} for an interval"
-    return f"{won}, with a mean difference of {signed(row['mean'])} ({spread})."
+    spread = f"95% interval {bounds(row)}" if row.low is not None else f"{bounds(row)} for an interval"
+    return f"{won}, with a mean difference of {signed(row.mean)} ({spread})."

@@ -1,6 +1,8 @@
 """Tables as LaTeX, in which users' text stays text."""
 
-from collections.abc import Sequence
+import pandas as pd
+
+from glassgap.report.grid import Grid
 
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -28,33 +30,14 @@ def escape(text: str) -> str:
     return text.translate(_ESCAPES)
 
 
-def latex_table(caption: str, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """A `booktabs` table, or a `longtable` where a page is too short. A heading led by ">" is set right."""
-    columns = "".join("r" if heading.startswith(">") else "l" for heading in headings)
-    head = [r"\toprule", _row([heading.removeprefix(">") for heading in headings]), r"\midrule"]
-    body = [*map(_row, rows), r"\bottomrule"]
-    title = rf"\caption{{{escape(caption)}}}"
-    if len(rows) > _ROWS_ON_A_PAGE:
-        opening = [
-            rf"\begin{{longtable}}{{{columns}}}",
-            title + r" \\",
-            *head,
-            r"\endfirsthead",
-            *head,
-            r"\endhead",
-        ]
-        closing = [r"\end{longtable}"]
-    else:
-        opening = [
-            r"\begin{table}[htbp]",
-            r"\centering\small",
-            title,
-            rf"\begin{{tabular}}{{{columns}}}",
-            *head,
-        ]
-        closing = [r"\end{tabular}", r"\end{table}"]
-    return "\n".join([*opening, *body, *closing]) + "\n"
-
-
-def _row(cells: Sequence[str]) -> str:
-    return " & ".join(map(escape, cells)) + r" \\"
+def latex_table(grid: Grid, *remarks: str) -> str:
+    """A `booktabs` table, or a `longtable` where a page is too short. Its notes go in its caption."""
+    headings = [escape(heading.removeprefix(">")) for heading in grid.headings]
+    table = pd.DataFrame(grid.rows, columns=headings).map(escape).style.hide()
+    placed = {"environment": "longtable"}
+    if len(grid.rows) <= _ROWS_ON_A_PAGE:
+        table.set_table_styles([{"selector": "small", "props": ": "}])
+        placed = {"position": "htbp", "position_float": "centering"}
+    columns = "".join("r" if heading.startswith(">") else "l" for heading in grid.headings)
+    caption = escape(" ".join([f"{grid.title}.", *grid.notes, *remarks]))
+    return str(table.to_latex(column_format=columns, caption=caption, hrules=True, **placed))

@@ -1,19 +1,26 @@
 """The report of a study, drawn from its `result.json` alone."""
 
+import html
+import math
+from collections.abc import Sized
 from dataclasses import dataclass
 from itertools import groupby
 
 from markupsafe import Markup
 
-from glassgap.arrays import Json
 from glassgap.report.dependence.page import case_view
 from glassgap.report.html import render
 from glassgap.report.study import findings as words
 from glassgap.report.study import grids, point_figures, row_figures, sides
 from glassgap.report.study.grids import metric_label, where
+from glassgap.results.study import SCurve, Study
+from glassgap.results.summary import (
+    TaskSummary,
+)
+from glassgap.tasks.registry import TASKS, task_named
 
 # The page stays the same size however large the study: the CSV files hold what these limits leave out.
-_MOST_ROWS_IN_A_FIGURE = 40
+_FIGURE_ROWS = 40
 _MOST_PAIRS = 300
 _CASES = {
     1: "small difference, large delta",
@@ -32,14 +39,20 @@ class Chart:
     caption: str | None = None
 
 
-def study_html(result: Json) -> str:
+def study_html(result: Study) -> str:
     return study_page(result, study_charts(result))
 
 
-def study_page(result: Json, charts: dict[str, list[Chart]]) -> str:
-    ranked_on = {task["metric"] for task in result["tasks"]}
+def study_frame(result: Study) -> str:
+    """For a notebook. A frame keeps the page's styles out of it."""
+    page, style = html.escape(study_html(result)), "width:100%;height:44rem;border:0"
+    return f'<iframe title="glassgap study" srcdoc="{page}" style="{style}"></iframe>'
+
+
+def study_page(result: Study, charts: dict[str, list[Chart]]) -> str:
+    ranked_on = {task.metric for task in result.tasks}
     focused = grids.focus_pairs(result)
-    others = [row for row in result["pairs"] if row["metric"] in ranked_on and row not in focused]
+    others = [row for row in result.pairs if row.metric in ranked_on and row not in focused]
     return render(
         "study/page.html",
         result=result,
@@ -50,14 +63,16 @@ def study_page(result: Json, charts: dict[str, list[Chart]]) -> str:
         words=words,
         other_pairs=others[:_MOST_PAIRS],
         case_names=_CASES,
-        case_views={name: case_view(view) for name, view in result["case_views"].items()},
+        stand_ins=any(not task_named(task.task).predicts_mean for task in result.tasks),
+        floors={name: task.score_floor for name, task in TASKS.items() if math.isfinite(task.score_floor)},
+        case_views={name: case_view(view) for name, view in result.case_views.items()},
     )
 
 
-def _sections(result: Json, charts: dict[str, list[Chart]]) -> list[tuple[str, str]]:
+def _sections(result: Study, charts: dict[str, list[Chart]]) -> list[tuple[str, str]]:
     """The id and title of each section that has something to say, with the study's main question first."""
-    nested = charts["gaps"] or where(result["sides"], selection="nested")
-    extracted = charts["s_curve"] or where(result["contrasts"], side="extracted", over="plain")
+    nested = bool(where(result.sides, selection="nested")) or charts["gaps"]
+    extracted = bool(where(result.contrasts, side="extracted", over="plain")) or charts["s_curve"]
     field = [
         ("medals", "Medals", True),
         ("normalized", "Normalised scores", True),
@@ -65,28 +80,28 @@ def _sections(result: Json, charts: dict[str, list[Chart]]) -> list[tuple[str, s
         ("extractors", "Extractors", extracted),
     ]
     pair = [
-        ("pairs", "Black against glass", result["focus"]),
+        ("pairs", "Black against glass", result.focus),
         ("delta", "Partial dependence", charts["delta"]),
     ]
     gaps = [("gaps", "Gaps", nested)]
     if words.leads_with_pair(result):
         main = pair + gaps + field
     else:
-        main = gaps + (field + pair if any(map(words.is_contested, result["tasks"])) else pair + field)
+        main = gaps + (field + pair if any(map(words.is_contested, result.tasks)) else pair + field)
     every = [*main, ("tables", "Tables", True), ("method", "Method", True)]
     return [(name, title) for name, title, shown in every if shown]
 
 
-def study_charts(result: Json) -> dict[str, list[Chart]]:
+def study_charts(result: Study) -> dict[str, list[Chart]]:
     """Every figure, under the name of its place on the page."""
-    tasks = result["tasks"]
+    tasks = result.tasks
     return {
         "gaps": _forest_plots(result),
         "normalized": [chart for task in tasks for chart in _bars(result, task)],
-        **{f"boxes_{task['task']}": _boxes(result, task) for task in tasks},
+        **{f"boxes_{task.task}": _boxes(result, task) for task in tasks},
         "ranks": [chart for task in tasks for chart in _diagram(task)],
         **_focus_charts(result),
-        "s_curve": _s_curves(result["s_curve"]),
+        "s_curve": _s_curves(result.s_curve),
     }
 
 
@@ -94,87 +109,81 @@ def _title(task: str) -> str:
     return f"{task.capitalize()} tables"
 
 
-def _forest_plots(result: Json) -> list[Chart]:
+def _forest_plots(result: Study) -> list[Chart]:
     """One plot, continued if too long. A metric in the target's units cannot share its axis."""
-    metrics, charts = result["metrics"], list[Chart]()
-    labels = {name: metric["label"] for name, metric in metrics.items()}
-    for _, group in groupby(sides.judged_tables(result), lambda t: metrics[t["metric"]]["in_target_units"]):
+    metrics, charts = result.metrics, list[Chart]()
+    labels = {name: metric.label for name, metric in metrics.items()}
+    for _, group in groupby(sides.verdicts(result), lambda pair: metrics[pair[0].metric].in_target_units):
         tables = list(group)
-        for start in range(0, len(tables), _MOST_ROWS_IN_A_FIGURE):
-            shown = tables[start : start + _MOST_ROWS_IN_A_FIGURE]
+        for start in range(0, len(tables), _FIGURE_ROWS):
+            shown = tables[start : start + _FIGURE_ROWS]
             svg = row_figures.forest_plot(shown, labels, sides.is_provisional(result))
             title = "Continued" if start else "Each table's gap and 95% interval"
             charts.append(Chart(f"gaps-{len(charts) + 1}", svg, title))
     return charts
 
 
-def _cut_short(rows: list[Json]) -> str | None:
-    return (
-        f"The first {_MOST_ROWS_IN_A_FIGURE} of {len(rows):,}."
-        if len(rows) > _MOST_ROWS_IN_A_FIGURE
-        else None
-    )
+def _cut_short(rows: Sized) -> str | None:
+    return f"The first {_FIGURE_ROWS} of {len(rows):,}." if len(rows) > _FIGURE_ROWS else None
 
 
-def _bars(result: Json, task: Json) -> list[Chart]:
-    rows = row_figures.best_of_each(where(result["normalized"], task=task["task"]))
+def _bars(result: Study, task: TaskSummary) -> list[Chart]:
+    rows = row_figures.best_of_each(where(result.normalized, task=task.task))
     if not rows:
         return []
-    svg = row_figures.ranked_bars(rows[:_MOST_ROWS_IN_A_FIGURE], metric_label(result, task["metric"]))
-    return [Chart(f"normalized-{task['task']}", svg, _title(task["task"]), _cut_short(rows))]
+    svg = row_figures.ranked_bars(rows[:_FIGURE_ROWS], metric_label(result, task.metric))
+    return [Chart(f"normalized-{task.task}", svg, _title(task.task), _cut_short(rows))]
 
 
-def _boxes(result: Json, task: Json) -> list[Chart]:
-    example = task["normalization"] and task["normalization"]["example"]
+def _boxes(result: Study, task: TaskSummary) -> list[Chart]:
+    example = task.normalization.example if task.normalization else None
     if not example:
         return []
-    tables, label = example["tables"], metric_label(result, task["metric"])
+    tables, label = example.tables, metric_label(result, task.metric)
     return [
         Chart(
-            f"{stage}-normalizing-{task['task']}",
-            row_figures.table_boxes(tables[:_MOST_ROWS_IN_A_FIGURE], stage, label),
-            f"{example['label']} {stage} normalising",
+            f"{stage}-normalizing-{task.task}",
+            row_figures.table_boxes(tables[:_FIGURE_ROWS], stage, label),
+            f"{example.label} {stage} normalising",
             _cut_short(tables),
         )
         for stage in ("before", "after")
     ]
 
 
-def _diagram(task: Json) -> list[Chart]:
-    ranks = task["ranks"]
-    if ranks["test"] is None or len(ranks["entrants"]) > _MOST_ROWS_IN_A_FIGURE:
+def _diagram(task: TaskSummary) -> list[Chart]:
+    ranks = task.ranks
+    if ranks.test is None or len(ranks.entrants) > _FIGURE_ROWS:
         return []
-    return [
-        Chart(f"ranks-{task['task']}", row_figures.critical_difference_diagram(ranks), _title(task["task"]))
-    ]
+    return [Chart(f"ranks-{task.task}", row_figures.critical_difference_diagram(ranks), _title(task.task))]
 
 
-def _focus_charts(result: Json) -> dict[str, list[Chart]]:
+def _focus_charts(result: Study) -> dict[str, list[Chart]]:
     charts: dict[str, list[Chart]] = {"subgroups": [], "traits": [], "delta": []}
-    focus = result["focus"]
-    if not focus or not focus["points"]:
+    focus = result.focus
+    if not focus or not focus.metric:
         return charts
     for number, metric in enumerate(grids.subgroup_metrics(result), 1):
         label = metric_label(result, metric)
-        svg = row_figures.subgroup_boxes(where(focus["subgroups"], metric=metric), label)
+        svg = row_figures.subgroup_boxes(where(focus.subgroups, metric=metric), label)
         charts["subgroups"].append(Chart(f"subgroups-{number}", svg, label))
-    points, label = focus["points"], metric_label(result, focus["metric"])
+    points, label = focus.points, metric_label(result, focus.metric)
     for trait in point_figures.TRAIT_AXES:
-        if charts["subgroups"] and any(point[trait] is not None for point in points):
+        if charts["subgroups"] and any(getattr(point, trait) is not None for point in points):
             charts["traits"].append(
                 Chart(f"against-{trait}", point_figures.trait_scatter(points, trait, label), "")
             )
-    if any(point["delta"] is not None for point in points):
-        svg = point_figures.delta_scatter(points, focus["cases"], label)
-        charts["delta"].append(Chart("against-delta", svg, f"{focus['black']} − {focus['glass']}"))
+    if any(point.delta is not None for point in points):
+        svg = point_figures.delta_scatter(points, focus.cases, label)
+        charts["delta"].append(Chart("against-delta", svg, f"{focus.black} − {focus.glass}"))
     return charts
 
 
-def _s_curves(curve: Json | None) -> list[Chart]:
+def _s_curves(curve: SCurve | None) -> list[Chart]:
     if curve is None:
         return []
-    views = {"original": curve["points"]} | curve["embeddings"]
+    views = {"original": curve.points} | curve.embeddings
     return [
-        Chart(f"s-curve-{name}", point_figures.s_curve(points, curve["position"], name), name)
+        Chart(f"s-curve-{name}", point_figures.s_curve(points, curve.position, name), name)
         for name, points in views.items()
     ]

@@ -8,23 +8,26 @@ from matplotlib.ticker import LogLocator
 from mpl_toolkits.mplot3d import Axes3D
 
 from glassgap.analysis.study.traits import CUTS
-from glassgap.arrays import Json
 from glassgap.report.figures.base import ACCENT, GLASS, INK, REFERENCE, new_figure, plain, styled, to_svg
 from glassgap.report.wording import compact
+from glassgap.results.summary import (
+    Case,
+    Point,
+)
 
 TRAIT_AXES = {"n": "Rows, n", "p": "Columns, p", "p_over_n": "p/n", "majority": "Majority-class share"}
 
 
-def _scatter_tables(axes: Axes, points: list[Json], trait: str, label: str) -> None:
-    known = [point for point in points if point[trait] is not None]
-    x, y = [point[trait] for point in known], [point["difference"] for point in known]
+def _scatter_tables(axes: Axes, points: list[Point], trait: str, label: str) -> None:
+    known = [point for point in points if getattr(point, trait) is not None]
+    x, y = [getattr(point, trait) for point in known], [point.difference for point in known]
     axes.plot(x, y, "o", color=GLASS, alpha=0.5 if len(known) > 50 else 0.85, markeredgewidth=0, markersize=4)
     axes.axhline(0, color=INK, linewidth=0.7)
     axes.set_ylabel(f"Difference in {plain(label, 20)}")
 
 
 @styled
-def trait_scatter(points: list[Json], trait: str, label: str) -> Markup:
+def trait_scatter(points: list[Point], trait: str, label: str) -> Markup:
     figure, axes = new_figure(2.6, 2.2)
     _scatter_tables(axes, points, trait, label)
     for cut in CUTS[trait]:
@@ -38,22 +41,15 @@ def trait_scatter(points: list[Json], trait: str, label: str) -> Markup:
 
 
 @styled
-def delta_scatter(points: list[Json], cases: list[Json], label: str) -> Markup:
+def delta_scatter(points: list[Point], cases: list[Case], label: str) -> Markup:
     figure, axes = new_figure(3.6, 3.0)
     _scatter_tables(axes, points, "delta", label)
     for case in cases:
-        if case["dataset"] is not None:
-            at = (case["delta"], case["difference"])
+        if case.delta is not None and case.difference is not None:
+            at = (case.delta, case.difference)
             axes.plot(*at, "o", markersize=9, markerfacecolor="none", color=ACCENT, markeredgewidth=1.3)
-            axes.annotate(
-                str(case["case"]),
-                at,
-                (-8, 6),
-                textcoords="offset points",
-                color=ACCENT,
-                weight="bold",
-                ha="center",
-            )
+            style: dict[str, Any] = {"color": ACCENT, "weight": "bold", "ha": "center"}
+            axes.annotate(str(case.case), at, (-8, 6), textcoords="offset points", **style)
     axes.margins(0.09)
     axes.set_xlabel("Difference in partial dependence, delta")
     return to_svg(figure, f"Difference in {label} against delta, with the extreme cases ringed")

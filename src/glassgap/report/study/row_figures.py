@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -11,7 +13,6 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from glassgap.arrays import Json
 from glassgap.report.figures.base import (
     ACCENT,
     INK,
@@ -27,6 +28,15 @@ from glassgap.report.figures.base import (
 from glassgap.report.study.grids import entrant, subgroup_name
 from glassgap.report.study.sides import OUTCOMES
 from glassgap.report.wording import number
+from glassgap.results.standings import Verdict
+from glassgap.results.study import StudiedTable
+from glassgap.results.summary import (
+    Box,
+    NormalizedMean,
+    Ranks,
+    Subgroup,
+    TableBoxes,
+)
 
 # Dittgen's colours, made to differ in lightness and hatching too.
 _BARS: dict[str, dict[str, Any]] = {
@@ -47,7 +57,7 @@ def _rows(labels: Sequence[str], axis: str, extra: float = 0.55, limit: int = 24
     axes.set_yticks(range(len(labels)), [plain(label, limit) for label in labels], fontsize=8)
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0, labelcolor=INK)
-    axes.spines["left"].set_visible(False)
+    axes.spines.left.set_visible(False)
     axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
     axes.grid(axis="x")
     # Right-aligned, since long row labels leave too little room to centre it.
@@ -55,37 +65,37 @@ def _rows(labels: Sequence[str], axis: str, extra: float = 0.55, limit: int = 24
     return figure, axes
 
 
-def _bar_kind(row: Json) -> str:
-    if row["side"] == "black":
+def _bar_kind(row: NormalizedMean) -> str:
+    if row.side == "black":
         return "black box"
-    return "white box, raw" if row["extractor"] == "none" else "with its best extractor"
+    return "white box, raw" if row.extractor == "none" else "with its best extractor"
 
 
-def best_of_each(normalized: list[Json]) -> list[Json]:
+def best_of_each(normalized: list[NormalizedMean]) -> list[NormalizedMean]:
     """Each black box, and each white box raw and with its best extractor, best first.
 
     The best extractor is sought among those scored on the most tables: one that was dropped from the
     hard tables would otherwise win.
     """
-    chosen: dict[tuple[str, str], Json] = {}
-    for row in sorted(normalized, key=lambda row: (-row["datasets"], -row["mean"])):
-        chosen.setdefault((row["model"], _bar_kind(row)), row)
-    return sorted(chosen.values(), key=lambda row: -row["mean"])
+    chosen: dict[tuple[str, str], NormalizedMean] = {}
+    for row in sorted(normalized, key=lambda row: (-row.datasets, -row.mean)):
+        chosen.setdefault((row.model, _bar_kind(row)), row)
+    return sorted(chosen.values(), key=lambda row: -row.mean)
 
 
 @styled
-def ranked_bars(rows: list[Json], label: str) -> Markup:
-    most = max(row["datasets"] for row in rows)
-    names = [entrant(row) + ("" if row["datasets"] == most else f" ({row['datasets']})") for row in rows]
+def ranked_bars(rows: list[NormalizedMean], label: str) -> Markup:
+    most = max(row.datasets for row in rows)
+    names = [entrant(row) + ("" if row.datasets == most else f" ({row.datasets})") for row in rows]
     figure, axes = _rows(names, f"Normalised {label}", extra=1.15, limit=32)
     for place, row in enumerate(rows):
-        axes.barh(place, row["mean"], height=0.78, edgecolor="white", linewidth=0, **_BARS[_bar_kind(row)])
-        if row["low"] is not None:
+        axes.barh(place, row.mean, height=0.78, edgecolor="white", linewidth=0, **_BARS[_bar_kind(row)])
+        if row.low is not None and row.high is not None:
             # A white edge keeps the interval visible inside a dark bar.
-            axes.hlines(place, row["low"], row["high"], color="white", linewidth=2.2)
-            axes.plot([row["low"], row["high"]], [place] * 2, "|-", color=INK, linewidth=1, markersize=4)
+            axes.hlines(place, row.low, row.high, color="white", linewidth=2.2)
+            axes.plot([row.low, row.high], [place] * 2, "|-", color=INK, linewidth=1, markersize=4)
         beside = axes.get_yaxis_transform()
-        axes.text(1.02, place, number(row["mean"], 2), transform=beside, va="center", fontsize=8, color=MUTED)
+        axes.text(1.02, place, number(row.mean, 2), transform=beside, va="center", fontsize=8, color=MUTED)
     kinds = {_bar_kind(row) for row in rows}
     patches = [
         Patch(label=k, edgecolor="white", linewidth=0, **style) for k, style in _BARS.items() if k in kinds
@@ -94,66 +104,67 @@ def ranked_bars(rows: list[Json], label: str) -> Markup:
     return to_svg(figure, f"Mean normalised {label} of each model, best first, with 95% intervals")
 
 
-def _draw_boxes(axes: Axes, boxes: list[Json], fills: Sequence[str], extremes: bool) -> None:
-    places = range(len(boxes))
-    part = {name: [box[name] for box in boxes] for name in boxes[0]}
-    axes.hlines(places, part["whisker_low"], part["whisker_high"], color=MUTED, linewidth=0.8)
-    widths = [box["q3"] - box["q1"] for box in boxes]
-    axes.barh(places, widths, 0.62, left=part["q1"], color=fills, edgecolor=MUTED, linewidth=0.6, zorder=3)
-    axes.plot(part["median"], places, "|", color=INK, markersize=7, markeredgewidth=1.5, zorder=4)
-    if extremes:
-        for end, whisker in (("min", "whisker_low"), ("max", "whisker_high")):
-            far = [place for place in places if part[end][place] != part[whisker][place]]
-            axes.plot([part[end][place] for place in far], far, ".", color=MUTED, markersize=3)
+def _draw_boxes(axes: Axes, boxes: list[Box], fills: Sequence[str], extremes: bool) -> None:
+    part = pd.DataFrame(map(dict, boxes))
+    axes.hlines(part.index, part.whisker_low, part.whisker_high, color=MUTED, linewidth=0.8)
+    widths = part.q3 - part.q1
+    axes.barh(part.index, widths, 0.62, left=part.q1, color=fills, edgecolor=MUTED, linewidth=0.6, zorder=3)
+    axes.plot(part["median"], part.index, "|", color=INK, markersize=7, markeredgewidth=1.5, zorder=4)
+    for end, whisker in (("min", "whisker_low"), ("max", "whisker_high")) if extremes else ():
+        far = part[part[end] != part[whisker]]
+        axes.plot(far[end], far.index, ".", color=MUTED, markersize=3)
     axes.use_sticky_edges = False
 
 
 @styled
-def table_boxes(tables: list[Json], stage: str, label: str) -> Markup:
+def table_boxes(tables: list[TableBoxes], stage: str, label: str) -> Markup:
     """One model's fold scores on each table, `before` or `after` normalising."""
     axis = label if stage == "before" else f"Normalised {label}"
-    figure, axes = _rows([table["dataset"] for table in tables], axis)
-    _draw_boxes(axes, [table[stage] for table in tables], ["#dbe7f0"] * len(tables), extremes=True)
+    figure, axes = _rows([table.dataset for table in tables], axis)
+    _draw_boxes(axes, [getattr(table, stage) for table in tables], ["#dbe7f0"] * len(tables), extremes=True)
     return to_svg(figure, f"Box plots of {label} on each table {stage} normalising")
 
 
 @styled
-def subgroup_boxes(rows: list[Json], label: str) -> Markup:
-    names = [f"{subgroup_name(row).replace(' share', '')} ({row['datasets']})" for row in rows]
+def subgroup_boxes(rows: list[Subgroup], label: str) -> Markup:
+    names = [f"{subgroup_name(row).replace(' share', '')} ({row.datasets})" for row in rows]
     figure, axes = _rows(names, f"Difference in {label}")
-    fills = [RULE if row["part"] == "below" else "white" for row in rows]
-    _draw_boxes(axes, [row["box"] for row in rows], fills, extremes=False)
+    fills = [RULE if row.part == "below" else "white" for row in rows]
+    _draw_boxes(axes, [row.box for row in rows], fills, extremes=False)
     axes.axvline(0, color=INK, linewidth=0.7)
     for place in range(1, len(rows)):
-        if rows[place]["trait"] != rows[place - 1]["trait"]:
+        if rows[place].trait != rows[place - 1].trait:
             axes.axhline(place - 0.5, **REFERENCE)
     return to_svg(figure, f"Box plots of the difference in {label} by subgroup of tables")
 
 
 @styled
-def forest_plot(tables: list[Json], labels: dict[str, str], provisional: bool) -> Markup:
+def forest_plot(
+    tables: list[tuple[StudiedTable, Verdict]], labels: dict[str, str], provisional: bool
+) -> Markup:
     """The tables of each task stand under a heading that names its metric."""
-    rows: list[Json | None] = []
+    rows: list[Verdict | None] = []
     names = []
-    for (task, metric), group in groupby(tables, lambda table: (table["task"], table["metric"])):
-        own = list(group)
-        rows += [None, *own]
-        names += [f"{task.capitalize()}: {labels[metric]}", *(table["name"] for table in own)]
+    for (task, metric), group in groupby(tables, lambda pair: (str(pair[0].task), pair[0].metric)):
+        own, verdicts = zip(*group, strict=True)
+        rows += [None, *verdicts]
+        names += [f"{task.capitalize()}: {labels[metric]}", *(table.name for table in own)]
     ticks = [name if row else "" for name, row in zip(names, rows, strict=True)]
     figure, axes = _rows(ticks, "Gap: positive favours the black box", extra=1.25 if provisional else 1.05)
     margin: dict[str, Any] = {"color": ACCENT, "linewidth": 0.9, "linestyle": (0, (3, 2))}
-    for place, table in enumerate(rows):
-        if table is None:
+    for place, verdict in enumerate(rows):
+        if verdict is None:
             axes.axhspan(place - 0.45, place + 0.45, color=WASH, linewidth=0, zorder=2)
             at = axes.get_yaxis_transform()
             axes.text(0.02, place, names[place], transform=at, va="center", fontsize=7.5, in_layout=False)
             continue
-        verdict = table["verdict"]
-        style = _VERDICTS[verdict["outcome"]]
-        axes.vlines(verdict["margin"], place - 0.5, place + 0.5, **margin)
-        if verdict["low"] is not None:
-            axes.hlines(place, verdict["low"], verdict["high"], color=style["color"], linewidth=1.1)
-        axes.plot(verdict["gap"], place, markersize=4.5, **style)
+        style = _VERDICTS[verdict.outcome]
+        gap, low, high, limit = np.array(
+            [verdict.gap, verdict.low, verdict.high, verdict.margin], dtype=float
+        )
+        axes.vlines(limit, place - 0.5, place + 0.5, **margin)
+        axes.hlines(place, low, high, color=style["color"], linewidth=1.1)
+        axes.plot(gap, place, markersize=4.5, **style)
     axes.axvline(0, **REFERENCE)
     keys = [
         Line2D([], [], linestyle="none", label=OUTCOMES[name], **style) for name, style in _VERDICTS.items()
@@ -168,37 +179,29 @@ def forest_plot(tables: list[Json], labels: dict[str, str], provisional: bool) -
 
 
 @styled
-def critical_difference_diagram(ranks: Json) -> Markup:
+def critical_difference_diagram(ranks: Ranks) -> Markup:
     """Each model hangs from its mean rank, and a thick bar joins models that the test cannot tell apart."""
-    entrants, groups = ranks["entrants"], ranks["groups"]
-    values = [row["mean_rank"] for row in entrants]
-    names = [f"{plain(entrant(row), 22)} ({number(row['mean_rank'], 1)})" for row in entrants]
+    entrants, groups, difference = ranks.entrants, ranks.groups, ranks.critical_difference
+    assert difference
+    values = [row.mean_rank for row in entrants]
+    names = [f"{plain(entrant(row), 22)} ({number(row.mean_rank, 1)})" for row in entrants]
     figure, axes = _rows(names, "", extra=0.95 + 0.08 * len(groups), limit=32)
     top = -1 - 0.5 * len(groups)
     for place, row in enumerate(entrants):
         axes.plot([1, values[place], values[place]], [place, place, top], color=RULE, linewidth=0.7)
-        axes.plot(
-            values[place],
-            place,
-            **_VERDICTS["black_box_better" if row["side"] == "black" else "glass_box_enough"],
-        )
+        style = _VERDICTS["black_box_better" if row.side == "black" else "glass_box_enough"]
+        axes.plot(values[place], place, **style)
     for level, (first, last) in enumerate(groups, 1):
         axes.plot(
             [values[first], values[last]], [top + 0.5 * level] * 2, color=INK, linewidth=2.4, clip_on=False
         )
-    ruler, foot = [1, 1 + ranks["critical_difference"]], len(entrants) + 1.2
+    ruler, foot = [1, 1 + difference], len(entrants) + 1.2
     axes.plot(ruler, [foot, foot], color=ACCENT, marker="|", markersize=6, clip_on=False)
-    axes.text(
-        1,
-        foot - 0.5,
-        f"critical difference {number(ranks['critical_difference'], 2)}",
-        color=ACCENT,
-        fontsize=8,
-    )
+    axes.text(1, foot - 0.5, f"critical difference {number(difference, 2)}", color=ACCENT, fontsize=8)
     axes.set(xlim=(0.9, max(len(entrants), ruler[1]) + 0.1), ylim=(foot + 0.5, top))
     axes.grid(False)
-    axes.spines["top"].set_visible(True)
-    axes.spines["bottom"].set_visible(False)
+    axes.spines.top.set_visible(True)
+    axes.spines.bottom.set_visible(False)
     axes.set_xticks(range(1, len(entrants) + 1, -(-len(entrants) // 7)))
     axes.xaxis.tick_top()
     axes.xaxis.set_label_position("top")

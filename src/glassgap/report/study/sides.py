@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 from glassgap.analysis.study.sides import SIDES
-from glassgap.arrays import Json
-from glassgap.report.study.grids import Grid, estimate, metric_label, where, won
+from glassgap.report.grid import Grid
+from glassgap.report.study.grids import estimate, metric_label, where, won
 from glassgap.report.wording import count, interval, number, percent, signed
+from glassgap.results.standings import Verdict
+from glassgap.results.study import StudiedTable, Study
 from glassgap.tables.wording import listed
 
 OUTCOMES = {
@@ -16,84 +18,75 @@ OUTCOMES = {
 _SELECTIONS = {"nested": "nested", "hindsight": "in hindsight"}
 
 
-def _metric_note(result: Json) -> tuple[str]:
-    metrics = [f"{metric_label(result, task['metric'])} for {task['task']}" for task in result["tasks"]]
+def _metric_note(result: Study) -> tuple[str]:
+    metrics = [f"{metric_label(result, task.metric)} for {task.task}" for task in result.tasks]
     return (f"Scores are {listed(metrics)}.",)
 
 
-def side_grid(result: Json) -> Grid:
-    sides = [side for side in SIDES if where(result["sides"], side=side)]
+def side_grid(result: Study) -> Grid:
+    sides = [side for side in SIDES if where(result.sides, side=side)]
     rows = []
-    for task in result["tasks"]:
+    for task in result.tasks:
         for selection, words in _SELECTIONS.items():
-            if found := where(result["sides"], task=task["task"], selection=selection):
-                means = {row["side"]: row["mean"] for row in found}
+            if found := where(result.sides, task=task.task, selection=selection):
+                means = {row.side: row.mean for row in found}
                 cells = [number(means.get(side)) for side in sides]
-                rows.append([task["task"], words, *cells, count(found[0]["datasets"])])
-    headings = [
-        "Task",
-        "Champions",
-        *(f">{side.capitalize()}" for side in sides),
-        ">Tables",
-    ]
+                rows.append([task.task, words, *cells, count(found[0].datasets)])
+    headings = ["Task", "Champions", *(f">{side.capitalize()}" for side in sides), ">Tables"]
     return Grid("Mean score of each side", headings, rows, _metric_note(result) if rows else ())
 
 
-def contrast_grid(result: Json, **wanted: str) -> Grid:
+def contrast_grid(result: Study, **wanted: str) -> Grid:
     rows = [
         [
-            row["task"],
-            f"{row['side']} over {row['over']}",
-            _SELECTIONS[row["selection"]],
+            row.task,
+            f"{row.side} over {row.over}",
+            _SELECTIONS[row.selection],
             *estimate(row),
             won(row),
         ]
-        for row in where(result["contrasts"], **wanted)
+        for row in where(result.contrasts, **wanted)
     ]
     headings = ["Task", "Gain of", "Champions", ">Mean", ">95% (BCa)", ">Gains on"]
     return Grid("Gain of one side over another", headings, rows, _metric_note(result) if rows else ())
 
 
-def judged_tables(result: Json) -> list[Json]:
+def verdicts(result: Study) -> list[tuple[StudiedTable, Verdict]]:
     """The tables that have a verdict, with the largest gap first."""
-    tables = [
-        table for table in result["tables"] if table.get("verdict") and table["verdict"]["gap"] is not None
-    ]
-    return sorted(tables, key=lambda table: (table["task"], -table["verdict"]["gap"]))
+    judged = [(t, t.verdict) for t in result.tables if t.verdict and t.verdict.gap is not None]
+    return sorted(judged, key=lambda pair: (pair[0].task, -(pair[1].gap or 0)))
 
 
-def is_provisional(result: Json) -> bool:
-    """The first release's verdicts have no such key, though its `quick` was no firmer."""
-    return any(
-        table["verdict"].get("provisional", result["protocol"]["preset"] == "quick")
-        for table in judged_tables(result)
-    )
+def is_provisional(result: Study) -> bool:
+    """The first release's verdicts have no such label, though its `quick` was no firmer."""
+    quick = result.protocol is not None and result.protocol.preset == "quick"
+    return any(verdict.provisional or quick for _, verdict in verdicts(result))
 
 
-def gap_grid(result: Json) -> Grid:
+def gap_grid(result: Study) -> Grid:
     rows = [
         [
-            table["name"],
-            metric_label(result, table["metric"]),
-            signed(table["verdict"]["gap"]),
-            interval(table["verdict"]["low"], table["verdict"]["high"]),
-            OUTCOMES[table["verdict"]["outcome"]],
+            table.name,
+            metric_label(result, table.metric),
+            signed(verdict.gap),
+            interval(verdict.low, verdict.high),
+            OUTCOMES[verdict.outcome],
         ]
-        for table in judged_tables(result)
+        for table, verdict in verdicts(result)
     ]
-    verdict = "Provisional verdict" if is_provisional(result) else "Verdict"
-    return Grid("Gap on each table", ["Table", "Metric", ">Gap", ">95% interval", verdict], rows)
+    heading = "Provisional verdict" if is_provisional(result) else "Verdict"
+    return Grid("Gap on each table", ["Table", "Metric", ">Gap", ">95% interval", heading], rows)
 
 
-def table_side_grid(result: Json) -> Grid:
-    tables = [table for table in result["tables"] if table.get("sides")]
-    sides = [side for side in SIDES if any(side in table["sides"] for table in tables)]
+def table_side_grid(result: Study) -> Grid:
+    tables = [table for table in result.tables if table.sides]
+    sides = [side for side in SIDES if any(side in table.sides for table in tables)]
     rows = [
         [
-            table["name"],
-            metric_label(result, table["metric"]),
-            *(number(table["sides"].get(side)) for side in sides),
-            percent((table.get("closed") or {}).get("share")),
+            table.name,
+            metric_label(result, table.metric),
+            *(number(table.sides.get(side)) for side in sides),
+            percent(table.closed.share if table.closed else None),
         ]
         for table in tables
     ]

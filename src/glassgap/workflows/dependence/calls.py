@@ -1,110 +1,40 @@
-"""The fits behind partial dependence. `fold_predictions`, `fold_importance` and `trace` run on workers."""
+"""The stored work behind curves and slices. A function's name and its arguments' names are in its key."""
 
-import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
-from sklearn.exceptions import ConvergenceWarning
 
 from glassgap.analysis.dependence.curves import Predictor
-from glassgap.analysis.dependence.forest import Forest, is_forest, out_of_bag_importance
-from glassgap.analysis.dependence.importance import loss_name, permutation_importance
-from glassgap.analysis.dependence.summary import Budget, Importance, summarize_dependence
-from glassgap.arrays import Floats, Ints, Json
-from glassgap.catalog.black import BOOSTED_TREES
-from glassgap.catalog.model import Model, Shape
+from glassgap.analysis.dependence.fits import ChosenModel, Permuting, fit_each, fold_importance, true_model
+from glassgap.analysis.dependence.importance import Importance
+from glassgap.analysis.dependence.summary import Budget, summarize_dependence
+from glassgap.analysis.dependence.untuned import is_papers_forest, untuned
+from glassgap.analysis.slices.confirm import find_slices, independent_units, scored_rows
+from glassgap.arrays import Floats, Json
 from glassgap.catalog.shaped import READABLE
-from glassgap.catalog.spaces import Params
-from glassgap.engines.fitting import Fitted, fit_model
 from glassgap.formula.formula import Formula
-from glassgap.protocol.candidates import Pair
 from glassgap.protocol.identity import rng_for, seed_for
-from glassgap.protocol.settings import FitSettings
+from glassgap.protocol.other_options import DependenceOptions
+from glassgap.protocol.presets import HOLDOUT
 from glassgap.protocol.splits import Design, Split
-from glassgap.report.wording import plural
-from glassgap.tables.builtin import true_probability
+from glassgap.protocol.usual import usual_model
+from glassgap.report.dependence import notes
+from glassgap.results.dependence import Differences
 from glassgap.tables.dataset import Dataset
 
-IMPORTANCE_ROWS = 3000
-_FEWEST_IMPORTANCE_ROWS = 200
-_MOST_PERMUTATIONS = 5
-
-
-@dataclass(frozen=True)
-class Setup:
-    """A model whose settings are already chosen."""
-
-    model: Model
-    params: Params
-    settings: FitSettings
-    most_rows: int | None = None
-
-    def seconds(self, shape: Shape) -> float:
-        limits = (shape.rows, self.most_rows, self.settings.row_limit(Pair(self.model)))
-        return self.model.seconds(replace(shape, rows=min(filter(None, limits))))
-
-    def fit(self, dataset: Dataset, rows: Ints, name: str) -> tuple[Fitted, str | None]:
-        """The fitted model and, if it did not converge, why."""
-        rng = rng_for(self.settings.seed, "refit", name)
-        rows = rows[Design.of(dataset, False).take(rows).sample(self.most_rows, rng)]
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", ConvergenceWarning)
-            fitted = fit_model(dataset, rows, self.model, self.params, self.settings, name)
-        trouble = [str(found.message) for found in caught if issubclass(found.category, ConvergenceWarning)]
-        return fitted, trouble[-1].strip().splitlines()[0].rstrip(".:") if trouble else None
-
-
-@dataclass(frozen=True)
-class Permuting:
-    """How many of each fold's test rows are permuted, and how often."""
-
-    rows: int
-    times: int
-
-    @classmethod
-    def within(cls, predictions: int, columns: int, splits: Sequence[Split]) -> "Permuting":
-        wanted = int(np.clip(predictions // columns, _FEWEST_IMPORTANCE_ROWS, IMPORTANCE_ROWS))
-        tested = sum(len(split.test) for split in splits)
-        return cls(-(-wanted // len(splits)), int(np.clip(wanted // tested, 1, _MOST_PERMUTATIONS)))
-
-
-def fold_predictions(dataset: Dataset, setup: Setup, split: Split, permuting: Permuting | None) -> Json:
-    fitted, trouble = setup.fit(dataset, split.train, split.name)
-    found = {"predictions": fitted.predict(dataset.features.iloc[split.test]), "converged": trouble is None}
-    return found | (_permuted(dataset, fitted, split, permuting) if permuting else {})
-
-
-def fold_importance(dataset: Dataset, setup: Setup, split: Split, permuting: Permuting) -> Json:
-    return _permuted(dataset, setup.fit(dataset, split.train, split.name)[0], split, permuting)
-
-
-def _permuted(dataset: Dataset, fitted: Fitted, split: Split, permuting: Permuting) -> Json:
-    rng = rng_for(fitted.part.settings.seed, "importance", split.name)
-    rows = split.test[Design.of(dataset, False).take(split.test).sample(permuting.rows, rng)]
-    features, y, weights = dataset.features.iloc[rows], dataset.target[rows], dataset.weights(rows)
-    return {
-        "rises": permutation_importance(fitted.predict, features, y, weights, permuting.times, rng),
-        "rows": len(rows),
-    }
+_STUDY_BUDGET = Budget(rows=500, predictions=200_000)
 
 
 def held_out_importance(dataset: Dataset, folds: Sequence[Json], of_folds: int) -> Importance:
+    """From the records of `fold_importance` or `fold_predictions`."""
     rows = [fold["rows"] for fold in folds]
-    which = plural(of_folds, "outer fold")
-    statement = (
-        f"Importance is the rise in the black box's {loss_name(dataset.task)} when a column is permuted, on "
-        f"{sum(rows):,} test rows of {which if len(folds) == of_folds else f'{len(folds)} of the {which}'}. "
-        "Each fold has its own fit, which never saw those rows."
-    )
     rises = np.average([fold["rises"] for fold in folds], axis=0, weights=rows)
-    return Importance(rises, "held_out", statement)
+    return Importance(rises, "held_out", notes.held_out(dataset.task, rows, of_folds))
 
 
 def trace(
     dataset: Dataset,
-    setups: Mapping[str, Setup],
+    setups: Mapping[str, ChosenModel],
     importance: Importance | None,
     budget: Budget,
     formulas: Mapping[str, Json],
@@ -112,61 +42,46 @@ def trace(
     scenario: str | None = None,
     split: Split | None = None,
 ) -> Json:
-    """Fit the models on all rows, or a split's training rows, and compare their curves there.
-
-    A random forest needs no `importance`.
-    """
+    """The models' curves on all rows, or on a split's training rows. A forest needs no `importance`."""
     dataset = dataset.take(split.train) if split else dataset
-    part = split.name if split else "all rows"
-    fits = {role: setup.fit(dataset, np.arange(len(dataset)), part) for role, setup in setups.items()}
-    models = {role: _predictor(fitted) for role, (fitted, _) in fits.items()}
+    fits = fit_each(dataset, setups, split.name if split else "all rows")
+    models = {role: fit.predictor() for role, fit in fits.items()}
     models |= {role: Predictor(READABLE, Formula.from_json(f).predict) for role, f in formulas.items()}
     if scenario:
-        models["truth"] = Predictor(scenario, lambda frame: _truth(scenario, dataset.classes[1], frame))
+        models["truth"] = true_model(scenario, dataset.classes[1])
     seed = seed_for(setups["black"].settings.seed, "dependence")
-    importance = importance or _out_of_bag(fits["black"][0], seed)
-    summary = summarize_dependence(dataset, models, importance, budget, seed, whole_numbers)
-    summary["converged"] = {}
-    for role, (fitted, trouble) in fits.items():
-        name, rows = models[role].name, len(fitted.part.rows)
-        grows_trees = is_forest(fitted.estimator) or name in ("tree", BOOSTED_TREES)
-        summary["converged"][role] = None if grows_trees else trouble is None
-        if rows < len(dataset):
-            summary["notes"].append(f"For this analysis, {name} was fitted on at most {rows:,} sampled rows.")
-        if trouble:
-            summary["warnings"].append(f"{name} did not converge, so its curves may be unstable ({trouble}).")
-    return summary
+    if importance is None:
+        importance = Importance(
+            fits["black"].out_of_bag_rises(seed), "out_of_bag", notes.out_of_bag(dataset.task)
+        )
+    found = summarize_dependence(dataset, models, importance, budget, seed, whole_numbers)
+    found = found.replace(converged={role: fit.converged for role, fit in fits.items()})
+    return notes.with_notes(found, importance, fits.values()).to_json()
 
 
-def _truth(scenario: str, positive: str, frame: pd.DataFrame) -> Floats:
-    probability = true_probability(scenario, frame["x1"].to_numpy(), frame["x2"].to_numpy())
-    return probability if positive == "1" else 1 - probability
+def table_case(dataset: Dataset, seed: int, whole_numbers: bool) -> Json:
+    """The curves of a study's table, from the first of the usual models on each side that takes its task."""
+    rng, task = rng_for(seed, "sample"), dataset.task
+    sample = dataset.take(Design.of(dataset, False).sample(DependenceOptions.max_rows, rng))
+    setups = {
+        "black": untuned(usual_model("black", task), seed),
+        "glass": untuned(usual_model("plain", task), seed),
+    }
+    importance = None
+    if not is_papers_forest(setups["black"].model, task):
+        split = Split("importances", *Design.of(sample, True).inner(HOLDOUT, rng)[0])
+        permuting = Permuting.within(_STUDY_BUDGET.predictions, sample.features.shape[1], [split])
+        importance = held_out_importance(
+            sample, [fold_importance(sample, setups["black"], split, permuting)], 1
+        )
+    found = trace(sample, setups, importance, _STUDY_BUDGET, {}, whole_numbers)
+    return found | {"notes": notes.sampled(len(sample), len(dataset)) + found["notes"]}
 
 
-def _forest(fitted: Fitted) -> Forest:
-    sources = fitted.part.dataset.features.columns.get_indexer(fitted.encoder.sources)
-    return Forest(fitted.estimator, fitted.transform, sources)
-
-
-def _predictor(fitted: Fitted) -> Predictor:
-    plain = Predictor(fitted.model.name, fitted.predict)
-    if not is_forest(fitted.estimator):
-        return plain
-    forest = replace(_forest(fitted), restore=lambda means: _restored(fitted, means))
-    return replace(plain, forest=forest)
-
-
-def _restored(fitted: Fitted, means: Floats) -> Floats:
-    return fitted.part.restore(fitted.model, means if fitted.part.dataset.classes else means[:, 0])
-
-
-def _out_of_bag(fitted: Fitted, seed: int) -> Importance:
-    part = fitted.part
-    rises = out_of_bag_importance(
-        _forest(fitted), part.frame, part.target(fitted.model, part.rows), part.weights, seed
+def held_out_slices(dataset: Dataset, black: Floats, glass: Floats, seed: int) -> Json:
+    units = independent_units(dataset.by_row, scored_rows(black))
+    weights, seed = dataset.by_row.get("weight"), seed_for(seed, "slices")
+    slices = find_slices(
+        dataset.task, dataset.features, dataset.target, black, glass, weights, units.codes, seed
     )
-    change = "fall in accuracy" if part.dataset.classes else "rise in squared error"
-    statement = (
-        f"Importance is each tree's {change} on its out-of-bag rows when a column is permuted, unscaled."
-    )
-    return Importance(rises, "out_of_bag", statement)
+    return Differences(slices=slices.found, slice_search=notes.slice_search(slices, units)).to_json()

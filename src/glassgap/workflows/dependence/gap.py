@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 
 from glassgap.analysis.dependence.curves import Predictor
-from glassgap.analysis.dependence.importance import loss_name, permutation_importance
+from glassgap.analysis.dependence.importance import Importance, permutation_importance
 from glassgap.analysis.dependence.inputs import Adapter, given_features, given_target, shared_task
-from glassgap.analysis.dependence.summary import Budget, Importance, summarize_dependence
+from glassgap.analysis.dependence.summary import Budget, summarize_dependence
 from glassgap.arrays import Json
 from glassgap.errors import InputError
+from glassgap.report.dependence import notes
+from glassgap.results.dependence import Dependence
 from glassgap.tables.dataset import Dataset
 from glassgap.tasks.registry import task_named
 
@@ -115,49 +117,46 @@ def dependence_gap(
     dataset = Dataset("X", features, target, "y", task_named(task), labels, np.arange(1, len(target) + 1))
     importance = _importance(dataset, models["black"], max_rows, np.random.default_rng(seed))
     summary = summarize_dependence(dataset, models, importance, Budget(max_rows, sys.maxsize), seed)
-    return _as_tables(summary, {str(name): name for name in features.columns}, classes)
+    return _as_tables(
+        notes.with_notes(summary, importance), {str(name): name for name in features.columns}, classes
+    )
 
 
 def _importance(dataset: Dataset, black: Predictor, max_rows: int, rng: np.random.Generator) -> Importance:
-    used, which = dataset, "the"
-    if len(dataset) > max_rows:
-        used = dataset.take(rng.choice(len(dataset), max_rows, replace=False))
-        which = f"a random {max_rows:,} of the"
-    repeats = int(np.clip(_PERMUTED_ROWS // len(used), 1, _MOST_REPEATS))
-    raw = permutation_importance(black.predict, used.features, used.target, None, repeats, rng)
-    statement = (
-        f"Importance is the rise in the black box's {loss_name(used.task)} when a column is permuted, on "
-        f"{which} {len(dataset):,} rows given. If it was trained on them, this overstates the columns that "
-        "it overfits."
+    used = (
+        dataset.take(rng.choice(len(dataset), max_rows, replace=False))
+        if len(dataset) > max_rows
+        else dataset
     )
-    return Importance(raw, "given_rows", statement)
+    repeats = int(np.clip(_PERMUTED_ROWS // len(used), 1, _MOST_REPEATS))
+    raw = permutation_importance(black.predict, used, repeats, rng)
+    return Importance(raw, "given_rows", notes.given_rows(used.task, len(used), len(dataset)))
 
 
-def _as_tables(summary: Json, names: dict[str, Hashable], classes: list[Any]) -> DependenceGap:
-    entries = summary["features"]
-    index = pd.Index([names[entry["name"]] for entry in entries], name="feature")
-    features = pd.DataFrame(entries, index=index, columns=["importance", "delta", "share"], dtype=float)
-    points = []
-    for entry in filter(lambda entry: entry["curves"], entries):
-        curves = entry["curves"]
-        for value, weight, glass, black in zip(
-            entry["grid"], entry["weights"], curves["glass"], curves["black"], strict=True
-        ):
-            point = {"feature": names[entry["name"]], "value": value, "weight": weight}
-            if summary["task"] == "multiclass":
-                by_class = zip(classes, glass, black, strict=True)
-                points += [point | {"class": label, "glass": g, "black": b} for label, g, b in by_class]
-            else:
-                points.append(point | {"glass": glass, "black": black})
-    pairs = [
-        (*(names[name] for name in pair["columns"]), pair["strength"], pair["relative"])
-        for pair in summary["interactions"]
+def _as_tables(summary: Dependence, names: dict[str, Hashable], classes: list[Any]) -> DependenceGap:
+    index = pd.Index([names[entry.name] for entry in summary.features], name="feature")
+    features = pd.DataFrame(map(dict, summary.features), index, ["importance", "delta", "share"], float)
+    points = [
+        {"feature": names[entry.name], "value": value, "weight": weight} | heights
+        for entry in summary.features
+        if entry.curves
+        for place, (value, weight) in enumerate(zip(entry.grid, entry.weights, strict=True))
+        for heights in _heights(entry.curves["glass"][place], entry.curves["black"][place], classes)
     ]
+    pairs = [(*map(names.get, pair.columns), pair.strength, pair.relative) for pair in summary.interactions]
     return DependenceGap(
-        summary["delta"],
-        summary["delta_over_p"],
+        summary.delta,
+        summary.delta_over_p,
         features,
         pd.DataFrame(points),
         pd.DataFrame(pairs, columns=["first", "second", "strength", "relative"]),
-        summary["notes"] + summary["warnings"],
+        summary.notes + summary.warnings,
     )
+
+
+def _heights(glass: Any, black: Any, classes: list[Any]) -> list[Json]:
+    if not isinstance(glass, list):
+        return [{"glass": glass, "black": black}]
+    return [
+        {"class": label, "glass": g, "black": b} for label, g, b in zip(classes, glass, black, strict=True)
+    ]

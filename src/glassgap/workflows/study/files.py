@@ -2,17 +2,17 @@
 
 import csv
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from glassgap.analysis.study.scores import SCORE_COLUMNS, TABLE_COLUMNS, metric_key
-from glassgap.arrays import TASKS
 from glassgap.errors import InputError, did_you_mean
 from glassgap.files import from_text_cell
 from glassgap.tables.wording import counted
+from glassgap.tasks.registry import TASKS
 
 _SIDES = ("plain", "extracted", "shaped", "glass", "black")
 _FAULTS_SHOWN = 10
@@ -87,7 +87,7 @@ def text_cell(row: Row, column: str) -> str:
     return row[column]
 
 
-def choice_cell(row: Row, column: str, allowed: Sequence[str]) -> str:
+def choice_cell(row: Row, column: str, allowed: Collection[str]) -> str:
     if row[column] not in allowed:
         raise RowFault(f"{column} {row[column]!r} is not known. {did_you_mean(row[column], allowed)}")
     return row[column]
@@ -143,7 +143,7 @@ def read_scores(path: Path) -> pd.DataFrame:
     return pd.DataFrame(read_rows(path, SCORE_COLUMNS, parse), columns=SCORE_COLUMNS)
 
 
-def read_tables(path: Path) -> pd.DataFrame:
+def read_tables(path: Path, scored: Collection[str] = ()) -> pd.DataFrame:
     """The tables' traits. Any may be unknown: regression has no majority class, and delta is costly."""
     names = FirstSeen()
     count = ("a whole number, 1 or more", lambda x: x >= 1 and x.is_integer())
@@ -161,4 +161,9 @@ def read_tables(path: Path) -> pd.DataFrame:
             for column, rule in rules.items()
         )
 
-    return pd.DataFrame(read_rows(path, TABLE_COLUMNS[:3], parse), columns=TABLE_COLUMNS)
+    traits = pd.DataFrame(read_rows(path, TABLE_COLUMNS[:3], parse), columns=TABLE_COLUMNS)
+    if scored and not traits["dataset"].isin(scored).any():
+        example = traits["dataset"].min()
+        hint = did_you_mean(example, sorted(scored))
+        raise InputError(f"--tables names none of the datasets in the scores; it has {example!r}. {hint}")
+    return traits

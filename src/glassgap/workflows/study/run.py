@@ -1,7 +1,6 @@
 """From an index of tables to a study: plan each, run them on one pool, analyse and write."""
 
 import os
-from collections import defaultdict
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -12,12 +11,12 @@ from typing import Any
 import pandas as pd
 from rich.console import Console
 
-from glassgap.analysis.comparison import Comparison, compare_models
-from glassgap.analysis.study.scores import SCORE_COLUMNS
+from glassgap.analysis.comparison import compare_models
+from glassgap.analysis.study.scores import SCORE_COLUMNS, scores_hash
+from glassgap.analysis.study.sides import NestedSides
 from glassgap.analysis.study.summary import summarize_scores
+from glassgap.analysis.study.tables import left_out, studied_table, traits_of
 from glassgap.arrays import Json
-from glassgap.catalog.metrics import metric_named
-from glassgap.catalog.registry import MODELS
 from glassgap.errors import GlassgapError, InputError
 from glassgap.execution.running import RunOptions
 from glassgap.options import split_keywords
@@ -25,30 +24,28 @@ from glassgap.protocol.candidates import pairs_of
 from glassgap.protocol.competitors import competitors_of
 from glassgap.protocol.jobs import steps_of
 from glassgap.protocol.options import Options
-from glassgap.protocol.other_options import SummaryOptions
+from glassgap.protocol.other_options import DependenceOptions, SummaryOptions
 from glassgap.protocol.plan import Plan, plan_table
 from glassgap.protocol.presets import PRESETS
+from glassgap.protocol.usual import usual_models
 from glassgap.protocol.work import Call, Records, Step, call
+from glassgap.report.study import remarks
+from glassgap.report.study.notes import with_notes
 from glassgap.report.study.terminal import print_left_out
+from glassgap.results.study import StudiedTable, StudyProtocol
 from glassgap.store.folder import first_release_tables, open_store, stored_result
 from glassgap.tables.wording import listed
-from glassgap.workflows.dependence.run import table_case
+from glassgap.tasks.registry import metric_named
+from glassgap.workflows.dependence.calls import table_case
 from glassgap.workflows.manifest import given, manifest
-from glassgap.workflows.resume import mixed_versions, plan_as_stored
+from glassgap.workflows.resume import margin_notice, mixed_versions, plan_as_stored
 from glassgap.workflows.runner import Runner
+from glassgap.workflows.standings import standings_of
 from glassgap.workflows.study.index import Listing, read_index
-from glassgap.workflows.study.result import (
-    StudyResult,
-    new_result,
-    scores_hash,
-    traits_of,
-    write_study,
-)
-from glassgap.workflows.study.tables import left_out, share_statements, table_entry
+from glassgap.workflows.study.result import StudyResult, new_result, write_study
 
 # What must agree for two commands to share a folder. The tables and the models may differ.
 _PROTOCOL = ("preset", "folds", "repeats", "draws", "max_rows", "max_terms", "seed")
-_MANIFEST = ("seed", "command", "options", "engine", "versions", "created")
 
 
 def study(
@@ -84,37 +81,36 @@ def run_study(index: str, out: Path | None, keywords: Json, command: str | None)
     console, stored = Console(stderr=True), first_release_tables(out)
     with console.status("Reading the tables") if console.is_terminal and not running.quiet else nullcontext():
         plans, absent = _plan_tables(read_index(index), options, choices.metrics, console, stored)
-    _require_one(plans, absent)
-    identity = {name: getattr(options, name) for name in _PROTOCOL} | {
-        "metric": ",".join(choices.metrics) or None
-    }
+    if not plans:
+        raise InputError(_none_scored(absent[0]))
+    asked = ",".join(choices.metrics) or None
+    identity = {name: getattr(options, name) for name in _PROTOCOL} | {"metric": asked}
     with open_store(out, "study", {"protocol": identity}) as store, Runner(store, running) as runner:
         # A table that is listed twice is fitted once.
         distinct = {plan.dataset.fingerprint: plan for plan in plans}.values()
         steps = (step for plan in distinct for step in (*steps_of(plan), Step([_case(plan)])))
         runner.run([plan.dataset for plan in distinct], steps)
 
-        entries, scores, nested_sides = _collect(plans, store)
-        done = [entry for entry in entries if entry["status"] == "done"]
-        _require_one(done, entries + absent)
+        tables, scores, nested, protocol = _collect(plans, store, options)
+        done, traits = [table for table in tables if table.status == "done"], traits_of(tables)
         recorded = tuple(name for name in choices.metrics if name in set(scores["metric"]))
-        summary = summarize_scores(scores, traits_of(done), replace(choices, metrics=recorded), nested_sides)
-        chosen = given(options) | {"metric": identity["metric"]}
+        summary = summarize_scores(scores, traits, replace(choices, metrics=recorded), nested)
+        summary = with_notes(summary, scores, traits, recorded)
+        earlier = {t["name"]: t.get("data_hash") for t in stored_result(out).get("tables", [])} if out else {}
+        on_suite = remarks.on_suite(done, earlier, None if recorded else asked)
+        shown = {case.dataset for case in summary.focus.cases} if summary.focus else set()
         result = new_result(
-            "study",
-            Path(index).name,
-            summary,
+            summary.replace(warnings=[*on_suite, *summary.warnings, *mixed_versions(store)]),
             scores,
-            protocol=_protocol(options, done),
-            tables=entries + absent,
-            case_views=_case_views(summary["focus"], plans, store),
-            warnings=_repeated(done)
-            + _changed(done, out)
-            + _unused(choices, recorded)
-            + summary["warnings"]
-            + mixed_versions(store),
+            source="study",
+            name=Path(index).name,
+            protocol=protocol,
+            tables=tables + absent,
+            case_views={p.dataset.name: store[_case(p).key].values for p in plans if p.dataset.name in shown},
             jobs=runner.jobs,
-            manifest=_manifest(plans, chosen, running, command) | {"scores_hash": scores_hash(scores)},
+            manifest=_manifest(
+                plans, given(options) | {"metric": asked}, running, command, scores_hash(scores)
+            ),
         )
         if out is not None:
             write_study(result, out)
@@ -149,7 +145,7 @@ def _plan_tables(
     metrics: tuple[str, ...],
     console: Console,
     stored: set[str] | None,
-) -> tuple[list[Plan], list[Json]]:
+) -> tuple[list[Plan], list[StudiedTable]]:
     """The plans, and an entry for each table that has none."""
     plans: list[Plan] = []
     absent = []
@@ -160,7 +156,7 @@ def _plan_tables(
             # Several of OpenML's datasets can have one name.
             if any(plan.dataset.name == dataset.name for plan in plans):
                 dataset = replace(dataset, name=f"{dataset.name} ({name})")
-            if options.preset != "couronne" or dataset.task == "binary":
+            if options.preset != "couronne" or len(dataset.classes) == 2:
                 metric = next((metric for metric in metrics if dataset.task.metric(metric)), None)
                 # Only a verdict needs the held-out predictions.
                 nested = PRESETS[options.preset].nested
@@ -169,86 +165,56 @@ def _plan_tables(
                 )
                 plans.append(plan_as_stored(dataset, make_plan, stored, listing.reading, listing.load))
                 continue
-            reason = f"Preset couronne takes binary tables only, and this one is {dataset.task}."
-            absent.append(left_out(dataset.name, "skipped", reason, dataset.task))
+            reason = remarks.not_binary(dataset, options.preset)
+            absent.append(left_out(dataset.name, "skipped", reason, dataset.task.name))
         except GlassgapError as error:
             absent.append(left_out(name, "failed", str(error)))
         print_left_out(absent[-1], console)
     return plans, absent
 
 
-def _require_one(usable: list[Any], entries: list[Json]) -> None:
-    if not usable:
-        raise InputError(
-            f"No table of the study could be scored. {entries[0]['name']}: {entries[0]['reason']}"
-        )
+def _none_scored(first: StudiedTable) -> str:
+    return f"No table of the study could be scored. {first.name}: {first.reason}"
 
 
 def _case(plan: Plan) -> Call:
-    seconds = 5 * MODELS["random_forest"].seconds(plan.shape(min(len(plan.dataset), 10_000)))
+    rows = min(len(plan.dataset), DependenceOptions.max_rows)
+    seconds = 5 * usual_models("black")[0].seconds(plan.shape(rows))
     arguments = {"seed": plan.options.seed, "whole_numbers": not plan.preset.replicates}
     return call(plan.dataset, "delta", table_case, arguments, seconds=seconds)
 
 
-def _collect(plans: list[Plan], records: Records) -> tuple[list[Json], pd.DataFrame, dict[str, Json]]:
-    """Each table's entry, all the scores, and each table's nested sides. One table is in memory at a time."""
-    entries, frames, nested_sides = [], [], {}
+def _collect(
+    plans: list[Plan], records: Records, asked: Options
+) -> tuple[list[StudiedTable], pd.DataFrame, NestedSides, StudyProtocol]:
+    """One table's predictions are in memory at a time."""
+    tables, frames, nested, methods, preset = [], [], {}, {}, plans[0].preset
     for plan in plans:
+        dataset, case = plan.dataset, records[_case(plan).key]
         comparison = compare_models(plan.contest, competitors_of(plan, records))
-        entries.append(table_entry(plan, comparison, records[_case(plan).key]))
-        if entries[-1]["status"] == "done":
-            frames.append(pd.DataFrame(comparison.score_rows(), columns=SCORE_COLUMNS))
-        if plan.preset.nested:
-            nested_sides[plan.dataset.name] = _side_scores(comparison)
-    return entries, pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(), nested_sides
-
-
-def _side_scores(comparison: Comparison) -> Json:
-    metric = comparison.contest.metric.name
-    return {side: {metric: comparison.mean(folds)} for side, folds in comparison.contenders.items()}
-
-
-def _protocol(options: Options, done: list[Json]) -> Json:
-    nested = PRESETS[options.preset].nested
-    about = {"preset": options.preset, "nested": nested, "optimistic": not nested}
-    return about | {"statements": share_statements(done)}
-
-
-def _case_views(focus: Json | None, plans: list[Plan], records: Records) -> Json:
-    shown = {case["dataset"] for case in focus["cases"]} if focus else set()
-    return {
-        plan.dataset.name: records[_case(plan).key].values for plan in plans if plan.dataset.name in shown
-    }
-
-
-def _manifest(plans: list[Plan], options: Json, running: RunOptions, command: str | None) -> Json:
-    each = [manifest(plan, options, running.engine, command).to_json() for plan in plans]
-    spaces = {name: space for own in each for name, space in own["search_spaces"].items()}
-    return {key: each[0][key] for key in _MANIFEST} | {"search_spaces": spaces}
-
-
-def _repeated(done: list[Json]) -> list[str]:
-    names = defaultdict(list)
-    for entry in done:
-        names[entry["data_hash"]].append(entry["name"])
-    return [
-        f"These are one table, which counts {len(same)} times in every figure: {listed(same)}."
-        for same in names.values()
-        if len(same) > 1
-    ]
-
-
-def _changed(done: list[Json], out: Path | None) -> list[str]:
-    before = (
-        {entry["name"]: entry.get("data_hash") for entry in stored_result(out).get("tables", [])}
-        if out
-        else {}
+        standings = standings_of(plan, comparison)
+        table = studied_table(plan, comparison, standings, case.values.get("delta"))
+        if not table.entrants:
+            tables.append(left_out(dataset.name, "failed", remarks.nothing_scored(standings), table.task))
+            continue
+        said = [*margin_notice(comparison, asked), *remarks.on_table(dataset, standings, case)]
+        tables.append(table.replace(remarks=said))
+        frames.append(pd.DataFrame(comparison.score_rows(), columns=SCORE_COLUMNS))
+        nested[dataset.name, table.metric] = table.sides
+        methods[dataset.name] = remarks.method_topics(plan, comparison)
+    if not frames:
+        raise GlassgapError(_none_scored(tables[0]))
+    shared, own = remarks.share_out(methods)
+    tables = [t.replace(remarks=t.remarks + own[t.name]) if t.name in own else t for t in tables]
+    protocol = StudyProtocol(
+        preset=preset.name, nested=preset.nested, optimistic=not preset.nested, statements=shared
     )
-    changed = [entry["name"] for entry in done if before.get(entry["name"]) not in (None, entry["data_hash"])]
-    return [f"Changed since the last run, and so scored afresh: {listed(changed)}."] if changed else []
+    return tables, pd.concat(frames, ignore_index=True), nested, protocol
 
 
-def _unused(choices: SummaryOptions, recorded: tuple[str, ...]) -> list[str]:
-    if recorded or not choices.metrics:
-        return []
-    return [f"--metric {','.join(choices.metrics)} fits none of the tables, so each task kept its default."]
+def _manifest(
+    plans: list[Plan], options: Json, running: RunOptions, command: str | None, digest: str
+) -> Json:
+    each = [manifest(plan, options, running.engine, command) for plan in plans]
+    spaces = {name: space for own in each for name, space in own.search_spaces.items()}
+    return dict(each[0], search_spaces=spaces, scores_hash=digest)

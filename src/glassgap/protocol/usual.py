@@ -1,0 +1,24 @@
+"""The models that stand for a side where the user names none."""
+
+from glassgap.catalog.model import Model, Side
+from glassgap.catalog.registry import MODELS
+from glassgap.errors import InputError
+from glassgap.protocol.presets import PRESETS
+from glassgap.tasks.task import Task
+
+# Outside a preset, only the model whose time grows with the square of the rows is limited.
+UNTUNED_FIT_ROWS = {"kernel_svm": PRESETS["standard"].fit_rows["kernel_svm"]}
+
+
+def usual_models(side: Side) -> list[Model]:
+    """First the one that Couronné et al. ran, then the one that anchors the side."""
+    published = [MODELS[name] for name in PRESETS["couronne"].models]
+    anchors = [model for model in MODELS.values() if model.anchors_side]
+    return [model for model in published + anchors if model.side == side]
+
+
+def usual_model(side: Side, task: Task) -> Model:
+    for model in usual_models(side):
+        if model.takes(task):
+            return model
+    raise InputError(f"No usual {side} model takes {task.description}")
