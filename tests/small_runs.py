@@ -12,6 +12,7 @@ from glassgap.protocol.options import Options
 from glassgap.protocol.plan import plan_table
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.options import Roles
+from glassgap.tasks.registry import task_named
 from glassgap.workflows.standings import standings_of
 
 CLASSES = {"binary": ("no", "yes"), "multiclass": ("a", "b", "c"), "regression": ()}
@@ -41,7 +42,15 @@ def dataset_of(frame, y, task, **by_row):
     roles = Roles(**{role: role for role in by_row if role != "repeats"})
     by_row = {role: np.asarray(values) for role, values in by_row.items()}
     return Dataset(
-        "table", frame, np.asarray(y), "y", task, CLASSES[task], np.arange(len(y)) + 1, roles, by_row
+        "table",
+        frame,
+        np.asarray(y),
+        "y",
+        task_named(task),
+        CLASSES[task],
+        np.arange(len(y)) + 1,
+        roles,
+        by_row,
     )
 
 

@@ -9,6 +9,3 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Json = dict[str, Any]
-Task = str
-
-TASKS: tuple[Task, ...] = ("binary", "multiclass", "regression")

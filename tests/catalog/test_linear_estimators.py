@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC, LinearSVR
 
 from glassgap.catalog.linear_estimators import SVR_TUBE, LinearModel, LinearSVM, UnpenalisedModel
-from glassgap.catalog.model import Training
+from glassgap.learners.training import Training
 from glassgap.tasks.registry import TASKS
 
 ROWS = 300

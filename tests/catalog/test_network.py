@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from glassgap.catalog.model import Training
 from glassgap.catalog.network import Network
+from glassgap.learners.training import Training
 from glassgap.tasks.registry import TASKS
 
 

@@ -13,7 +13,7 @@ from sklearn.svm import SVC, SVR
 from glassgap.arrays import Floats, Ints
 from glassgap.catalog.calibration import Calibration, calibrate
 from glassgap.catalog.linear_estimators import SVR_TUBE
-from glassgap.catalog.model import Training
+from glassgap.learners.training import Training
 
 _CHUNK_ROWS = 500
 

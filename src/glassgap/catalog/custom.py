@@ -20,10 +20,11 @@ from sklearn.utils.validation import has_fit_parameter
 from glassgap.arrays import Floats, Ints
 from glassgap.catalog.black_estimators import calibrate_on_holdout, weighted
 from glassgap.catalog.fingerprint import Describer
-from glassgap.catalog.model import SIDES, Estimator, Model, Side, Training, classes_only, means
+from glassgap.catalog.model import SIDES, Estimator, Model, Side, classes_only, means
 from glassgap.catalog.registry import MODELS
 from glassgap.catalog.spaces import Choice, Params
 from glassgap.errors import InputError, did_you_mean
+from glassgap.learners.training import Training
 from glassgap.tasks.task import Task
 
 _MOST_STARTS = 100

@@ -11,8 +11,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 from glassgap.arrays import Floats
 from glassgap.catalog.calibration import calibrate, two_columns
-from glassgap.catalog.model import Training
 from glassgap.learners.newton import Loss, minimise, shares, with_intercept
+from glassgap.learners.training import Training
 from glassgap.tasks.families import Bernoulli
 
 # In standard deviations of the target.

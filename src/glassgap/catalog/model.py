@@ -1,14 +1,14 @@
-"""What the catalogue knows about a model, and what a model is told about its fit."""
+"""What the catalogue knows about a model."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from glassgap.arrays import Floats, Ints, Json
+from glassgap.arrays import Floats, Json
 from glassgap.catalog.spaces import Params, Space
+from glassgap.learners.training import Training
 from glassgap.tasks.task import Task
 
-Effort = Literal["quick", "full"]
 Side = Literal["plain", "extracted", "shaped", "black"]
 SIDES: tuple[Side, ...] = ("plain", "extracted", "shaped", "black")
 GLASS_SIDES: tuple[Side, ...] = ("plain", "shaped")
@@ -39,31 +39,6 @@ class Shape:
     @property
     def cells(self) -> int:
         return self.rows * self.width
-
-
-@dataclass(frozen=True)
-class Training:
-    """One training part. `classes` names the classes that it holds, and the targets index into it."""
-
-    task: Task
-    classes: tuple[str, ...]
-    rows: int
-    seed: int
-    # Splits of these rows, as positions, that keep to the run's groups and time order.
-    splits: Callable[[int], list[tuple[Ints, Ints]]]
-    numeric: tuple[str, ...] = ()
-    native_categoricals: int = 0
-    monotone: dict[str, int] = field(default_factory=dict)
-    max_terms: int = 30
-    effort: Effort = "full"
-    # Whether an outer fold will ask for the model's details.
-    final: bool = False
-    # The direction that each column of the model's input must hold, or 0. None where all are free.
-    signs: Ints | None = None
-
-    @property
-    def regression(self) -> bool:
-        return not self.task.has_classes
 
 
 def means(task: Task) -> bool:

@@ -14,7 +14,7 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator
 
 from glassgap.arrays import Floats, Ints
-from glassgap.catalog.model import Training
+from glassgap.learners.training import Training
 
 _RATE = 5e-3
 _FEWEST_EPOCHS = 5

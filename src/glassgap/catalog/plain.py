@@ -8,8 +8,9 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from glassgap.catalog.linear_estimators import LinearModel, LinearSVM, TowardsIdentity, UnpenalisedModel
-from glassgap.catalog.model import Estimator, Model, Shape, Training, classes_only, classes_or_any_number
+from glassgap.catalog.model import Estimator, Model, Shape, classes_only, classes_or_any_number
 from glassgap.catalog.spaces import Choice, LogUniform, Params
+from glassgap.learners.training import Training
 
 # As a share of the largest. Below it, columns count as collinear.
 SMALLEST_SINGULAR_VALUE = 1e-6

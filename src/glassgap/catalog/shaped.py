@@ -10,11 +10,12 @@ from sklearn.base import BaseEstimator
 
 from glassgap.arrays import Floats, Json
 from glassgap.catalog.calibration import two_columns
-from glassgap.catalog.model import Estimator, Model, Shape, Training, classes_or_any_number
+from glassgap.catalog.model import Estimator, Model, Shape, classes_or_any_number
 from glassgap.catalog.spaces import Choice, Params
 from glassgap.formula.distil import distil
 from glassgap.formula.formula import Formula
 from glassgap.formula.mars.passes import fit_mars
+from glassgap.learners.training import Training
 
 READABLE = "readable"
 # From here, one split has enough rows to weigh the teacher's members, at under half the cost of three.

@@ -11,9 +11,10 @@ from sklearn.pipeline import make_pipeline
 from glassgap.arrays import Floats, Ints
 from glassgap.catalog.black_estimators import weighted
 from glassgap.catalog.calibration import two_columns
-from glassgap.catalog.model import ROUNDS, Estimator, Model, Training
+from glassgap.catalog.model import ROUNDS, Estimator, Model
 from glassgap.catalog.preprocessing import NativeEncoder, StandardEncoder, split_columns, standard_steps
 from glassgap.catalog.spaces import Params
+from glassgap.learners.training import Training
 from glassgap.protocol.candidates import Candidate, Pair
 from glassgap.protocol.identity import rng_for, seed_for
 from glassgap.protocol.settings import FitSettings
@@ -78,7 +79,7 @@ class Part:
         if not self.scales(model):
             return y
         y = (y - self._spread[0]) / self._spread[1]
-        return np.round(y / model.target_step) * model.target_step if model.target_step else y
+        return np.asarray(np.round(y / model.target_step) * model.target_step) if model.target_step else y
 
     def restore(self, model: Model, raw: np.ndarray) -> Floats:
         """An estimator's output as a prediction: in the target's units, or for all the table's classes."""

@@ -4,11 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from glassgap.catalog.extractors import EXTRACTORS
-from glassgap.catalog.model import SIDES, Effort
+from glassgap.catalog.model import SIDES
 from glassgap.catalog.plain import PLAIN
 from glassgap.catalog.preprocessing import PUBLISHED, USUAL, Recipe
 from glassgap.catalog.registry import MODELS
 from glassgap.catalog.spaces import Params
+from glassgap.learners.training import Effort
 
 HOLDOUT = 1
 # However wide the table, a limit on cells leaves this many rows.

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from glassgap.catalog.model import Effort
 from glassgap.catalog.preprocessing import USUAL, Recipe
+from glassgap.learners.training import Effort
 from glassgap.protocol.candidates import Pair
 
 

@@ -9,9 +9,10 @@ from glassgap.report.figures import readable
 from glassgap.report.html import render
 from glassgap.report.scale import Scale
 from glassgap.report.summary import LABELS, Summary, metric_label
-from glassgap.report.wording import compact, printable, some_names
+from glassgap.report.wording import compact, some_names
 from glassgap.results.compare import CompareResult
 from glassgap.results.standings import ModelRow
+from glassgap.tables.wording import printable
 
 
 def comparison_html(result: CompareResult) -> str:

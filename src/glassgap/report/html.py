@@ -7,6 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from glassgap._version import __version__
 from glassgap.report import wording
+from glassgap.tables.wording import counted
 
 _FILTERS = (
     wording.number,
@@ -14,7 +15,7 @@ _FILTERS = (
     wording.percent,
     wording.count,
     wording.compact,
-    wording.plural,
+    counted,
 )
 
 

@@ -10,10 +10,10 @@ from rich.text import Text
 
 from glassgap.report.dependence.page import dependence_lines
 from glassgap.report.summary import Estimate, Summary, metric_label
-from glassgap.report.wording import interval, number, printable, signed, some_names
+from glassgap.report.wording import interval, number, signed, some_names
 from glassgap.results.compare import CompareResult
 from glassgap.tables.reading import Check
-from glassgap.tables.wording import counted
+from glassgap.tables.wording import counted, printable
 
 _TOP_MODELS = 8
 _MOST_CHECKS = 8

@@ -1,11 +1,9 @@
 """Numbers and names as every page and terminal summary writes them."""
 
 import math
-import unicodedata
 from collections.abc import Sequence
 
 ABSENT = "–"
-_REORDERING = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
 
 def _absent(value: float | None) -> bool:
@@ -48,10 +46,6 @@ def compact(value: float | None, figures: int = 4) -> str:
     return f"{value:z,.{figures}g}".replace("-", "−")
 
 
-def plural(amount: int, noun: str, many: str | None = None) -> str:
-    return f"{amount:,} {noun if amount == 1 else many or noun + 's'}"
-
-
 def model_name(model: str, extractor: str | None = None) -> str:
     return model if extractor in (None, "none") else f"{model} + {extractor}"
 
@@ -59,10 +53,3 @@ def model_name(model: str, extractor: str | None = None) -> str:
 def some_names(names: Sequence[str], most: int = 3) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
-
-
-def printable(text: object) -> str:
-    """One line, without the controls that would drive a terminal, reverse a number or break an SVG."""
-    return "".join(
-        " " if c in _REORDERING or unicodedata.category(c) in ("Cc", "Cs", "Cn") else c for c in str(text)
-    )

@@ -14,14 +14,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from glassgap.arrays import Bools, Floats, Ints
+from glassgap.tables.wording import number_text
 
 SAMPLE_CELLS = 500
 _PLAIN = r"^-?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?$"
-
-
-def number_text(number: float) -> str:
-    """The shortest text for a number. 1 and 1.0 give the same text."""
-    return str(int(number)) if float(number).is_integer() and abs(number) < 1e18 else repr(float(number))
 
 
 def is_number(value: Any) -> bool:

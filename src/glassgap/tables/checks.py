@@ -9,12 +9,11 @@ import pandas as pd
 
 from glassgap.arrays import Floats
 from glassgap.errors import InputError
-from glassgap.tables.cells import number_text
 from glassgap.tables.column import Column
 from glassgap.tables.limits import LARGEST
 from glassgap.tables.reading import Check
 from glassgap.tables.targets import Target
-from glassgap.tables.wording import counted, flag, listed, quoted, rows_where
+from glassgap.tables.wording import counted, flag, listed, number_text, quoted, rows_where
 
 _FEW_ROWS, _FEW_EVENTS, _RARE_CLASS = 200, 50, 10
 _NINES = re.compile(r"-?(9{2,}[678]?(\.9+)?|9[78]|7{3,}|8{3,})|-9")

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from glassgap.arrays import Bools, Floats, Json
 from glassgap.errors import InputError
-from glassgap.tables.cells import Cells, as_floats, holds_numbers, number_text, plain_numbers
-from glassgap.tables.wording import flag
+from glassgap.tables.cells import Cells, as_floats, holds_numbers, plain_numbers
+from glassgap.tables.wording import flag, number_text
 
 ISO = "ISO8601"
 DATE_PARTS = ("year", "month", "day", "weekday", "hour", "minute")

@@ -11,7 +11,6 @@ from glassgap.arrays import Floats, Ints
 from glassgap.tables.cleaning import Cleaning
 from glassgap.tables.options import Roles
 from glassgap.tables.reading import Reading
-from glassgap.tasks.registry import task_named
 from glassgap.tasks.task import Task
 
 
@@ -51,10 +50,6 @@ class Dataset:
     reading: Reading = field(default_factory=Reading)
     # False in a run of the first release, where groups, times and a given split each overrode `repeats`.
     ties_copies: bool = True
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.task, Task):
-            object.__setattr__(self, "task", task_named(self.task))
 
     def __len__(self) -> int:
         return len(self.target)

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from glassgap.arrays import Ints
-from glassgap.tables.cells import number_text
 from glassgap.tables.dataset import Dataset
+from glassgap.tables.wording import number_text
 
 
 def period_of(dataset: Dataset, rows: Ints) -> tuple[str, str] | None:

@@ -1,9 +1,12 @@
-"""Small pieces of the reader's messages."""
+"""Small pieces of messages."""
 
 import shlex
+import unicodedata
 from collections.abc import Iterable
 
 from glassgap.arrays import Bools
+
+_REORDERING = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
@@ -31,3 +34,15 @@ def listed(items: list[str], most: int = 6) -> str:
 def flag(option: str, value: str) -> str:
     """An option as it can be pasted into a shell."""
     return f"--{option} {shlex.quote(value[:200])}"
+
+
+def number_text(number: float) -> str:
+    """The shortest text for a number. 1 and 1.0 give the same text."""
+    return str(int(number)) if float(number).is_integer() and abs(number) < 1e18 else repr(float(number))
+
+
+def printable(text: object) -> str:
+    """One line, without the controls that would drive a terminal, reverse a number or break an SVG."""
+    return "".join(
+        " " if c in _REORDERING or unicodedata.category(c) in ("Cc", "Cs", "Cn") else c for c in str(text)
+    )

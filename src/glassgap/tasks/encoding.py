@@ -9,8 +9,7 @@ import pandas as pd
 
 from glassgap.arrays import Floats, Ints
 from glassgap.errors import InputError
-from glassgap.tables.cells import number_text
-from glassgap.tables.wording import quoted
+from glassgap.tables.wording import number_text, quoted
 
 
 @dataclass(frozen=True, eq=False)

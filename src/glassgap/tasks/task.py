@@ -5,7 +5,7 @@ task looks inside it. A prediction is one value a row, or one column of probabil
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from glassgap.tasks.families import Family
 from glassgap.tasks.metrics import Metric, squared_errors
 
 
-class Task(str):
+class Task:
     """The defaults suit a target that is one number a row."""
 
     name: ClassVar[str]
@@ -37,8 +37,15 @@ class Task(str):
     # Across tables, a fold's score is raised to this, so that one wild fold does not decide a mean.
     score_floor: ClassVar[float] = -np.inf
 
-    def __new__(cls, *_: object) -> Self:
-        return super().__new__(cls, cls.name)
+    def __eq__(self, other: object) -> bool:
+        """A copy that has been to a worker and back is the same task."""
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __repr__(self) -> str:
+        return self.name
 
     def settled(self, column: TargetColumn) -> "Task":
         """The task for this column, where that depends on what the column holds."""

@@ -30,7 +30,6 @@ from glassgap.protocol.work import Record, Step
 from glassgap.report.cautions import caution_text
 from glassgap.report.sentences import incumbent_notes
 from glassgap.report.terminal import print_checks
-from glassgap.report.wording import printable
 from glassgap.results.compare import CompareResult
 from glassgap.results.diagnostics import Diagnostics
 from glassgap.results.manifest import Jobs
@@ -39,6 +38,7 @@ from glassgap.results.table import Table, TableReading
 from glassgap.store.folder import first_release_tables, open_store
 from glassgap.tables.loading import load_dataset
 from glassgap.tables.options import ReadOptions, Roles
+from glassgap.tables.wording import printable
 from glassgap.workflows.explain import explain
 from glassgap.workflows.manifest import given, manifest
 from glassgap.workflows.result import FORMAT, Result

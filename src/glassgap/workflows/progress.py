@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Column
 
-from glassgap.report.wording import printable
+from glassgap.tables.wording import printable
 
 _LOG_SECONDS = 30
 

@@ -8,8 +8,8 @@ from glassgap.report.grid import Grid
 from glassgap.report.study import grids, sides
 from glassgap.report.study.findings import cautions, findings, is_contested
 from glassgap.report.terminal import print_table
-from glassgap.report.wording import printable
 from glassgap.results.study import StudiedTable, Study
+from glassgap.tables.wording import printable
 
 _MOST_ROWS = 12
 

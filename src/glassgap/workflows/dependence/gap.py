@@ -17,7 +17,6 @@ from glassgap.errors import InputError
 from glassgap.report.dependence import notes
 from glassgap.results.dependence import Dependence
 from glassgap.tables.dataset import Dataset
-from glassgap.tasks.registry import task_named
 
 _PERMUTED_ROWS = 5000
 _MOST_REPEATS = 10
@@ -114,7 +113,7 @@ def dependence_gap(
         for role, model in (("black", black_model), ("glass", glass_model))
     }
     labels = tuple(map(str, classes))
-    dataset = Dataset("X", features, target, "y", task_named(task), labels, np.arange(1, len(target) + 1))
+    dataset = Dataset("X", features, target, "y", task, labels, np.arange(1, len(target) + 1))
     importance = _importance(dataset, models["black"], max_rows, np.random.default_rng(seed))
     summary = summarize_dependence(dataset, models, importance, Budget(max_rows, sys.maxsize), seed)
     return _as_tables(

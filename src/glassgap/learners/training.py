@@ -1,0 +1,35 @@
+"""What a model is told about its fit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from glassgap.arrays import Ints
+from glassgap.tasks.task import Task
+
+Effort = Literal["quick", "full"]
+
+
+@dataclass(frozen=True)
+class Training:
+    """One training part. `classes` names the classes that it holds, and the targets index into it."""
+
+    task: Task
+    classes: tuple[str, ...]
+    rows: int
+    seed: int
+    # Splits of these rows, as positions, that keep to the run's groups and time order.
+    splits: Callable[[int], list[tuple[Ints, Ints]]]
+    numeric: tuple[str, ...] = ()
+    native_categoricals: int = 0
+    monotone: dict[str, int] = field(default_factory=dict)
+    max_terms: int = 30
+    effort: Effort = "full"
+    # Whether an outer fold will ask for the model's details.
+    final: bool = False
+    # The direction that each column of the model's input must hold, or 0. None where all are free.
+    signs: Ints | None = None
+
+    @property
+    def regression(self) -> bool:
+        return not self.task.has_classes
