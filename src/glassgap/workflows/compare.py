@@ -28,7 +28,6 @@ from glassgap.protocol.work import Record, Step
 from glassgap.report.cautions import caution_text
 from glassgap.report.sentences import incumbent_notes
 from glassgap.report.terminal import print_checks
-from glassgap.report.wording import printable
 from glassgap.results.compare import CompareResult
 from glassgap.results.diagnostics import Diagnostics
 from glassgap.results.manifest import Jobs
@@ -37,6 +36,7 @@ from glassgap.results.table import Table, TableReading
 from glassgap.store.folder import first_release_tables, open_store
 from glassgap.tables.loading import load_dataset
 from glassgap.tables.options import ReadOptions, Roles
+from glassgap.tables.wording import printable
 from glassgap.workflows.explain import explain
 from glassgap.workflows.linear_champion import linear_champion
 from glassgap.workflows.manifest import given, manifest
@@ -88,7 +88,7 @@ def run_comparison(table: Any, target: Any, out: Path | None, keywords: Json, co
     dataset, contest = plan.dataset, plan.contest
     outsiders = [incumbent_of(contest)] if roles.incumbent else []
     with open_store(out, "compare", {"compared": plan.identity}) as store, Runner(store, running) as runner:
-        print_checks(dataset.reading, Console(stderr=True))
+        print_checks(dataset.reading["checks"], Console(stderr=True))
         final = refit_calls(plan)
         runner.run([dataset], [*steps_of(plan), Step(list(final))])
         comparison = compare_models(contest, competitors_of(plan, store) + outsiders)
