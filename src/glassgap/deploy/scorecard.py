@@ -11,7 +11,7 @@ from glassgap.deploy.options import Scale
 from glassgap.deploy.schema import ModelFile
 from glassgap.errors import InputError
 from glassgap.formula.formula import ColumnRule, Formula
-from glassgap.tables.cells import number_text
+from glassgap.tables.wording import number_text
 
 BASE = "(base points)"
 _CONSTANT_IN_BANDS = ("greater", "at_most", "in", "missing", "equals")

@@ -13,7 +13,7 @@ from glassgap.deploy.sql.dates import unsupported_layouts
 from glassgap.deploy.sql.dialects import DIALECTS, PORTABLE, Dialect
 from glassgap.deploy.sql.scores import Scores
 from glassgap.errors import InputError
-from glassgap.tables.cells import number_text
+from glassgap.tables.wording import number_text
 
 _RAW_USAGE = [
     "Columns may hold typed values or the raw text of a file.",
