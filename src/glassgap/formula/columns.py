@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Floats
+from glassgap.core.types import Floats
 from glassgap.formula.constraints import Code
 from glassgap.formula.rounding import MAX_KNOTS, between_values, round_knots, roundest
 from glassgap.formula.terms import ColumnRule, Factor, FactorKind, knotted_values

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from glassgap.arrays import Floats
+from glassgap.core.types import Floats
 from glassgap.formula.assemble import fit_terms
 from glassgap.formula.glm import by_unit
 from glassgap.formula.search.basis import Problem

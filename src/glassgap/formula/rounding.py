@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from glassgap.arrays import Bools, Floats
+from glassgap.core.types import Bools, Floats
 
 MAX_KNOTS = 60
 

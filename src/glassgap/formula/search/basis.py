@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glassgap.arrays import Floats, Ints
+from glassgap.core.types import Floats, Ints
 from glassgap.formula.columns import Rows
 from glassgap.formula.constraints import UNCONSTRAINED, Constraints
 from glassgap.formula.glm import by_unit, mean_target, weighted_gram

@@ -6,7 +6,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from glassgap.arrays import Floats
+from glassgap.core.types import Floats
 from glassgap.formula.search.basis import Basis, Problem
 from glassgap.formula.search.prices import Prices
 from glassgap.formula.search.scanner import Found, Scanner

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from glassgap.arrays import Bools, Floats, Ints
+from glassgap.core.types import Bools, Floats, Ints
 from glassgap.formula.columns import Column
 
 MAX_INDICATORS = 300

@@ -9,7 +9,7 @@ import xgboost
 from sklearn import config_context
 from sklearn.tree import ExtraTreeRegressor
 
-from glassgap.arrays import Floats
+from glassgap.core.types import Floats
 from glassgap.formula.assemble import fit_terms
 from glassgap.formula.columns import Rows
 from glassgap.formula.constraints import Constraints
