@@ -6,8 +6,8 @@ import pytest
 from scipy.special import expit
 from small_runs import dataset_of, plan_of, run_plan, small_dataset
 
-from glassgap.analysis.cautions import find_cautions, incumbent_faults, unseen_levels
-from glassgap.report.cautions import caution_text
+from glassgap.analysis.verdict.cautions import find_cautions, incumbent_faults, unseen_levels
+from glassgap.report.compare.cautions import caution_text
 from glassgap.tables.loading import load_dataset
 from glassgap.tables.options import Roles
 from glassgap.tables.periods import period_of

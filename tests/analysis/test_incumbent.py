@@ -3,9 +3,9 @@ from scipy.special import expit
 from small_runs import plan_of, run_plan, sections_of, small_dataset
 
 from glassgap import InputError
-from glassgap.analysis.comparison import compare_models
-from glassgap.analysis.incumbent import incumbent_of, incumbent_section
-from glassgap.report.sentences import incumbent_notes
+from glassgap.analysis.verdict.comparison import compare_models
+from glassgap.analysis.verdict.incumbent import incumbent_of, incumbent_section
+from glassgap.report.compare.sentences import incumbent_notes
 
 RISK = small_dataset(rows=300).features["a"].to_numpy()
 

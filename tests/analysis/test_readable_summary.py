@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from glassgap.analysis.readable_advice import advise
-from glassgap.analysis.readable_summary import summarize_readable
+from glassgap.analysis.formula.advice import advise
+from glassgap.analysis.formula.summary import summarize_readable
 from glassgap.formula.formula import ColumnRule, Factor, Formula, Term
-from glassgap.report.readable import advice_in_words
+from glassgap.report.compare.readable import advice_in_words
 
 RULES = {
     "age": ColumnRule("age", "numeric", 18, 70, 40),

@@ -5,11 +5,11 @@ import pytest
 from scipy import stats
 from small_runs import plan_of, run_plan, sections_of, small_dataset
 
-from glassgap.analysis.comparison import Comparison
-from glassgap.analysis.evidence import Evidence, Series
-from glassgap.analysis.verdict import outcome_of, rows_needed
+from glassgap.analysis.verdict.comparison import Comparison
+from glassgap.analysis.verdict.evidence import Evidence, Series
+from glassgap.analysis.verdict.outcomes import outcome_of, rows_needed
 from glassgap.protocol.competitors import Competitor, Fold, competitors_of
-from glassgap.report.sentences import sentence
+from glassgap.report.compare.sentences import sentence
 from glassgap.results.standings import Gap
 
 

@@ -6,7 +6,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC, LinearSVR
 
-from glassgap.catalog.linear_estimators import SVR_TUBE, LinearModel, LinearSVM, UnpenalisedModel
+from glassgap.learners.linear import SVR_TUBE, LinearModel, LinearSVM, UnpenalisedModel
 from glassgap.learners.training import Training
 from glassgap.tasks.registry import TASKS
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from glassgap.catalog.network import Network
+from glassgap.learners.network import Network
 from glassgap.learners.training import Training
 from glassgap.tasks.registry import TASKS
 

@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from glassgap import MarsClassifier
 from glassgap.cli import main
-from glassgap.tables.cleaning import Cleaning
+from glassgap.tables.typing.cleaning import Cleaning
 
 SAMPLE = str(Path(__file__).parents[1] / "deploy" / "samples" / "model_format_1.json")
 CARD = SAMPLE.replace("format_1", "format_2")

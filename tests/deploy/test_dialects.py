@@ -13,7 +13,7 @@ from sqlglot import exp
 
 from glassgap.deploy.options import DIALECTS
 from glassgap.formula.formula import ColumnRule, Factor, Formula, Term
-from glassgap.tables.cleaning import Cleaning
+from glassgap.tables.typing.cleaning import Cleaning
 from glassgap.tasks.regression import REGRESSION
 
 NUMBER = echo_model(Cleaning("Loan", "numeric"))

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from deploy.export_engines import echo_model, in_python, sql_of
 
-from glassgap.errors import InputError
-from glassgap.tables.cleaning import DATE_PARTS, Cleaning
+from glassgap.core.errors import InputError
+from glassgap.tables.typing.cleaning import DATE_PARTS, Cleaning
 
 MISSING, UNSEEN = -1, 0
 RUSSIAN = "съешь же ещё этих мягких французских булок да выпей чаю"

@@ -25,7 +25,7 @@ from glassgap import InputError, ReadableClassifier, ReadableRegressor
 from glassgap.deploy.model_file import estimator_document, load_model
 from glassgap.formula.formula import ColumnRule, Factor, Formula, Term
 from glassgap.formula.terms import KNOTTED
-from glassgap.tables.cleaning import Cleaning
+from glassgap.tables.typing.cleaning import Cleaning
 from glassgap.tasks.registry import task_named
 
 AGE, INCOME, JOB = 'the "age"; --', "owner's /* income */ %s {0}", "job\n'''\\"

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics.pairwise import polynomial_kernel, rbf_kernel, sigmoid_kernel
 
-from glassgap.engines.eigen import _block_lanczos, leading_eigenpairs
+from glassgap.engines.shortcuts.eigen import _block_lanczos, leading_eigenpairs
 
 POINTS = np.random.default_rng(0).normal(size=(1300, 4))
 

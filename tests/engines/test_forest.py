@@ -3,10 +3,10 @@ import pytest
 from small_runs import small_dataset
 
 from glassgap.catalog.registry import MODELS
-from glassgap.engines import staged
 from glassgap.engines.fitting import Part
-from glassgap.engines.forest import running_sums
 from glassgap.engines.matrices import Matrices
+from glassgap.engines.shortcuts import staged
+from glassgap.engines.shortcuts.forest import running_sums
 from glassgap.protocol.settings import FitSettings
 from glassgap.tasks.registry import TASKS
 

@@ -11,11 +11,11 @@ import glassgap
 from glassgap import CustomModel
 from glassgap.execution.cluster import _admitted
 from glassgap.execution.memory import Memory, own_memory
-from glassgap.execution.running import RunOptions
+from glassgap.execution.options import RunOptions
+from glassgap.execution.runner import Runner
+from glassgap.execution.store import Store
 from glassgap.protocol.jobs import steps_of
 from glassgap.protocol.work import Step
-from glassgap.store.store import Store
-from glassgap.workflows.runner import Runner
 
 VERSION_2 = {"memory.max": "9000", "memory.current": "5000", "memory.stat": "anon 1\ninactive_file 2000\n"}
 VERSION_1 = {

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from glassgap import InputError, read_table
-from glassgap.tables.cleaning import Cleaning
 from glassgap.tables.for_scoring import read_features
 from glassgap.tables.loading import load_dataset
 from glassgap.tables.options import ReadOptions, Roles
+from glassgap.tables.typing.cleaning import Cleaning
 
 
 def learnt(cells, name="x", **options):

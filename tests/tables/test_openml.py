@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from made_up_openml import ARFF, STALL, Broken, serving
 
-from glassgap.errors import GlassgapError, InputError
-from glassgap.tables import openml
+from glassgap.core.errors import GlassgapError, InputError
 from glassgap.tables.loading import load_dataset
+from glassgap.tables.sources import openml
 
 
 @pytest.fixture

@@ -14,10 +14,10 @@ from odf.table import Table, TableCell, TableRow
 from odf.text import P
 
 from glassgap import InputError, read_table
-from glassgap.tables.cleaning import Cleaning
 from glassgap.tables.for_scoring import read_features
 from glassgap.tables.loading import load_dataset
 from glassgap.tables.options import ReadOptions, Roles
+from glassgap.tables.typing.cleaning import Cleaning
 
 
 @pytest.fixture

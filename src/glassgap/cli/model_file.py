@@ -8,9 +8,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from glassgap.cli.flags import Source, takes
+from glassgap.core.errors import InputError
+from glassgap.core.options import split_keywords
 from glassgap.deploy.options import Outputs, Scale, SqlOptions
-from glassgap.errors import InputError
-from glassgap.options import split_keywords
 from glassgap.tables.options import FOR_TRAINING, ReadOptions
 
 
@@ -35,9 +35,9 @@ def predict(
     **keywords: Any,
 ) -> None:
     """Score a table with a saved formula: one row of output for each row of input."""
+    from glassgap.core.files import write_csv
+    from glassgap.core.wording import counted
     from glassgap.deploy.model_file import load_model
-    from glassgap.files import write_csv
-    from glassgap.tables.wording import counted
 
     _check_output(out, model, model / "model.json", Path(table))
     loaded = load_model(model)
@@ -61,12 +61,12 @@ def export(
     **keywords: Any,
 ) -> None:
     """Print a saved formula as one SQL query, as Python that needs no packages, or as a scorecard in CSV."""
+    from glassgap.core.files import csv_text
     from glassgap.deploy.model_file import load_model
     from glassgap.deploy.python.module import to_python
     from glassgap.deploy.schema import EDITED
     from glassgap.deploy.scorecard import scorecard_table
     from glassgap.deploy.sql.query import to_sql
-    from glassgap.files import csv_text
 
     wanted, for_sql = split_keywords(keywords, Outputs, SqlOptions)
     outputs, sql = Outputs.from_keywords(**wanted), SqlOptions.from_keywords(**for_sql)
@@ -101,7 +101,7 @@ def _check_output(out: Path | None, *inputs: Path) -> None:
 
 
 def _write(text: str, out: Path | None) -> None:
-    from glassgap.files import replacing
+    from glassgap.core.files import replacing
 
     # As bytes, so that neither the locale nor the platform's line ends can change a name or a level.
     if out is None:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Floats
+from glassgap.core.types import Floats
 from glassgap.deploy.reasons import average_parts
 from glassgap.deploy.schema import BandCount, Development, Profile
 from glassgap.deploy.scorecard import band_positions, bands_of, is_scorecard

@@ -7,7 +7,7 @@ from glassgap.deploy.options import Outputs
 from glassgap.deploy.outputs import explanations
 from glassgap.deploy.schema import ModelFile
 from glassgap.deploy.unusual import usual_values
-from glassgap.tables.cleaning import Cleaning
+from glassgap.tables.typing.cleaning import Cleaning
 
 _ADVICE = (
     "Broken input is scored like any other: a NULL or a code such as -999 can turn a refusal into an "

@@ -12,22 +12,22 @@ import numpy as np
 import pandas as pd
 
 from glassgap._version import __version__
-from glassgap.arrays import Floats, Ints, Json
+from glassgap.core.errors import InputError
+from glassgap.core.files import jsonable, write_json
+from glassgap.core.options import split_keywords
+from glassgap.core.types import Floats, Ints, Json
 from glassgap.deploy.development import describe
 from glassgap.deploy.options import Outputs
 from glassgap.deploy.schema import EDITED, FORMAT, Development, ModelFile
 from glassgap.deploy.scoring import score_table
-from glassgap.errors import InputError
-from glassgap.files import jsonable, write_json
 from glassgap.formula.formula import Formula
 from glassgap.formula.terms import ColumnRule, Term, number_text
-from glassgap.options import split_keywords
-from glassgap.tables import markers
-from glassgap.tables.cleaning import Cleaning
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.for_scoring import read_features
 from glassgap.tables.options import ReadOptions
 from glassgap.tables.spellings import BOOLEAN_NUMBERS, with_other_spellings
+from glassgap.tables.typing import markers
+from glassgap.tables.typing.cleaning import Cleaning
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from glassgap.errors import InputError
-from glassgap.options import OptionSet, option, texts
+from glassgap.core.errors import InputError
+from glassgap.core.options import OptionSet, option, texts
 
 DIALECTS = ("duckdb", "sqlite", "postgres", "spark", "bigquery", "snowflake", "tsql", "mysql", "oracle")
 _MOST_REASONS = 100

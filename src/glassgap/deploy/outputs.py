@@ -1,10 +1,10 @@
 """Which columns come out beside the prediction. `predict`, the SQL and the Python all follow this."""
 
+from glassgap.core.errors import InputError
 from glassgap.deploy import reasons, unusual
 from glassgap.deploy.options import Outputs, Scale
 from glassgap.deploy.schema import EDITED, ModelFile
 from glassgap.deploy.scorecard import Scorecard, is_scorecard
-from glassgap.errors import InputError
 
 
 def scorecard_for(model: ModelFile, outputs: Outputs) -> Scorecard | None:

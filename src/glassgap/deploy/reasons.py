@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Floats
+from glassgap.core.types import Floats
 from glassgap.deploy.schema import ModelFile
 from glassgap.formula.formula import Factor, Formula, Term
 

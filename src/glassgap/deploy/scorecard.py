@@ -6,12 +6,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Bools, Floats, Ints
+from glassgap.core.errors import InputError
+from glassgap.core.types import Bools, Floats, Ints
+from glassgap.core.wording import number_text
 from glassgap.deploy.options import Scale
 from glassgap.deploy.schema import ModelFile
-from glassgap.errors import InputError
 from glassgap.formula.formula import ColumnRule, Formula
-from glassgap.tables.wording import number_text
 
 BASE = "(base points)"
 _CONSTANT_IN_BANDS = ("greater", "at_most", "in", "missing", "equals")

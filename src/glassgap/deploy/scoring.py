@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from glassgap.core.wording import counted, quoted
 from glassgap.deploy.options import Outputs
 from glassgap.deploy.outputs import explanations, output_names, scorecard_for
 from glassgap.deploy.reasons import ranked_reasons
 from glassgap.deploy.schema import ModelFile, Profile
 from glassgap.deploy.unusual import unusual_columns
 from glassgap.formula.terms import ColumnRule, number_text
-from glassgap.tables.cleaning import Cleaning
 from glassgap.tables.for_scoring import read_features
 from glassgap.tables.options import ReadOptions
-from glassgap.tables.wording import counted, quoted
+from glassgap.tables.typing.cleaning import Cleaning
 
 
 @dataclass(frozen=True)

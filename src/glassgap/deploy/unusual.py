@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Bools
+from glassgap.core.types import Bools
 from glassgap.deploy.schema import ModelFile
 from glassgap.formula.terms import ColumnRule, number_text
 

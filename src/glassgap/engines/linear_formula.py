@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Floats, Ints, Json
 from glassgap.catalog.model import Model
 from glassgap.catalog.spaces import Params
+from glassgap.core.types import Floats, Ints, Json
 from glassgap.engines.fitting import Fitted, fit_model
 from glassgap.formula.formula import ColumnRule, Factor, Formula, Term
 from glassgap.protocol.settings import FitSettings

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from glassgap.execution.memory import own_memory
-from glassgap.execution.running import RunOptions
+from glassgap.execution.options import RunOptions
 from glassgap.execution.worker import Worker
 from glassgap.protocol.work import Record, Work
 from glassgap.tables.dataset import Dataset

@@ -18,7 +18,7 @@ from typing import IO, Any
 import cloudpickle
 import psutil
 
-from glassgap.errors import GlassgapError
+from glassgap.core.errors import GlassgapError
 from glassgap.execution.child import send
 from glassgap.execution.memory import gigabytes
 from glassgap.protocol.work import Call, Record, Work

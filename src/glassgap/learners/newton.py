@@ -15,8 +15,8 @@ from scipy.optimize import lsq_linear
 from scipy.sparse.linalg import LinearOperator, cg
 from sklearn.exceptions import ConvergenceWarning
 
-from glassgap.arrays import Floats, Ints
-from glassgap.compiling import compiled
+from glassgap.core.compiling import compiled
+from glassgap.core.types import Floats, Ints
 
 # From scores, targets and shares: the mean loss, and each row's first and second derivatives in its score.
 Loss = Callable[[Floats, Floats, Floats], tuple[float, Floats, Floats]]

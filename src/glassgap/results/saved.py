@@ -1,7 +1,7 @@
 """What a result shows of the model files beside it."""
 
-from glassgap.arrays import Json
-from glassgap.results.section import Figure, Section
+from glassgap.core.section import Figure, Section
+from glassgap.core.types import Json
 
 
 class ScorecardLine(Section):

@@ -6,10 +6,10 @@ from datetime import date
 
 import numpy as np
 
-from glassgap.tables.cells import Cells
-from glassgap.tables.cleaning import Cleaning
-from glassgap.tables.column import Column
-from glassgap.tables.wording import flag, listed, rows_where
+from glassgap.core.wording import flag, listed, rows_where
+from glassgap.tables.typing.cells import Cells
+from glassgap.tables.typing.cleaning import Cleaning
+from glassgap.tables.typing.column import Column
 
 # strptime reads 68 as 2068, and 69 as 1969.
 _USUAL_LATEST = 2068

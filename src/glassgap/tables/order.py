@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import pandas as pd
 
-from glassgap.errors import InputError
+from glassgap.core.errors import InputError
+from glassgap.core.wording import flag, quoted
 from glassgap.tables.bands import band_of, in_order
-from glassgap.tables.cells import Cells
-from glassgap.tables.column import Column
 from glassgap.tables.raw import RawTable
-from glassgap.tables.wording import flag, quoted
+from glassgap.tables.typing.cells import Cells
+from glassgap.tables.typing.column import Column
 
 NO_ORDER = "none"
 _MOST_BANDS = 200

@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from glassgap.tables.cells import Cells
-from glassgap.tables.cleaning import Cleaning
-from glassgap.tables.wording import number_text
+from glassgap.core.wording import number_text
+from glassgap.tables.typing.cells import Cells
+from glassgap.tables.typing.cleaning import Cleaning
 
 BOOLEAN_NUMBERS = {"false": "0", "no": "0", "true": "1", "yes": "1"}
 WHOLE_WITH_POINT = r"^(-?[0-9]+)[.,]0$"

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from glassgap.arrays import Floats, Ints
+from glassgap.core.types import Floats, Ints
 
 
 class Family(ABC):

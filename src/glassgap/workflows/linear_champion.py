@@ -5,17 +5,17 @@ from functools import partial
 
 import numpy as np
 
-from glassgap.analysis.comparison import Comparison
-from glassgap.arrays import Json
+from glassgap.analysis.verdict.comparison import Comparison
+from glassgap.core.types import Json
 from glassgap.engines.linear_formula import fit_linear_formula
+from glassgap.execution.runner import Runner
 from glassgap.formula.formula import Formula
 from glassgap.protocol.competitors import Competitor
 from glassgap.protocol.identity import content_key
 from glassgap.protocol.plan import Plan
 from glassgap.protocol.work import Step, call
 from glassgap.results.saved import LinearChampion
-from glassgap.workflows.runner import Runner
-from glassgap.workflows.take_away import saved_model
+from glassgap.workflows.compare.take_away import saved_model
 
 
 def linear_champion(

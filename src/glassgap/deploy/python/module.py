@@ -3,7 +3,7 @@
 import inspect
 from pprint import pformat
 
-from glassgap.arrays import Json
+from glassgap.core.types import Json
 from glassgap.deploy.header import header, raw_inputs
 from glassgap.deploy.options import Outputs
 from glassgap.deploy.outputs import output_names, scorecard_for
@@ -13,7 +13,7 @@ from glassgap.deploy.schema import ModelFile
 from glassgap.deploy.scorecard import Band, Scorecard
 from glassgap.deploy.unusual import SEPARATOR, Usual, usual_values
 from glassgap.formula.formula import ColumnRule, Factor, Formula
-from glassgap.tables.cleaning import Cleaning, number_pattern
+from glassgap.tables.typing.cleaning import Cleaning, number_pattern
 
 _USAGE = [
     "predict(row) scores one row: a dict from column names to raw values, with None for a missing one.",

@@ -6,12 +6,12 @@ Empty text is NULL in Oracle, so no condition here relies on a comparison with i
 import re
 from dataclasses import dataclass
 
+from glassgap.core.wording import number_text
 from glassgap.deploy.sql import text as sql
 from glassgap.deploy.sql.dates import date_parts, duration_in_days
 from glassgap.deploy.sql.text import DIGITS, Steps
 from glassgap.formula.terms import ColumnRule
-from glassgap.tables.cleaning import Cleaning
-from glassgap.tables.wording import number_text
+from glassgap.tables.typing.cleaning import Cleaning
 
 _BLANKS = " \t\n\v\f\r\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 # How the names of the types of numbers begin, in any of the databases.

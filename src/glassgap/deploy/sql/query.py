@@ -3,6 +3,8 @@
 import re
 from dataclasses import replace
 
+from glassgap.core.errors import InputError
+from glassgap.core.wording import number_text
 from glassgap.deploy.header import header, raw_inputs
 from glassgap.deploy.options import Outputs, SqlOptions
 from glassgap.deploy.outputs import output_names, scorecard_for
@@ -12,8 +14,6 @@ from glassgap.deploy.sql.cleaning import Cleaned, RawColumn, clean_column
 from glassgap.deploy.sql.dates import unsupported_layouts
 from glassgap.deploy.sql.dialects import DIALECTS, PORTABLE, Dialect
 from glassgap.deploy.sql.scores import Scores
-from glassgap.errors import InputError
-from glassgap.tables.wording import number_text
 
 _RAW_USAGE = [
     "Columns may hold typed values or the raw text of a file.",

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 
-from glassgap.errors import InputError
+from glassgap.core.errors import InputError
 
 DIGITS = "'0123456789'"
 # Oracle allows a query 1,000 columns, and PostgreSQL and SQLite not many more.

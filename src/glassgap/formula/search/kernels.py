@@ -8,8 +8,8 @@ are projected out. Sums within bins, accumulated, give them for every knot at on
 import numpy as np
 from numpy.typing import NDArray
 
-from glassgap.arrays import Floats, Ints
-from glassgap.compiling import compiled
+from glassgap.core.compiling import compiled
+from glassgap.core.types import Floats, Ints
 
 Singles = NDArray[np.float32]
 

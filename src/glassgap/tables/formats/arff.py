@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import pandas as pd
 import pyarrow as pa
 
-from glassgap.errors import InputError
-from glassgap.tables.cleaning import ZONE
+from glassgap.core.errors import InputError
+from glassgap.core.wording import flag, quoted, rows_where
 from glassgap.tables.raw import Declared, RawTable, Unread, unused_name
-from glassgap.tables.wording import flag, quoted, rows_where
+from glassgap.tables.typing.cleaning import ZONE
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.I)

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glassgap.errors import InputError
-from glassgap.tables.cells import as_floats, cell_text, holds_numbers
+from glassgap.core.errors import InputError
+from glassgap.core.wording import flag
 from glassgap.tables.formats import stored_dates
 from glassgap.tables.raw import Declared, RawTable, Unread
-from glassgap.tables.wording import flag
+from glassgap.tables.typing.cells import as_floats, cell_text, holds_numbers
 
 # Each key ends the name of a pyreadstat function.
 _MAGIC = {

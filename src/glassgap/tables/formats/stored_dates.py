@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Floats
+from glassgap.core.types import Floats
 
 _SECOND, _DAY = 1.0, 86400.0
 # The half-years that began with a leap second, which Stata's %tC counts.

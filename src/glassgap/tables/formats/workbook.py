@@ -13,14 +13,14 @@ import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
-from glassgap.arrays import Ints
-from glassgap.errors import InputError, did_you_mean
-from glassgap.tables.cells import cell_text, is_number
+from glassgap.core.errors import InputError, did_you_mean
+from glassgap.core.types import Ints
+from glassgap.core.wording import counted, flag, listed, quoted
 from glassgap.tables.formats.layout import SAMPLE_ROWS, assemble, case_rows, find_layout
 from glassgap.tables.formats.merged_cells import Merge, fill_down, join_headings
 from glassgap.tables.formats.sheet_marks import column_number, marks_of
 from glassgap.tables.raw import Declared, RawTable, Request, Unread, tidy_name
-from glassgap.tables.wording import counted, flag, listed, quoted
+from glassgap.tables.typing.cells import cell_text, is_number
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 

@@ -1,0 +1,46 @@
+"""The formula that the user takes away: the one that the test rows scored, or else one fitted on all rows."""
+
+from glassgap.analysis.formula.section import describe_formula
+from glassgap.analysis.verdict.comparison import Comparison
+from glassgap.catalog.shaped import READABLE
+from glassgap.core.files import jsonable
+from glassgap.core.types import Json
+from glassgap.deploy.model_file import load_model, model_document
+from glassgap.deploy.options import Scale
+from glassgap.deploy.scorecard import is_scorecard, scorecard_table
+from glassgap.formula.formula import Formula
+from glassgap.protocol.plan import Plan
+from glassgap.protocol.work import Record
+from glassgap.report.compare.readable import readable_in_words
+from glassgap.results.readable import FittedOn, Readable
+from glassgap.results.saved import PrintedScorecard
+
+
+def take_away(
+    plan: Plan, comparison: Comparison, refit: Record | None
+) -> tuple[Formula | None, Readable | None]:
+    scored = comparison.contenders.get(READABLE)
+    values = refit.values if refit else scored[0].details if scored else {}
+    formula = Formula.from_json(values["formula"]) if "formula" in values else None
+    if not formula or not scored:
+        return formula, None
+    found, changes = describe_formula(comparison, formula, values.get("teacher"), fitted_on(plan))
+    return formula, readable_in_words(found, changes, comparison.contenders)
+
+
+def saved_model(plan: Plan, formula: Formula) -> Json:
+    rows = plan.kept_split.train if plan.kept_split else None
+    return dict(jsonable(model_document(formula, plan.dataset, fitted_on(plan), rows)))
+
+
+def printed_scorecard(document: Json | None) -> PrintedScorecard | None:
+    if document is None or not is_scorecard((model := load_model(document).file).formula):
+        return None
+    base, *bands = scorecard_table(model, Scale()).to_dict("records")
+    return PrintedScorecard(**vars(Scale()), base=base["points"], bands=bands)
+
+
+def fitted_on(plan: Plan) -> FittedOn:
+    if plan.outer.kind != "test_column":
+        return "all_rows"
+    return "development_rows" if plan.kept_split else "development_and_test_rows"
