@@ -11,7 +11,7 @@ import pandas as pd
 from calibration_scenarios import SCENARIOS, gap_on_fresh_rows, run_procedure, simulate
 from joblib import Parallel, delayed
 
-from glassgap.analysis.verdict import judge
+from glassgap.analysis.verdict.outcomes import judge
 from glassgap.tasks.metrics import USUAL_MARGIN
 
 TRUTH_SEED, TRUTH_RUNS = 1_000_000, 300

@@ -9,9 +9,9 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator
 
 from glassgap import CustomModel
-from glassgap.analysis.comparison import compare_models
-from glassgap.catalog.calibration import two_columns
+from glassgap.analysis.verdict.comparison import compare_models
 from glassgap.engines.inline import run_inline
+from glassgap.learners.calibration import two_columns
 from glassgap.protocol.competitors import competitors_of
 from glassgap.protocol.jobs import steps_of
 from glassgap.protocol.options import Options

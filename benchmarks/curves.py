@@ -24,7 +24,7 @@ from glassgap.analysis.dependence.inputs import Adapter
 from glassgap.report.dependence.page import dependence_section
 from glassgap.results.dependence import Differences
 from glassgap.tables.loading import load_dataset
-from glassgap.workflows import compare
+from glassgap.workflows.compare import run as compare
 
 HILL_VALLEY = suite.DATA / "pd-cases" / "hill_valley.csv.gz"
 TREES = 500

@@ -17,8 +17,8 @@ from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
 from glassgap.catalog import black
-from glassgap.engines import eigen, kernels, staged
 from glassgap.engines.inline import run_inline
+from glassgap.engines.shortcuts import eigen, kernels, staged
 from glassgap.protocol.jobs import steps_of
 from glassgap.protocol.options import Options
 from glassgap.protocol.plan import plan_table

@@ -8,7 +8,7 @@ import numpy as np
 import suite
 from joblib import Parallel, delayed
 
-from glassgap.analysis.comparison import compare_models
+from glassgap.analysis.verdict.comparison import compare_models
 from glassgap.catalog.extractors import EXTRACTORS
 from glassgap.catalog.plain import PLAIN
 from glassgap.engines.evaluate import evaluate

@@ -6,7 +6,7 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from glassgap.tables import openml
+from glassgap.tables.sources import openml
 
 ARFF = (
     "@relation loans\n@attribute serial numeric\n@attribute branch {x,y}\n@attribute age numeric\n"

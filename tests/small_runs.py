@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from glassgap.analysis.comparison import compare_models
+from glassgap.analysis.verdict.comparison import compare_models
 from glassgap.engines.inline import run_inline
 from glassgap.protocol.competitors import competitors_of
 from glassgap.protocol.jobs import steps_of
@@ -13,7 +13,7 @@ from glassgap.protocol.plan import plan_table
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.options import Roles
 from glassgap.tasks.registry import task_named
-from glassgap.workflows.standings import standings_of
+from glassgap.workflows.compare.standings import standings_of
 
 CLASSES = {"binary": ("no", "yes"), "multiclass": ("a", "b", "c"), "regression": ()}
 

@@ -4,15 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from glassgap._version import __version__
-from glassgap.errors import GlassgapError, InputError
+from glassgap.core.errors import GlassgapError, InputError
 
 if TYPE_CHECKING:
     from glassgap.catalog.custom import CustomModel
     from glassgap.deploy.model_file import load_model
-    from glassgap.formula.estimators import ReadableClassifier, ReadableRegressor
-    from glassgap.formula.mars.estimators import MarsClassifier, MarsRegressor
+    from glassgap.estimators.mars import MarsClassifier, MarsRegressor
+    from glassgap.estimators.readable import ReadableClassifier, ReadableRegressor
     from glassgap.tables.reader import read_table
-    from glassgap.workflows.compare import compare
+    from glassgap.workflows.compare.run import compare
     from glassgap.workflows.dependence.gap import dependence_gap
     from glassgap.workflows.runs import open_run
     from glassgap.workflows.study.run import study
@@ -20,11 +20,11 @@ if TYPE_CHECKING:
 # Imported on first use, so that `glassgap --help` does not wait for pandas and scikit-learn.
 _HOMES = {
     "CustomModel": "catalog.custom",
-    "MarsClassifier": "formula.mars.estimators",
-    "MarsRegressor": "formula.mars.estimators",
-    "ReadableClassifier": "formula.estimators",
-    "ReadableRegressor": "formula.estimators",
-    "compare": "workflows.compare",
+    "MarsClassifier": "estimators.mars",
+    "MarsRegressor": "estimators.mars",
+    "ReadableClassifier": "estimators.readable",
+    "ReadableRegressor": "estimators.readable",
+    "compare": "workflows.compare.run",
     "dependence_gap": "workflows.dependence.gap",
     "load_model": "deploy.model_file",
     "open_run": "workflows.runs",

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from glassgap import MarsClassifier
 from glassgap.cli import main
-from glassgap.tables.cleaning import Cleaning
+from glassgap.tables.typing.cleaning import Cleaning
 
 SAMPLE = str(Path(__file__).parents[1] / "deploy" / "samples" / "model_format_1.json")
 HEADER = "rate,owner,opened,branch\n"

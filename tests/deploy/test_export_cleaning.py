@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 from deploy.export_engines import ENGINES, echo_model, in_duckdb, in_python, in_sqlite
 
+from glassgap.core.errors import InputError
 from glassgap.deploy.sql.query import to_sql
-from glassgap.errors import InputError
-from glassgap.tables.cleaning import DATE_PARTS, Cleaning
+from glassgap.tables.typing.cleaning import DATE_PARTS, Cleaning
 
 MISSING, UNSEEN = -1, 0
 RUSSIAN = "съешь же ещё этих мягких французских булок да выпей чаю"

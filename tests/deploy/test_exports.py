@@ -25,7 +25,7 @@ from glassgap.deploy.python.module import to_python
 from glassgap.deploy.sql.query import to_sql
 from glassgap.formula.formula import ColumnRule, Factor, Formula, Term
 from glassgap.formula.terms import KNOTTED
-from glassgap.tables.cleaning import Cleaning
+from glassgap.tables.typing.cleaning import Cleaning
 
 AGE, INCOME, JOB = 'the "age"; --', "owner's /* income */ %s {0}", "job\n'''\\"
 LEVELS = (

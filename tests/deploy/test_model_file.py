@@ -9,8 +9,8 @@ from deploy.export_engines import ENGINES, assert_agrees
 from scipy.special import expit
 
 from glassgap import InputError, MarsClassifier, MarsRegressor
+from glassgap.core.files import json_text
 from glassgap.deploy.model_file import load_model, model_document
-from glassgap.files import json_text
 from glassgap.formula.mars.passes import fit_mars
 from glassgap.tables.loading import load_dataset
 from glassgap.tables.options import ReadOptions

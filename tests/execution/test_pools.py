@@ -7,8 +7,8 @@ from troublemakers import Troublemaker
 
 from glassgap import CustomModel
 from glassgap.execution.cluster import DaskPool
+from glassgap.execution.options import RunOptions
 from glassgap.execution.pool import LocalPool
-from glassgap.execution.running import RunOptions
 from glassgap.protocol.jobs import steps_of
 
 

@@ -10,7 +10,7 @@ from glassgap import ReadableClassifier, ReadableRegressor
 from glassgap.formula import distil as distillation
 from glassgap.formula.distil import distil
 from glassgap.formula.formula import Formula
-from glassgap.tables.builtin import (
+from glassgap.tables.sources.builtin import (
     loan_default_probability,
     simulate_loans,
     simulate_scenario,

@@ -9,9 +9,10 @@ from report import made_up
 from rich.console import Console
 
 from glassgap import InputError
-from glassgap.report import comparison, summary
+from glassgap.report.compare import page as comparison
+from glassgap.report.compare import summary
+from glassgap.report.compare.terminal import print_comparison
 from glassgap.report.figures.base import new_figure, plain, styled, to_svg
-from glassgap.report.terminal import print_comparison
 from glassgap.results.compare import CompareResult
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from glassgap import InputError, read_table
-from glassgap.tables import limits
+from glassgap.tables.formats import limits
 
 CLEAN = "rate,city,paid\n1.5,Köln,yes\n2.25,Bonn,no\n10.5,Köln,no\n"
 

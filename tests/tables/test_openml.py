@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from made_up_openml import ARFF, STALL, Broken, serving
 
-from glassgap.errors import GlassgapError, InputError
-from glassgap.tables import openml
+from glassgap.core.errors import GlassgapError, InputError
 from glassgap.tables.loading import load_dataset
+from glassgap.tables.sources import openml
 
 
 @pytest.fixture

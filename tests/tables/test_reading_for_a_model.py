@@ -2,10 +2,10 @@ import pandas as pd
 import pytest
 
 from glassgap import InputError
-from glassgap.tables.cleaning import Cleaning
 from glassgap.tables.for_scoring import read_features
 from glassgap.tables.loading import load_dataset
 from glassgap.tables.options import ReadOptions
+from glassgap.tables.typing.cleaning import Cleaning
 
 TRAINING = "amount;zip;opened;y\n1.234,5;007;13/01/2024;a\n2,5;450;01/03/2024;b\nNA;007;;a\n"
 HEADER = "amount,zip,opened\n"

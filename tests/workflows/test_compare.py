@@ -12,8 +12,8 @@ from small_runs import plan_of, small_dataset, small_table
 
 import glassgap
 from glassgap import InputError
+from glassgap.execution.folder import open_store
 from glassgap.protocol.jobs import steps_of
-from glassgap.store.folder import open_store
 from glassgap.workflows.runs import redraw
 
 OPTIONS = {

@@ -11,9 +11,9 @@ from small_runs import plan_of
 
 import glassgap
 from glassgap.engines.inline import run_inline
+from glassgap.execution.store import Store
 from glassgap.protocol.jobs import steps_of
 from glassgap.results.compare import CompareResult
-from glassgap.store.store import Store
 from glassgap.tables.loading import load_dataset
 from glassgap.workflows.runs import redraw
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from glassgap.arrays import Floats
+from glassgap.core.types import Floats
 from glassgap.results.diagnostics import Diagnostics
 from glassgap.tasks.diagnostics.scored import Scored
 from glassgap.tasks.task import Task

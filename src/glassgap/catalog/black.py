@@ -11,10 +11,10 @@ from sklearn.ensemble import (
     RandomForestRegressor,
 )
 
-from glassgap.catalog.black_estimators import KernelSVM
 from glassgap.catalog.model import ROUNDS, Estimator, Model, Shape, classes_or_any_number
-from glassgap.catalog.network import Network
 from glassgap.catalog.spaces import Choice, LogUniform, Params
+from glassgap.learners.kernel_svm import KernelSVM
+from glassgap.learners.network import Network
 from glassgap.learners.training import Training
 
 BOOSTED_TREES = "xgboost"

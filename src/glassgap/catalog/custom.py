@@ -17,13 +17,13 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import has_fit_parameter
 
-from glassgap.arrays import Floats, Ints
-from glassgap.catalog.black_estimators import calibrate_on_holdout, weighted
 from glassgap.catalog.fingerprint import Describer
 from glassgap.catalog.model import SIDES, Estimator, Model, Side, classes_only, means
 from glassgap.catalog.registry import MODELS
 from glassgap.catalog.spaces import Choice, Params
-from glassgap.errors import InputError, did_you_mean
+from glassgap.core.errors import InputError, did_you_mean
+from glassgap.core.types import Floats, Ints
+from glassgap.learners.kernel_svm import calibrate_on_holdout, weighted
 from glassgap.learners.training import Training
 from glassgap.tasks.task import Task
 

@@ -15,10 +15,10 @@ from sklearn.manifold import Isomap, LocallyLinearEmbedding
 from sklearn.preprocessing import KernelCenterer
 from sklearn.random_projection import GaussianRandomProjection
 
-from glassgap.arrays import Floats
-from glassgap.catalog.black_estimators import in_chunks
 from glassgap.catalog.model import Estimator, Shape
 from glassgap.catalog.spaces import Choice, Params
+from glassgap.core.types import Floats
+from glassgap.learners.kernel_svm import in_chunks
 
 NO_EXTRACTOR = "none"
 

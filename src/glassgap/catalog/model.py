@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from glassgap.arrays import Floats, Json
 from glassgap.catalog.spaces import Params, Space
+from glassgap.core.types import Floats, Json
 from glassgap.learners.training import Training
 from glassgap.tasks.task import Task
 

@@ -7,9 +7,9 @@ from sklearn.linear_model import ElasticNet, LinearRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from glassgap.catalog.linear_estimators import LinearModel, LinearSVM, TowardsIdentity, UnpenalisedModel
 from glassgap.catalog.model import Estimator, Model, Shape, classes_only, classes_or_any_number
 from glassgap.catalog.spaces import Choice, LogUniform, Params
+from glassgap.learners.linear import LinearModel, LinearSVM, TowardsIdentity, UnpenalisedModel
 from glassgap.learners.training import Training
 
 # As a share of the largest. Below it, columns count as collinear.

@@ -11,8 +11,8 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
-from glassgap.arrays import Floats, Ints
 from glassgap.catalog.model import Estimator
+from glassgap.core.types import Floats, Ints
 
 # Raise it whenever a change alters an encoded matrix, so that stored fits are not reused.
 REVISION = 1

@@ -4,7 +4,7 @@ from glassgap.catalog.black import BLACK
 from glassgap.catalog.model import Model
 from glassgap.catalog.plain import PLAIN
 from glassgap.catalog.shaped import SHAPED
-from glassgap.errors import InputError, did_you_mean
+from glassgap.core.errors import InputError, did_you_mean
 
 MODELS = {model.name: model for model in (*PLAIN, *SHAPED, *BLACK)}
 

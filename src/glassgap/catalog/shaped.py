@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from glassgap.arrays import Floats, Json
-from glassgap.catalog.calibration import two_columns
 from glassgap.catalog.model import Estimator, Model, Shape, classes_or_any_number
 from glassgap.catalog.spaces import Choice, Params
+from glassgap.core.types import Floats, Json
 from glassgap.formula.distil import distil
 from glassgap.formula.formula import Formula
 from glassgap.formula.mars.passes import fit_mars
+from glassgap.learners.calibration import two_columns
 from glassgap.learners.training import Training
 
 READABLE = "readable"

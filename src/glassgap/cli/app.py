@@ -9,7 +9,7 @@ import typer
 
 from glassgap._version import __version__
 from glassgap.cli import compare, dependence, inspect, model_file, study
-from glassgap.errors import GlassgapError, InputError
+from glassgap.core.errors import GlassgapError, InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 

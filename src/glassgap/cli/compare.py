@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from typer import Argument
 
 from glassgap.cli.flags import Out, Source, Target, takes, typed_command
-from glassgap.errors import GlassgapError
-from glassgap.execution.running import RunOptions
+from glassgap.core.errors import GlassgapError
+from glassgap.execution.options import RunOptions
 from glassgap.protocol.options import Options
 from glassgap.tables.options import ReadOptions, Roles
 
@@ -34,9 +34,9 @@ def demo(out: Out = Path("glassgap-demo"), **keywords: Any) -> None:
 def _run(table: str, target: str | None, out: Path, keywords: dict[str, Any]) -> None:
     from rich.console import Console
 
-    from glassgap.report.terminal import print_comparison
+    from glassgap.report.compare.terminal import print_comparison
     from glassgap.results.compare import CompareResult
-    from glassgap.workflows.compare import run_comparison
+    from glassgap.workflows.compare.run import run_comparison
 
     result = run_comparison(table, target, out, keywords, typed_command())
     found = CompareResult.load(result.data, "The result")

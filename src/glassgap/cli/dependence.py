@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from glassgap.cli.flags import Out, Source, Target, takes, typed_command
-from glassgap.execution.running import RunOptions
+from glassgap.execution.options import RunOptions
 from glassgap.protocol.other_options import DependenceOptions
 from glassgap.tables.options import ReadOptions
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, TypeVar, get_args
 
 from typer import Argument, Option
 
-from glassgap.options import OptionSet, flag_name
+from glassgap.core.options import OptionSet, flag_name
 
 Command = TypeVar("Command", bound=Callable[..., None])
 

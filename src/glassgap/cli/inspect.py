@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Option, echo
 
 from glassgap.cli.flags import Source, Target, takes
-from glassgap.options import split_keywords
+from glassgap.core.options import split_keywords
 from glassgap.tables.options import ReadOptions, Roles
 
 
@@ -20,7 +20,7 @@ def inspect(
     """Show how a table is read, why each column is used or not, and what could mislead."""
     from rich.console import Console
 
-    from glassgap.files import json_text
+    from glassgap.core.files import json_text
     from glassgap.report.inspection import print_reading
     from glassgap.tables.loading import inspect_table
 

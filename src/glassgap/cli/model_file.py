@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from glassgap.cli.flags import Source, takes
-from glassgap.errors import InputError
+from glassgap.core.errors import InputError
 from glassgap.tables.options import FOR_TRAINING, ReadOptions
 
 
@@ -36,10 +36,10 @@ def predict(
     **keywords: Any,
 ) -> None:
     """Score a table with a saved formula: one row of output for each row of input."""
+    from glassgap.core.files import write_csv
+    from glassgap.core.wording import counted
     from glassgap.deploy.model_file import load_model
     from glassgap.deploy.scoring import score_table
-    from glassgap.files import write_csv
-    from glassgap.tables.wording import counted
 
     _check_output(out, model, model / "model.json", Path(table))
     options = ReadOptions.from_keywords(**keywords)
@@ -96,7 +96,7 @@ def _check_output(out: Path | None, *inputs: Path) -> None:
 
 
 def _write(text: str, out: Path | None) -> None:
-    from glassgap.files import replacing
+    from glassgap.core.files import replacing
 
     # As bytes, so that neither the locale nor the platform's line ends can change a name or a level.
     if out is None:

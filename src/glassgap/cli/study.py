@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from glassgap.cli.flags import takes, typed_command
-from glassgap.errors import InputError
-from glassgap.execution.running import RunOptions
+from glassgap.core.errors import InputError
+from glassgap.execution.options import RunOptions
 from glassgap.protocol.options import FOR_ONE_TABLE, Options
 from glassgap.protocol.other_options import SummaryOptions
 

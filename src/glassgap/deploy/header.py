@@ -2,7 +2,7 @@
 
 from glassgap._version import __version__
 from glassgap.deploy.schema import ModelFile
-from glassgap.tables.cleaning import Cleaning
+from glassgap.tables.typing.cleaning import Cleaning
 
 
 def comment(mark: str, text: str) -> str:

@@ -11,16 +11,16 @@ from typing import Any
 import numpy as np
 
 from glassgap._version import __version__
-from glassgap.arrays import Floats, Json
+from glassgap.core.errors import InputError
+from glassgap.core.files import jsonable, write_json
+from glassgap.core.types import Floats, Json
 from glassgap.deploy.schema import FORMAT, ModelFile
 from glassgap.deploy.scoring import read_inputs
-from glassgap.errors import InputError
-from glassgap.files import jsonable, write_json
 from glassgap.formula.formula import Formula
 from glassgap.formula.terms import ColumnRule, Term
-from glassgap.tables import markers
-from glassgap.tables.cleaning import Cleaning
 from glassgap.tables.dataset import Dataset
+from glassgap.tables.typing import markers
+from glassgap.tables.typing.cleaning import Cleaning
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -8,10 +8,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, ValidationError
 
-from glassgap.arrays import Json
-from glassgap.errors import InputError, check_format
+from glassgap.core.errors import InputError, check_format
+from glassgap.core.types import Json
 from glassgap.formula.formula import Formula
-from glassgap.tables.cleaning import DATE_PARTS, Cleaning
+from glassgap.tables.typing.cleaning import DATE_PARTS, Cleaning
 from glassgap.tasks.registry import TASKS
 from glassgap.tasks.task import Task
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from glassgap.core.errors import InputError
+from glassgap.core.wording import counted, quoted
 from glassgap.deploy.schema import ModelFile
-from glassgap.errors import InputError
 from glassgap.formula.terms import ColumnRule, number_text
-from glassgap.tables.cleaning import Cleaning
 from glassgap.tables.for_scoring import read_features
 from glassgap.tables.options import ReadOptions
-from glassgap.tables.wording import counted, quoted
+from glassgap.tables.typing.cleaning import Cleaning
 
 _NO_OPTIONS = ReadOptions()
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from glassgap.tables.cleaning import Cleaning
+from glassgap.tables.typing.cleaning import Cleaning
 
 
 def level_spellings(rule: Cleaning) -> dict[str, str]:

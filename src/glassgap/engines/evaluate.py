@@ -10,10 +10,10 @@ from dataclasses import replace
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from glassgap.arrays import Json
+from glassgap.core.files import jsonable
+from glassgap.core.types import Json
 from glassgap.engines.reference import Predicted, ReferenceEngine
 from glassgap.engines.shared import SharedEngine
-from glassgap.files import jsonable
 from glassgap.protocol.work import Call, Entry, Record, Work
 from glassgap.tables.dataset import Dataset
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from glassgap.arrays import Json
 from glassgap.catalog.registry import MODELS
 from glassgap.catalog.shaped import READABLE
+from glassgap.core.types import Json
 from glassgap.engines.fitting import fit_model
 from glassgap.protocol.plan import Plan
 from glassgap.protocol.settings import FitSettings

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import make_pipeline
 
-from glassgap.arrays import Floats, Ints
-from glassgap.catalog.black_estimators import weighted
-from glassgap.catalog.calibration import two_columns
 from glassgap.catalog.model import ROUNDS, Estimator, Model
 from glassgap.catalog.preprocessing import NativeEncoder, StandardEncoder, split_columns, standard_steps
 from glassgap.catalog.spaces import Params
+from glassgap.core.types import Floats, Ints
+from glassgap.learners.calibration import two_columns
+from glassgap.learners.kernel_svm import weighted
 from glassgap.learners.training import Training
 from glassgap.protocol.candidates import Candidate, Pair
 from glassgap.protocol.identity import rng_for, seed_for

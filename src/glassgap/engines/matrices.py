@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from glassgap.arrays import Floats, Ints
 from glassgap.catalog.model import Model
 from glassgap.catalog.spaces import Params
+from glassgap.core.types import Floats, Ints
 from glassgap.engines.fitting import Part
 from glassgap.engines.reference import Predicted
 from glassgap.learners.newton import shares, with_intercept

@@ -6,8 +6,8 @@ from functools import cached_property, partial
 
 import pandas as pd
 
-from glassgap.arrays import Floats
 from glassgap.catalog.model import Estimator
+from glassgap.core.types import Floats
 from glassgap.engines.fitting import Part, fit_pipeline
 from glassgap.protocol.candidates import Candidate, Pair
 from glassgap.protocol.work import Entry, Job

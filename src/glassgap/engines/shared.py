@@ -7,12 +7,12 @@ from sklearn import config_context
 
 from glassgap.catalog.model import Shortcut
 from glassgap.catalog.spaces import Params
-from glassgap.engines.gaussian import LinearDiscriminant, NaiveBayes, QuadraticDiscriminant
-from glassgap.engines.kernels import quicker
-from glassgap.engines.linear import PenaltyPath
 from glassgap.engines.matrices import Fits, Matrices
 from glassgap.engines.reference import Beat, Predicted, ReferenceEngine
-from glassgap.engines.staged import StagedBoosting, StagedForest, StagedMars, StagedTree
+from glassgap.engines.shortcuts.gaussian import LinearDiscriminant, NaiveBayes, QuadraticDiscriminant
+from glassgap.engines.shortcuts.kernels import quicker
+from glassgap.engines.shortcuts.linear import PenaltyPath
+from glassgap.engines.shortcuts.staged import StagedBoosting, StagedForest, StagedMars, StagedTree
 from glassgap.protocol.candidates import Candidate, Pair
 from glassgap.protocol.work import Entry, Job
 from glassgap.tables.dataset import Dataset

@@ -11,9 +11,9 @@ from typing import Any
 import cloudpickle
 
 from glassgap._version import __version__
-from glassgap.errors import GlassgapError, InputError
+from glassgap.core.errors import GlassgapError, InputError
+from glassgap.execution.options import RunOptions
 from glassgap.execution.pool import Events, Finished
-from glassgap.execution.running import RunOptions
 from glassgap.execution.worker import Worker
 from glassgap.protocol.work import Record, Work
 from glassgap.tables.dataset import Dataset

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import psutil
 
-from glassgap.execution.running import RunOptions
+from glassgap.execution.options import RunOptions
 from glassgap.execution.worker import Worker
 from glassgap.protocol.work import Record, Work
 from glassgap.tables.dataset import Dataset

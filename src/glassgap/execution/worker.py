@@ -15,7 +15,7 @@ from typing import IO, Any
 
 import cloudpickle
 
-from glassgap.errors import GlassgapError
+from glassgap.core.errors import GlassgapError
 from glassgap.execution.child import send
 from glassgap.protocol.work import Call, Record, Work
 from glassgap.tables.dataset import Dataset

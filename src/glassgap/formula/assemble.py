@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from glassgap.arrays import Floats, Ints
+from glassgap.core.types import Floats, Ints
 from glassgap.formula.formula import Formula, Term
 from glassgap.formula.glm import fit_glm
 from glassgap.formula.monotone import FORBIDDEN

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Floats
+from glassgap.core.types import Floats
 from glassgap.formula.rounding import round_knots, roundest
 from glassgap.formula.terms import ColumnRule, Factor, knotted_values
 

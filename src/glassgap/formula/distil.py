@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Floats, Ints
+from glassgap.core.types import Floats, Ints
 from glassgap.formula.assemble import assemble, widen_ranges
 from glassgap.formula.columns import Rows
 from glassgap.formula.formula import Formula

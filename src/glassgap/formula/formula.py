@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Floats, Json
-from glassgap.errors import InputError
+from glassgap.core.errors import InputError
+from glassgap.core.types import Floats, Json
 from glassgap.formula.terms import ColumnRule, Factor, Term, name_text, number_text
 from glassgap.tasks.registry import task_named
 from glassgap.tasks.task import Task

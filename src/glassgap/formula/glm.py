@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import minimize
 from threadpoolctl import ThreadpoolController
 
-from glassgap.arrays import Floats
+from glassgap.core.types import Floats
 from glassgap.tasks.families import Family
 
 # Finding the loaded libraries takes as long as a small fit, so it is done once.

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from glassgap.errors import InputError, did_you_mean
+from glassgap.core.errors import InputError, did_you_mean
 from glassgap.formula.terms import ColumnRule, Factor
 from glassgap.tasks.task import Task
 

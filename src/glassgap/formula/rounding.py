@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from glassgap.arrays import Floats
+from glassgap.core.types import Floats
 
 MAX_KNOTS = 60
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Floats, Ints
+from glassgap.core.types import Floats, Ints
 from glassgap.formula.assemble import TargetScale
 from glassgap.formula.columns import Column, read_columns
 from glassgap.tasks.families import Family

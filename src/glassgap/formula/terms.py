@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Floats, Json
+from glassgap.core.types import Floats, Json
 
 FactorKind = Literal["linear", "above", "below", "greater", "at_most", "in", "missing"]
 KNOTTED: tuple[FactorKind, ...] = ("above", "below", "greater", "at_most")

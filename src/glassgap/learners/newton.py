@@ -16,7 +16,7 @@ from scipy.optimize import lsq_linear
 from scipy.sparse.linalg import LinearOperator, cg
 from sklearn.exceptions import ConvergenceWarning
 
-from glassgap.arrays import Floats, Ints
+from glassgap.core.types import Floats, Ints
 
 # From scores, targets and shares: the mean loss, and each row's first and second derivatives in its score.
 Loss = Callable[[Floats, Floats, Floats], tuple[float, Floats, Floats]]

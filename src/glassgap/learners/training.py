@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from glassgap.arrays import Ints
+from glassgap.core.types import Ints
 from glassgap.tasks.task import Task
 
 Effort = Literal["quick", "full"]

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from itertools import islice
 
-from glassgap.arrays import Json
 from glassgap.catalog.custom import as_model
 from glassgap.catalog.extractors import EXTRACTORS, NO_EXTRACTOR, Extractor
 from glassgap.catalog.model import ROUNDS, Model, Side
 from glassgap.catalog.registry import MODELS
 from glassgap.catalog.spaces import Params, draw
-from glassgap.errors import InputError
+from glassgap.core.errors import InputError
+from glassgap.core.types import Json
 from glassgap.protocol.identity import content_key, rng_for
 from glassgap.protocol.options import Options
 from glassgap.protocol.presets import PRESETS

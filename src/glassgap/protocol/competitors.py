@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from glassgap.arrays import Floats, Json
 from glassgap.catalog.extractors import NO_EXTRACTOR
 from glassgap.catalog.model import Side
+from glassgap.core.types import Floats, Json
 from glassgap.protocol.candidates import Pair
 from glassgap.protocol.jobs import record_key, tuning_records, winner
 from glassgap.protocol.plan import Plan

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from glassgap.arrays import Floats
+from glassgap.core.types import Floats
 from glassgap.protocol.splits import Design, Split
 from glassgap.tables.dataset import Dataset
 from glassgap.tasks.metrics import Metric

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
-from glassgap.errors import InputError
-from glassgap.options import OptionSet, check_names, names, option
+from glassgap.core.errors import InputError
+from glassgap.core.options import OptionSet, check_names, names, option
 from glassgap.tables.options import Roles
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from glassgap.errors import InputError
-from glassgap.options import OptionSet, like, option
+from glassgap.core.errors import InputError
+from glassgap.core.options import OptionSet, like, option
 from glassgap.protocol.options import Options
 
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glassgap.arrays import Ints
-from glassgap.errors import InputError
+from glassgap.core.errors import InputError
+from glassgap.core.types import Ints
+from glassgap.core.wording import listed
 from glassgap.protocol.identity import rng_for
 from glassgap.protocol.options import Options
 from glassgap.protocol.presets import HOLDOUT, PRESETS
 from glassgap.protocol.splits import Design, Division, Split
 from glassgap.tables.dataset import Dataset
-from glassgap.tables.wording import listed
 
 _FEWEST_ROWS = 20
 # One to test on, one to tune on and one to train on.

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from glassgap.arrays import Ints, Json
 from glassgap.catalog.model import GLASS_SIDES, Shape
 from glassgap.catalog.preprocessing import PUBLISHED, encoded_width, split_columns
-from glassgap.errors import InputError, did_you_mean
+from glassgap.core.errors import InputError, did_you_mean
+from glassgap.core.types import Ints, Json
 from glassgap.formula.monotone import check_monotone
 from glassgap.protocol.candidates import Candidate, Pair, candidates_of, pairs_of
 from glassgap.protocol.contest import Contest, Round

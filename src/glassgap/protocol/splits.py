@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from glassgap.arrays import Floats, Ints
+from glassgap.core.types import Floats, Ints
 from glassgap.protocol.identity import content_key
 from glassgap.protocol.presets import HOLDOUT
 from glassgap.tables.dataset import Dataset

@@ -2,7 +2,7 @@
 
 from glassgap.catalog.model import Model, Side
 from glassgap.catalog.registry import MODELS
-from glassgap.errors import InputError
+from glassgap.core.errors import InputError
 from glassgap.protocol.presets import PRESETS
 from glassgap.tasks.task import Task
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from glassgap.arrays import Floats, Json
+from glassgap.core.types import Floats, Json
 from glassgap.protocol.candidates import Candidate, Pair
 from glassgap.protocol.identity import content_key
 from glassgap.protocol.settings import FitSettings

@@ -2,18 +2,18 @@
 
 from markupsafe import Markup
 
+from glassgap.report.compare.summary import LABELS
 from glassgap.report.figures import diagnostics as figures
 from glassgap.report.html import render
-from glassgap.report.summary import LABELS
 from glassgap.results.diagnostics import Diagnostics
 from glassgap.tasks.diagnostics.confusion import Confusion
 from glassgap.tasks.diagnostics.discrimination import Discrimination
 from glassgap.tasks.diagnostics.residuals import Residuals
 
 _TEMPLATES = {
-    Discrimination: "diagnostics_discrimination.html",
-    Confusion: "diagnostics_confusion.html",
-    Residuals: "diagnostics_residuals.html",
+    Discrimination: "diagnostics/discrimination.html",
+    Confusion: "diagnostics/confusion.html",
+    Residuals: "diagnostics/residuals.html",
 }
 _ORDER = ("black", "glass", "readable", "plain", "incumbent")
 

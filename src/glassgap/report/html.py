@@ -6,8 +6,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from glassgap._version import __version__
+from glassgap.core.wording import counted
 from glassgap.report import wording
-from glassgap.tables.wording import counted
 
 _FILTERS = (
     wording.number,

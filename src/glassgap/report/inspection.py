@@ -5,9 +5,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from glassgap.core.wording import counted, printable
 from glassgap.report.wording import compact, count
 from glassgap.tables.reading import ColumnReading, Reading
-from glassgap.tables.wording import counted, printable
 
 _MOST_FEATURES = 100
 _EXAMPLE_WIDTH = 36

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import AliasChoices, Field
 
+from glassgap.core.section import Figure, Section
 from glassgap.results.manifest import Jobs, Provenance
-from glassgap.results.section import Figure, Section
 from glassgap.results.slices import Slice, SliceSearch
 from glassgap.results.table import Table, TableReading
 from glassgap.tables.reading import Check

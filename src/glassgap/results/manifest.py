@@ -1,7 +1,7 @@
 """What someone who was not there needs in order to repeat a run."""
 
-from glassgap.arrays import Json
-from glassgap.results.section import Section
+from glassgap.core.section import Section
+from glassgap.core.types import Json
 
 
 class Jobs(Section):

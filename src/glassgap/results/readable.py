@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from glassgap.results.section import Figure, Section
+from glassgap.core.section import Figure, Section
 
 FittedOn = Literal["all_rows", "development_rows", "development_and_test_rows"]
 

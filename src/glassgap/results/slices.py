@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from glassgap.results.section import Section
+from glassgap.core.section import Section
 
 
 @dataclass(frozen=True)

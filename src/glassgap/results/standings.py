@@ -6,8 +6,8 @@ from pydantic import Field
 
 from glassgap.catalog.extractors import NO_EXTRACTOR
 from glassgap.catalog.model import Side
+from glassgap.core.section import Figure, Section
 from glassgap.protocol.work import Status
-from glassgap.results.section import Figure, Section
 
 Outcome = Literal["black_box_better", "glass_box_enough", "inconclusive"]
 

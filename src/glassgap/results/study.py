@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
+from glassgap.core.section import Figure, Section, Sparse
 from glassgap.results.dependence import Dependence
 from glassgap.results.manifest import Jobs
 from glassgap.results.readable import Closed
-from glassgap.results.section import Figure, Section, Sparse
 from glassgap.results.standings import Gap, Verdict
 from glassgap.results.summary import Entrant, Summary
 from glassgap.tables.reading import Check

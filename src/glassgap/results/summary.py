@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from glassgap.results.section import Figure, Section
+from glassgap.core.section import Figure, Section
 
 
 class OfTask(Section):

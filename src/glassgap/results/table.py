@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from glassgap.results.section import Section
+from glassgap.core.section import Section
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.reading import ColumnReading
 

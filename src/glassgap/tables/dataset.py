@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Floats, Ints
-from glassgap.tables.cleaning import Cleaning
+from glassgap.core.types import Floats, Ints
 from glassgap.tables.options import Roles
 from glassgap.tables.reading import Reading
+from glassgap.tables.typing.cleaning import Cleaning
 from glassgap.tasks.task import Task
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from glassgap.tables.cleaning import DATE_PARTS, Cleaning, date_part
-from glassgap.tables.column import Column
+from glassgap.core.wording import flag
 from glassgap.tables.raw import unused_name
 from glassgap.tables.reading import Check
-from glassgap.tables.wording import flag
+from glassgap.tables.typing.cleaning import DATE_PARTS, Cleaning, date_part
+from glassgap.tables.typing.column import Column
 
 MANY_LEVELS = 50
 _ID_WORDS = {"id", "uuid", "guid", "identifier"}

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import pandas as pd
 
-from glassgap.errors import InputError, did_you_mean
-from glassgap.tables.cleaning import Cleaning
-from glassgap.tables.dates import DOTTED_CLOCK
-from glassgap.tables.inference import Wanted, infer_columns, missing_codes, with_codes
+from glassgap.core.errors import InputError, did_you_mean
+from glassgap.core.wording import quoted
 from glassgap.tables.options import ReadOptions
 from glassgap.tables.raw import RawTable, Request, Skipped
-from glassgap.tables.sources import opened
-from glassgap.tables.wording import quoted
+from glassgap.tables.sources.opening import opened
+from glassgap.tables.typing.cleaning import Cleaning
+from glassgap.tables.typing.dates import DOTTED_CLOCK
+from glassgap.tables.typing.inference import Wanted, infer_columns, missing_codes, with_codes
 
 _NO_OPTIONS = ReadOptions()
 

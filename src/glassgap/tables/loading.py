@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glassgap.errors import InputError, did_you_mean
+from glassgap.core.errors import InputError, did_you_mean
+from glassgap.core.wording import listed
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.formats.frames import from_frame
 from glassgap.tables.options import ReadOptions, Roles
 from glassgap.tables.raw import RawTable, Request, tidy_name, unused_name
 from glassgap.tables.reading import Reading
-from glassgap.tables.sources import opened
+from glassgap.tables.sources.opening import opened
 from glassgap.tables.survey import survey_table
-from glassgap.tables.wording import listed
 
 _NO_OPTIONS, _NO_ROLES = ReadOptions(), Roles()
 

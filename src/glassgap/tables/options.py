@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from glassgap.options import OptionSet, option, texts
+from glassgap.core.options import OptionSet, option, texts
 
 
 def _columns(help: str) -> Any:

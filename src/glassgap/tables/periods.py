@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from glassgap.arrays import Ints
+from glassgap.core.types import Ints
+from glassgap.core.wording import number_text
 from glassgap.tables.dataset import Dataset
-from glassgap.tables.wording import number_text
 
 
 def period_of(dataset: Dataset, rows: Ints) -> tuple[str, str] | None:

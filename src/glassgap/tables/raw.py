@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from glassgap.errors import InputError, did_you_mean
+from glassgap.core.errors import InputError, did_you_mean
+from glassgap.core.wording import quoted
 from glassgap.tables.options import ReadOptions
-from glassgap.tables.wording import quoted
 
 
 class NamedError(InputError):

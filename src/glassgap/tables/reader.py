@@ -4,10 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from glassgap.tables.inference import Wanted, infer_columns, reading_notes
 from glassgap.tables.options import ReadOptions
 from glassgap.tables.raw import Request
-from glassgap.tables.sources import opened
+from glassgap.tables.sources.opening import opened
+from glassgap.tables.typing.inference import Wanted, infer_columns, reading_notes
 
 
 def read_table(source: Any, **options: Any) -> pd.DataFrame:

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Bools, Floats, Ints
-from glassgap.errors import InputError
-from glassgap.tables.cells import cell_text
-from glassgap.tables.column import Column
-from glassgap.tables.wording import counted, flag, quoted
+from glassgap.core.errors import InputError
+from glassgap.core.types import Bools, Floats, Ints
+from glassgap.core.wording import counted, flag, quoted
+from glassgap.tables.typing.cells import cell_text
+from glassgap.tables.typing.column import Column
 
 PURPOSES = {
     "group": "the groups",

@@ -6,21 +6,21 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Ints
-from glassgap.errors import InputError
-from glassgap.tables import checks
-from glassgap.tables.cleaning import Cleaning
-from glassgap.tables.column import Column
+from glassgap.core.errors import InputError
+from glassgap.core.types import Ints
+from glassgap.core.wording import flag, listed
+from glassgap.tables.checks import values as checks
+from glassgap.tables.checks.leaks import find_leaks
+from glassgap.tables.checks.repeats import find_repeats
 from glassgap.tables.features import MANY_LEVELS, Unused, features_of, is_named_as_id, why_unused
-from glassgap.tables.inference import Wanted, infer_columns, reading_notes, remarks_on
-from glassgap.tables.leaks import find_leaks
 from glassgap.tables.options import ReadOptions, Roles
 from glassgap.tables.raw import RawTable
 from glassgap.tables.reading import Check, ColumnReading, Reading
-from glassgap.tables.repeats import find_repeats
 from glassgap.tables.roles import PURPOSES, role_values
 from glassgap.tables.targets import Target, make_target
-from glassgap.tables.wording import flag, listed
+from glassgap.tables.typing.cleaning import Cleaning
+from glassgap.tables.typing.column import Column
+from glassgap.tables.typing.inference import Wanted, infer_columns, reading_notes, remarks_on
 from glassgap.tasks.registry import task_named
 
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Ints
-from glassgap.errors import InputError
-from glassgap.tables.cells import Cells, cell_text
-from glassgap.tables.column import Column
+from glassgap.core.errors import InputError
+from glassgap.core.types import Ints
+from glassgap.core.wording import counted
 from glassgap.tables.options import ReadOptions
 from glassgap.tables.roles import role_values
-from glassgap.tables.wording import counted
+from glassgap.tables.typing.cells import Cells, cell_text
+from glassgap.tables.typing.column import Column
 from glassgap.tasks.encoding import TargetColumn
 from glassgap.tasks.registry import task_for
 from glassgap.tasks.task import Task

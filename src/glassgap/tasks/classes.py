@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from glassgap.arrays import Bools, Floats, Ints
-from glassgap.errors import InputError, did_you_mean
-from glassgap.tables.wording import flag, quoted
+from glassgap.core.errors import InputError, did_you_mean
+from glassgap.core.types import Bools, Floats, Ints
+from glassgap.core.wording import flag, quoted
 from glassgap.tasks import metrics as measures
 from glassgap.tasks.diagnostics.scored import Scored
 from glassgap.tasks.encoding import Encoded, TargetColumn

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Floats, Ints
-from glassgap.errors import InputError
-from glassgap.tables.wording import number_text, quoted
+from glassgap.core.errors import InputError
+from glassgap.core.types import Floats, Ints
+from glassgap.core.wording import number_text, quoted
 
 
 @dataclass(frozen=True, eq=False)

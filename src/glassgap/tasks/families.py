@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import expit, logit
 
-from glassgap.arrays import Floats, Ints
+from glassgap.core.types import Floats, Ints
 
 
 class Family(ABC):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glassgap.arrays import Floats
+from glassgap.core.types import Floats
 
 USUAL_MARGIN = 0.02
 _SMALLEST_PROBABILITY = 1e-15

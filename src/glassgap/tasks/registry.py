@@ -1,6 +1,6 @@
 """Every task, and every metric, by name."""
 
-from glassgap.errors import InputError, did_you_mean
+from glassgap.core.errors import InputError, did_you_mean
 from glassgap.tasks.classes import BINARY, MULTICLASS, is_mostly_distinct
 from glassgap.tasks.encoding import TargetColumn
 from glassgap.tasks.metrics import Metric

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from glassgap.arrays import Bools, Floats, Ints
+from glassgap.core.types import Bools, Floats, Ints
 from glassgap.tasks.diagnostics.scored import Scored
 from glassgap.tasks.encoding import Encoded, TargetColumn
 from glassgap.tasks.families import Family

@@ -5,11 +5,11 @@ from dataclasses import fields
 from datetime import UTC, datetime
 from typing import Any
 
-from glassgap.arrays import Json
-from glassgap.files import jsonable
+from glassgap.core.files import jsonable
+from glassgap.core.types import Json
+from glassgap.execution.versions import versions
 from glassgap.protocol.plan import Plan
 from glassgap.results.manifest import Manifest, SplitEntry
-from glassgap.store.versions import versions
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.periods import period_of
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from glassgap.analysis.comparison import Comparison
-from glassgap.errors import InputError
+from glassgap.analysis.verdict.comparison import Comparison
+from glassgap.core.errors import InputError
+from glassgap.execution.store import Store
+from glassgap.execution.versions import other_versions, versions
 from glassgap.protocol.options import Options
 from glassgap.protocol.plan import Plan, plan_table
 from glassgap.report import resumed as told
-from glassgap.store.store import Store
-from glassgap.store.versions import other_versions, versions
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.options import ReadOptions
 

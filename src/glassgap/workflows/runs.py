@@ -8,19 +8,19 @@ from typing import Any
 
 import pandas as pd
 
-from glassgap.arrays import Json
 from glassgap.catalog.shaped import READABLE
-from glassgap.errors import InputError, check_format
-from glassgap.files import from_text_cell, write_text
-from glassgap.report.comparison import comparison_html
+from glassgap.core.errors import InputError, check_format
+from glassgap.core.files import from_text_cell, write_text
+from glassgap.core.section import Section
+from glassgap.core.types import Json
+from glassgap.execution.store import FILE_NAME
+from glassgap.report.compare.page import comparison_html
 from glassgap.report.dependence.page import dependence_html
 from glassgap.report.study.page import study_html
 from glassgap.results.compare import CompareResult
 from glassgap.results.dependence import DependenceResult
-from glassgap.results.section import Section
 from glassgap.results.study import Study
-from glassgap.store.store import FILE_NAME
-from glassgap.workflows.result import FORMAT, Result
+from glassgap.workflows.compare.result import FORMAT, Result
 from glassgap.workflows.study.result import StudyResult, open_study
 
 _TEXT = ("dataset", "task", "model", "extractor", "side", "metric")

@@ -4,7 +4,7 @@ import pytest
 from made_up_scores import drawn, scores, summary_of
 
 from glassgap.analysis.study.scores import TABLE_COLUMNS
-from glassgap.errors import InputError
+from glassgap.core.errors import InputError
 
 
 def two_models(differences, metric="accuracy"):

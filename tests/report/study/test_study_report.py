@@ -8,7 +8,7 @@ import pytest
 from made_up_scores import scores
 from rich.console import Console
 
-from glassgap.errors import InputError
+from glassgap.core.errors import InputError
 from glassgap.report.grid import Grid
 from glassgap.report.study.exports import latex_tables
 from glassgap.report.study.findings import cautions

@@ -14,8 +14,8 @@ from glassgap.catalog.registry import MODELS
 from glassgap.cli.app import app
 from glassgap.report.dependence.page import case_view
 from glassgap.results.dependence import Dependence
-from glassgap.tables.builtin import simulate_loans
 from glassgap.tables.loading import load_dataset
+from glassgap.tables.sources.builtin import simulate_loans
 from glassgap.workflows.dependence.calls import table_case
 from glassgap.workflows.dependence.run import run_dependence
 

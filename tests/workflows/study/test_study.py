@@ -8,7 +8,7 @@ from sklearn.dummy import DummyClassifier
 from small_runs import plan_of, sections_of, small_table
 
 import glassgap
-from glassgap.errors import GlassgapError, InputError
+from glassgap.core.errors import GlassgapError, InputError
 from glassgap.protocol.other_options import SummaryOptions
 from glassgap.tables.loading import load_dataset
 from glassgap.workflows.study.index import read_index

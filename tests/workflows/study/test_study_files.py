@@ -1,6 +1,6 @@
 import pytest
 
-from glassgap.errors import InputError
+from glassgap.core.errors import InputError
 from glassgap.workflows.study.files import read_scores, read_tables
 
 HEADER = "dataset,task,model,extractor,side,metric,fold,score"

@@ -6,7 +6,7 @@ import pytest
 from made_up_scores import drawn, scores
 
 from glassgap.cli import main
-from glassgap.errors import InputError
+from glassgap.core.errors import InputError
 from glassgap.protocol.other_options import SummaryOptions
 from glassgap.workflows.study.summarize import summarize
 

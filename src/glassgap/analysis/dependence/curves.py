@@ -9,7 +9,7 @@ import pandas as pd
 
 from glassgap.analysis.dependence.forest import Forest, forest_curves
 from glassgap.analysis.dependence.grid import frame_like, padded_frame
-from glassgap.arrays import Floats, Ints
+from glassgap.core.types import Floats, Ints
 
 Predict = Callable[[pd.DataFrame], Floats]
 # The columns to replace, and for each row the position of the donor row that supplies their values.

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from glassgap.analysis.dependence.grid import is_numeric
-from glassgap.arrays import Floats
+from glassgap.core.types import Floats
 from glassgap.results.dependence import Extrapolation
 
 PAIR_LIMIT = 0.8

@@ -11,16 +11,16 @@ from sklearn.exceptions import ConvergenceWarning
 from glassgap.analysis.dependence.curves import Predictor
 from glassgap.analysis.dependence.forest import Forest, is_forest, out_of_bag_importance
 from glassgap.analysis.dependence.importance import permutation_importance
-from glassgap.arrays import Floats, Ints, Json
 from glassgap.catalog.model import Model, Shape
 from glassgap.catalog.spaces import Params
+from glassgap.core.types import Floats, Ints, Json
 from glassgap.engines.fitting import Fitted, fit_model
 from glassgap.protocol.candidates import Pair
 from glassgap.protocol.identity import rng_for
 from glassgap.protocol.settings import FitSettings
 from glassgap.protocol.splits import Design, Split
-from glassgap.tables.builtin import true_probability
 from glassgap.tables.dataset import Dataset
+from glassgap.tables.sources.builtin import true_probability
 
 IMPORTANCE_ROWS = 3000
 _FEWEST_IMPORTANCE_ROWS = 200

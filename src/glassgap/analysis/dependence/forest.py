@@ -18,7 +18,7 @@ from sklearn.ensemble import (
     RandomForestRegressor,
 )
 
-from glassgap.arrays import Floats, Ints
+from glassgap.core.types import Floats, Ints
 
 # Subclasses are left out, since they may predict in their own way.
 _FORESTS = (ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from glassgap.analysis.dependence.curves import Predict, predict_swapped
-from glassgap.arrays import Floats, Ints
+from glassgap.core.types import Floats, Ints
 from glassgap.results.dependence import ImportanceMethod
 from glassgap.tables.dataset import Dataset
 

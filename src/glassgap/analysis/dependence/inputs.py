@@ -14,8 +14,8 @@ from sklearn.pipeline import Pipeline
 from glassgap.analysis.dependence.curves import Predictor
 from glassgap.analysis.dependence.forest import Forest, is_forest
 from glassgap.analysis.dependence.grid import is_numeric
-from glassgap.arrays import Floats, Ints
-from glassgap.errors import InputError, did_you_mean
+from glassgap.core.errors import InputError, did_you_mean
+from glassgap.core.types import Floats, Ints
 from glassgap.tasks.classes import BINARY, MULTICLASS
 from glassgap.tasks.regression import REGRESSION
 from glassgap.tasks.task import Task

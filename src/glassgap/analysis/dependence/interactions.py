@@ -14,7 +14,7 @@ from scipy.special import softmax
 
 from glassgap.analysis.dependence.curves import Predict, distance, predict_swapped
 from glassgap.analysis.dependence.importance import draw_donors
-from glassgap.arrays import Floats
+from glassgap.core.types import Floats
 from glassgap.results.dependence import Interaction
 from glassgap.tasks.task import Task
 

@@ -11,7 +11,7 @@ from glassgap.analysis.dependence.extrapolation import find_extrapolation
 from glassgap.analysis.dependence.grid import detail_values, histogram, is_numeric, make_grid
 from glassgap.analysis.dependence.importance import Importance, relative_importance
 from glassgap.analysis.dependence.interactions import strongest_interactions
-from glassgap.arrays import Floats, Ints
+from glassgap.core.types import Floats, Ints
 from glassgap.results.dependence import Curve, Dependence, Detail, Feature, InteractionSearch, Scatter
 from glassgap.tables.dataset import Dataset
 

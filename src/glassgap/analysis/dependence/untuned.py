@@ -7,10 +7,10 @@ import pandas as pd
 
 from glassgap.analysis.dependence.fits import ChosenModel
 from glassgap.analysis.study.scores import SCORE_COLUMNS
-from glassgap.arrays import Json
 from glassgap.catalog.extractors import NO_EXTRACTOR
 from glassgap.catalog.model import Model
-from glassgap.errors import InputError
+from glassgap.core.errors import InputError
+from glassgap.core.types import Json
 from glassgap.protocol.presets import PRESETS
 from glassgap.protocol.settings import FitSettings
 from glassgap.protocol.splits import Split

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from glassgap.analysis.slices.search import FEWEST_ROWS, covered, propose_rules
-from glassgap.arrays import Bools, Floats, Ints
+from glassgap.core.types import Bools, Floats, Ints
 from glassgap.protocol.splits import tied_rows
 from glassgap.results.slices import Slice, SliceGap
 from glassgap.tasks.task import Task

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from glassgap.analysis.dependence.grid import is_numeric
-from glassgap.arrays import Bools, Floats, Ints
+from glassgap.core.types import Bools, Floats, Ints
 from glassgap.results.slices import Condition
 
 MOST_RULES = 4

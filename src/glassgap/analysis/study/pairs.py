@@ -8,10 +8,10 @@ import pandas as pd
 from glassgap.analysis.study.resampling import mean_difference
 from glassgap.analysis.study.scores import Scale
 from glassgap.catalog.extractors import NO_EXTRACTOR
-from glassgap.errors import InputError
+from glassgap.core.errors import InputError
+from glassgap.core.wording import listed
 from glassgap.protocol.usual import usual_models
 from glassgap.results.summary import PairDifference
-from glassgap.tables.wording import listed
 
 
 class Pairings:

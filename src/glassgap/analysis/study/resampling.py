@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from glassgap.arrays import Floats
+from glassgap.core.types import Floats
 from glassgap.results.summary import Box, Difference, Mean
 
 MIN_TABLES = 5

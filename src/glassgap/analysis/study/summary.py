@@ -9,7 +9,8 @@ from glassgap.analysis.study.ranks import rank_analysis
 from glassgap.analysis.study.scores import ENTRANT, Scale, known_scales, table_means
 from glassgap.analysis.study.sides import NestedSides, compare_sides
 from glassgap.analysis.study.traits import against_traits
-from glassgap.errors import InputError, did_you_mean
+from glassgap.core.errors import InputError, did_you_mean
+from glassgap.core.wording import listed
 from glassgap.protocol.other_options import SummaryOptions
 from glassgap.results.summary import (
     Contrast,
@@ -20,7 +21,6 @@ from glassgap.results.summary import (
     Summary,
     TaskSummary,
 )
-from glassgap.tables.wording import listed
 from glassgap.tasks.registry import TASKS
 from glassgap.tasks.task import Task
 

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from glassgap.analysis.comparison import Comparison
-from glassgap.analysis.readable_section import closed_share
+from glassgap.analysis.formula.section import closed_share
 from glassgap.analysis.study.scores import ENTRANT, TABLE_COLUMNS
+from glassgap.analysis.verdict.comparison import Comparison
 from glassgap.catalog.shaped import READABLE
-from glassgap.files import jsonable
+from glassgap.core.files import jsonable
 from glassgap.protocol.identity import content_key
 from glassgap.protocol.plan import Plan
 from glassgap.results.standings import Standings

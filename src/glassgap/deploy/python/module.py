@@ -3,14 +3,14 @@
 import inspect
 from pprint import pformat
 
-from glassgap.arrays import Json
+from glassgap.core.types import Json
 from glassgap.deploy.header import header, raw_inputs
 from glassgap.deploy.python import runtime
 from glassgap.deploy.schema import ModelFile
 from glassgap.deploy.spellings import level_spellings
 from glassgap.formula.formula import Formula
 from glassgap.formula.terms import ColumnRule, Factor
-from glassgap.tables.cleaning import Cleaning, number_pattern
+from glassgap.tables.typing.cleaning import Cleaning, number_pattern
 
 _USAGE = [
     "predict(row) scores one row: a dict from column names to raw values, with None for a missing one.",

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+from glassgap.core.wording import number_text
 from glassgap.deploy.spellings import level_spellings
 from glassgap.deploy.sql import text as sql
 from glassgap.deploy.sql.dates import date_part
 from glassgap.deploy.sql.text import DIGITS, Steps
-from glassgap.tables.cleaning import Cleaning
-from glassgap.tables.wording import number_text
+from glassgap.tables.typing.cleaning import Cleaning
 
 _BLANKS = " \t\n\v\f\r\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 _NUMBER_TYPES = "('real', 'inte', 'doub', 'floa', 'deci', 'bigi')"

@@ -4,7 +4,7 @@ import re
 
 from glassgap.deploy.sql import text as sql
 from glassgap.deploy.sql.text import DIGITS, Steps
-from glassgap.tables.cleaning import Cleaning
+from glassgap.tables.typing.cleaning import Cleaning
 
 # Each layout goes with the characters that may come next, after any spaces.
 _ZONE = ("+", "-", "z", "u")

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 
+from glassgap.core.errors import InputError
 from glassgap.deploy.header import comment, header, raw_inputs
 from glassgap.deploy.schema import ModelFile
 from glassgap.deploy.scoring import check_copied, output_names
 from glassgap.deploy.sql import text as sql
 from glassgap.deploy.sql.cleaning import Cleaned, RawColumn
 from glassgap.deploy.sql.dates import unsupported_layouts
-from glassgap.errors import InputError
 from glassgap.formula.formula import Formula
 from glassgap.formula.terms import ColumnRule, Factor
 

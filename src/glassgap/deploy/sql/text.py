@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 
-from glassgap.errors import InputError
+from glassgap.core.errors import InputError
 
 DIGITS = "'0123456789'"
 # SQLite would otherwise merge the steps, and compute a value again at each place that uses it.

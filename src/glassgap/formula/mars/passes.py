@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Floats, Ints
+from glassgap.core.types import Floats, Ints
 from glassgap.formula.assemble import assemble, widen_ranges
 from glassgap.formula.columns import Rows
 from glassgap.formula.formula import Formula

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from glassgap.arrays import Floats
+from glassgap.core.types import Floats
 from glassgap.formula.columns import Rows
 from glassgap.formula.glm import weighted_gram
 from glassgap.formula.monotone import FORBIDDEN, required_sign

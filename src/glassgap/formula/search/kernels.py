@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from glassgap.arrays import Floats, Ints
+from glassgap.core.types import Floats, Ints
 
 Singles = NDArray[np.float32]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glassgap.arrays import Floats, Ints
+from glassgap.core.types import Floats, Ints
 from glassgap.formula.columns import Rows
 from glassgap.formula.search import kernels
 from glassgap.formula.search.basis import Basis, Problem, Product

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from glassgap.arrays import Floats
+from glassgap.core.types import Floats
 from glassgap.formula.search.basis import Basis, Problem, Product
 from glassgap.formula.search.scanner import Found, Scanner
 from glassgap.formula.terms import Factor, FactorKind

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from scipy.optimize import minimize
 
-from glassgap.arrays import Floats, Ints
+from glassgap.core.types import Floats, Ints
 from glassgap.formula.sample import Sample
 from glassgap.formula.teacher import members
 from glassgap.formula.teacher.encoding import Encoder

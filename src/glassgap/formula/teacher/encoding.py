@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from glassgap.arrays import Floats, Ints
+from glassgap.core.types import Floats, Ints
 from glassgap.formula.columns import Column
 
 MAX_INDICATORS = 300

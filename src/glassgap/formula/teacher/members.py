@@ -8,7 +8,7 @@ import numpy as np
 import xgboost
 from sklearn.ensemble import ExtraTreesRegressor
 
-from glassgap.arrays import Floats, Ints
+from glassgap.core.types import Floats, Ints
 from glassgap.formula.assemble import fit_terms
 from glassgap.formula.columns import Rows
 from glassgap.formula.glm import fit_glm

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glassgap.arrays import Floats, Ints
+from glassgap.core.types import Floats, Ints
 from glassgap.formula.sample import Sample
 
 _NEIGHBOURS = 10

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
-from glassgap.arrays import Floats, Ints, Json
+from glassgap.core.types import Floats, Ints, Json
 from glassgap.report.figures.base import (
     ACCENT,
     GLASS,

@@ -6,10 +6,10 @@ from glassgap.analysis.dependence.fits import Refit
 from glassgap.analysis.dependence.importance import Importance
 from glassgap.analysis.dependence.summary import DRAWN_COLUMNS
 from glassgap.analysis.slices.confirm import GROUPS_NEEDED, ROWS_NEEDED, Slices, Units
+from glassgap.core.wording import counted
 from glassgap.report.wording import some_names
 from glassgap.results.dependence import Dependence, Extrapolation, Feature, UntunedModel
 from glassgap.results.slices import SliceSearch
-from glassgap.tables.wording import counted
 from glassgap.tasks.task import Task
 
 _NOTABLE_IMPORTANCE = 0.02

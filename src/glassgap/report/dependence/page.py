@@ -3,6 +3,7 @@
 from markupsafe import Markup
 
 from glassgap.analysis.dependence.summary import DRAWN_COLUMNS
+from glassgap.core.wording import counted
 from glassgap.report.dependence import figures
 from glassgap.report.dependence.notes import correlation
 from glassgap.report.grid import Grid
@@ -17,7 +18,6 @@ from glassgap.report.wording import (
 )
 from glassgap.results.dependence import Dependence, DependenceResult, Differences, Feature
 from glassgap.results.slices import Slice
-from glassgap.tables.wording import counted
 from glassgap.tasks.registry import metric_named, task_named
 
 LISTED_COLUMNS = 12

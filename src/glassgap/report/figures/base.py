@@ -18,8 +18,8 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogFormatter, NullFormatter
 
+from glassgap.core.wording import printable
 from glassgap.report.wording import compact
-from glassgap.tables.wording import printable
 
 P = ParamSpec("P")
 T = TypeVar("T")

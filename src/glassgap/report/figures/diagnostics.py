@@ -8,8 +8,8 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from glassgap.report.compare.summary import LABELS
 from glassgap.report.figures.base import MUTED, REFERENCE, RULE, SERIES, new_figure, restyled, styled, to_svg
-from glassgap.report.summary import LABELS
 from glassgap.tasks.diagnostics.discrimination import Decision, Discrimination
 from glassgap.tasks.diagnostics.residuals import Residuals
 

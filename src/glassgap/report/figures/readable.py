@@ -6,7 +6,7 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
-from glassgap.arrays import Json
+from glassgap.core.types import Json
 from glassgap.report.figures.base import (
     ACCENT,
     GLASS,

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from glassgap.analysis.study.medals import PLACES
 from glassgap.analysis.study.ranks import ALPHA
 from glassgap.analysis.study.resampling import FEW_TABLES, MIN_TABLES
+from glassgap.core.wording import counted, listed
 from glassgap.report.study.grids import bounds, entrant, focus_pairs, is_sampled, metric_label, p_text, where
 from glassgap.report.study.sides import is_provisional, verdicts
 from glassgap.report.wording import number, percent, signed
@@ -15,7 +16,6 @@ from glassgap.results.summary import (
     RankTest,
     TaskSummary,
 )
-from glassgap.tables.wording import counted, listed
 
 OPTIMISTIC = (
     "The models were tuned on the rows that scored them, as in Dittgen's protocol. That flatters every "

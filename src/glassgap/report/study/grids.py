@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from glassgap.analysis.study.medals import PLACES
 from glassgap.analysis.study.resampling import MIN_TABLES
+from glassgap.core.wording import listed
 from glassgap.report.grid import Grid
 from glassgap.report.wording import ABSENT, compact, count, interval, model_name, number, percent, signed
 from glassgap.results.study import StudiedTable, Study
@@ -19,7 +20,6 @@ from glassgap.results.summary import (
     Subgroup,
     TaskSummary,
 )
-from glassgap.tables.wording import listed
 
 RANKINGS = {
     "overall": "All models",

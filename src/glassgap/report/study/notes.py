@@ -9,8 +9,8 @@ from glassgap.analysis.study.resampling import MIN_TABLES
 from glassgap.analysis.study.scores import impossible_scores, unevenly_scored
 from glassgap.analysis.study.summary import direction_needed
 from glassgap.analysis.study.traits import MIN_FOR_CASES, MIN_FOR_CORRELATION
+from glassgap.core.wording import listed
 from glassgap.results.summary import Correlation, Focus, Mean, Ranks, Summary, TaskSummary
-from glassgap.tables.wording import listed
 
 M = TypeVar("M", bound=Mean)
 

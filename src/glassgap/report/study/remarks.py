@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain
 
-from glassgap.analysis.comparison import Comparison
+from glassgap.analysis.verdict.comparison import Comparison
+from glassgap.core.wording import counted, listed
 from glassgap.protocol.plan import Plan
 from glassgap.protocol.work import Record
-from glassgap.report.method import account, interval_method
+from glassgap.report.compare.method import account, interval_method
 from glassgap.results.standings import Standings
 from glassgap.results.study import StudiedTable
 from glassgap.tables.dataset import Dataset
-from glassgap.tables.wording import counted, listed
 
 _UNSCORED = {"skipped": "Skipped", "failed": "Failed", "timed_out": "Timed out"}
 

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from glassgap.analysis.study.sides import SIDES
+from glassgap.core.wording import listed
 from glassgap.report.grid import Grid
 from glassgap.report.study.grids import estimate, metric_label, where, won
 from glassgap.report.wording import count, interval, number, percent, signed
 from glassgap.results.standings import Verdict
 from glassgap.results.study import StudiedTable, Study
-from glassgap.tables.wording import listed
 
 OUTCOMES = {
     "black_box_better": "black box better",

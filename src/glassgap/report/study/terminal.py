@@ -4,12 +4,12 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
+from glassgap.core.wording import printable
+from glassgap.report.compare.terminal import print_table
 from glassgap.report.grid import Grid
 from glassgap.report.study import grids, sides
 from glassgap.report.study.findings import cautions, findings, is_contested
-from glassgap.report.terminal import print_table
 from glassgap.results.study import StudiedTable, Study
-from glassgap.tables.wording import printable
 
 _MOST_ROWS = 12
 

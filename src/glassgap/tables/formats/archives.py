@@ -10,10 +10,10 @@ import zlib
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
-from glassgap.errors import InputError, did_you_mean
-from glassgap.tables import limits
+from glassgap.core.errors import InputError, did_you_mean
+from glassgap.core.wording import quoted
+from glassgap.tables.formats import limits
 from glassgap.tables.raw import NamedError
-from glassgap.tables.wording import quoted
 
 Opener = Callable[[io.BytesIO], io.BufferedIOBase]
 

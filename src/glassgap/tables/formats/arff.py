@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pandas as pd
 import pyarrow as pa
 
-from glassgap.errors import InputError
+from glassgap.core.errors import InputError
 from glassgap.tables.raw import RawTable, Unread
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""

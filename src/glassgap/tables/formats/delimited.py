@@ -9,7 +9,8 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from glassgap.errors import InputError
+from glassgap.core.errors import InputError
+from glassgap.core.wording import counted, quoted
 from glassgap.tables.formats import dialect as dialects
 from glassgap.tables.formats.dialect import Dialect
 from glassgap.tables.formats.layout import (
@@ -24,7 +25,6 @@ from glassgap.tables.formats.layout import (
 from glassgap.tables.formats.regular import decimal_columns, read_regular
 from glassgap.tables.raw import RawTable, Request, Skipped, Unread, tidy_name
 from glassgap.tables.threads import for_each_column
-from glassgap.tables.wording import counted, quoted
 
 _SAMPLE_BYTES = 2**20
 _BATCH_CELLS = 1_000_000

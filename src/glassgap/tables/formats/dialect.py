@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from glassgap.errors import InputError
+from glassgap.core.errors import InputError
 from glassgap.tables.formats.layout import is_comment, is_remark, usual_width
 
 SPACES, WIDE_SPACES = " ", "  "

@@ -2,7 +2,7 @@
 
 import chardet
 
-from glassgap.errors import InputError
+from glassgap.core.errors import InputError
 
 # Other code pages are left to --encoding. A table has too little prose to tell them apart: with one more on
 # this list, a quarter of Western test tables were misread, as "cafй" for "café".

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from glassgap.errors import InputError
-from glassgap.tables.cells import cell_text
+from glassgap.core.errors import InputError
 from glassgap.tables.raw import RawTable, Unread
+from glassgap.tables.typing.cells import cell_text
 
 
 def open_in_memory(source: object) -> Unread:

@@ -8,12 +8,12 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from glassgap.arrays import Ints
-from glassgap.errors import InputError
-from glassgap.tables import markers
-from glassgap.tables.cells import cell_text
+from glassgap.core.errors import InputError
+from glassgap.core.types import Ints
+from glassgap.core.wording import counted, quoted
 from glassgap.tables.raw import RawTable, Request, Skipped, is_blank, tidy_name
-from glassgap.tables.wording import counted, quoted
+from glassgap.tables.typing import markers
+from glassgap.tables.typing.cells import cell_text
 
 SAMPLE_ROWS = 200
 _VALUE = re.compile(r"(?:[A-Z]{3} |R\$)?\W*\d(?:[\d\W]|[eT](?=[-+\d]))*(?:Z|[AP]M| [A-Z]{3})?", re.I)

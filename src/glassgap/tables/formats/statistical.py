@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from glassgap.errors import InputError
-from glassgap.tables.cells import cell_text
+from glassgap.core.errors import InputError
 from glassgap.tables.formats.frames import from_frame
 from glassgap.tables.raw import RawTable, Unread
+from glassgap.tables.typing.cells import cell_text
 
 # Each key ends the name of a pyreadstat function.
 _MAGIC = {

@@ -10,11 +10,11 @@ from contextlib import suppress
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError
 
-from glassgap.errors import InputError, did_you_mean
-from glassgap.tables.cells import cell_text, is_number
+from glassgap.core.errors import InputError, did_you_mean
+from glassgap.core.wording import quoted
 from glassgap.tables.formats.layout import SAMPLE_ROWS, assemble, find_layout
 from glassgap.tables.raw import RawTable, Request, Unread, tidy_name
-from glassgap.tables.wording import quoted
+from glassgap.tables.typing.cells import cell_text, is_number
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import optimize, special, stats
 
-from glassgap.arrays import Floats
-from glassgap.results.section import Section
+from glassgap.core.section import Section
+from glassgap.core.types import Floats
 from glassgap.tasks.diagnostics.scored import Scored
 
 _LEAST_PROBABILITY = 1e-6

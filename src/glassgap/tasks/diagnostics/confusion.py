@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from glassgap.results.section import Section
+from glassgap.core.section import Section
 from glassgap.tasks.diagnostics.scored import Scored
 
 _MOST_CLASSES = 12

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from sklearn import metrics
 
-from glassgap.results.section import Section
+from glassgap.core.section import Section
 from glassgap.tasks.diagnostics.calibration import Calibration, calibration
 from glassgap.tasks.diagnostics.scored import Scored
 

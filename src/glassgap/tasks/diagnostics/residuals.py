@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from glassgap.arrays import Floats
-from glassgap.results.section import Figure, Section
+from glassgap.core.section import Figure, Section
+from glassgap.core.types import Floats
 from glassgap.tasks.diagnostics.scored import Scored
 
 _SAMPLE_POINTS = 250

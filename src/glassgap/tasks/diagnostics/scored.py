@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from glassgap.arrays import Bools, Floats
+from glassgap.core.types import Bools, Floats
 
 _BINS = 10
 

@@ -10,8 +10,8 @@ from glassgap.analysis.dependence.importance import Importance
 from glassgap.analysis.dependence.summary import Budget, summarize_dependence
 from glassgap.analysis.dependence.untuned import is_papers_forest, untuned
 from glassgap.analysis.slices.confirm import find_slices, independent_units, scored_rows
-from glassgap.arrays import Floats, Json
 from glassgap.catalog.shaped import READABLE
+from glassgap.core.types import Floats, Json
 from glassgap.formula.formula import Formula
 from glassgap.protocol.identity import rng_for, seed_for
 from glassgap.protocol.other_options import DependenceOptions

@@ -12,8 +12,8 @@ from glassgap.analysis.dependence.curves import Predictor
 from glassgap.analysis.dependence.importance import Importance, permutation_importance
 from glassgap.analysis.dependence.inputs import Adapter, given_features, given_target, shared_task
 from glassgap.analysis.dependence.summary import Budget, summarize_dependence
-from glassgap.arrays import Json
-from glassgap.errors import InputError
+from glassgap.core.errors import InputError
+from glassgap.core.types import Json
 from glassgap.report.dependence import notes
 from glassgap.results.dependence import Dependence
 from glassgap.tables.dataset import Dataset

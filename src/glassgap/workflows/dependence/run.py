@@ -15,12 +15,15 @@ from glassgap.analysis.dependence.untuned import (
     score_rows,
     untuned,
 )
-from glassgap.arrays import Json
 from glassgap.catalog.registry import model_named
-from glassgap.errors import GlassgapError, InputError
-from glassgap.execution.running import RunOptions
-from glassgap.files import write_csv, write_json, write_text
-from glassgap.options import split_keywords
+from glassgap.core.errors import GlassgapError, InputError
+from glassgap.core.files import write_csv, write_json, write_text
+from glassgap.core.options import split_keywords
+from glassgap.core.types import Json
+from glassgap.execution.folder import first_release_tables, open_store
+from glassgap.execution.options import RunOptions
+from glassgap.execution.runner import Runner
+from glassgap.execution.versions import versions
 from glassgap.protocol.candidates import Pair
 from glassgap.protocol.options import Options
 from glassgap.protocol.other_options import DependenceOptions
@@ -31,17 +34,14 @@ from glassgap.report.dependence.page import dependence_html
 from glassgap.results.dependence import Dependence, DependenceResult
 from glassgap.results.manifest import Jobs, Provenance
 from glassgap.results.table import Table, TableReading
-from glassgap.store.folder import first_release_tables, open_store
-from glassgap.store.versions import versions
-from glassgap.tables.builtin import SCENARIOS
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.loading import load_dataset
 from glassgap.tables.options import ReadOptions
+from glassgap.tables.sources.builtin import SCENARIOS
+from glassgap.workflows.compare.result import FORMAT
 from glassgap.workflows.dependence.calls import held_out_importance, trace
 from glassgap.workflows.manifest import given
-from glassgap.workflows.result import FORMAT
 from glassgap.workflows.resume import mixed_versions, plan_as_stored
-from glassgap.workflows.runner import Runner
 
 _FOREST_BUDGET = Budget(rows=2000, predictions=2_000_000)
 # Other black boxes have no shortcut for their curves.

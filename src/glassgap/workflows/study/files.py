@@ -9,9 +9,9 @@ from typing import Any
 import pandas as pd
 
 from glassgap.analysis.study.scores import SCORE_COLUMNS, TABLE_COLUMNS, metric_key
-from glassgap.errors import InputError, did_you_mean
-from glassgap.files import from_text_cell
-from glassgap.tables.wording import counted
+from glassgap.core.errors import InputError, did_you_mean
+from glassgap.core.files import from_text_cell
+from glassgap.core.wording import counted
 from glassgap.tasks.registry import TASKS
 
 _SIDES = ("plain", "extracted", "shaped", "glass", "black")

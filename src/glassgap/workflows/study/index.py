@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from glassgap.errors import InputError
+from glassgap.core.errors import InputError
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.loading import load_dataset
-from glassgap.tables.openml import fetch_suite
 from glassgap.tables.options import ReadOptions
+from glassgap.tables.sources.openml import fetch_suite
 from glassgap.workflows.study.files import FirstSeen, Row, read_rows, text_cell
 
 _SUITE = "openml-suite:"

@@ -9,15 +9,15 @@ import pandas as pd
 from glassgap.analysis.study.s_curve import s_curve
 from glassgap.analysis.study.scores import TABLE_COLUMNS
 from glassgap.analysis.study.tables import traits_of
-from glassgap.arrays import Json
-from glassgap.errors import InputError, check_format
-from glassgap.files import write_csv, write_json, write_text
+from glassgap.core.errors import InputError, check_format
+from glassgap.core.files import write_csv, write_json, write_text
+from glassgap.core.types import Json
+from glassgap.execution.folder import OUTPUTS, make_folder, stored_result
 from glassgap.report.study.exports import study_files
 from glassgap.report.study.findings import plain_text
 from glassgap.report.study.page import study_frame
 from glassgap.results.study import Study
 from glassgap.results.summary import Summary
-from glassgap.store.folder import OUTPUTS, make_folder, stored_result
 from glassgap.workflows.study.files import read_scores
 
 FORMAT = 1

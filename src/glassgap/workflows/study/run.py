@@ -11,15 +11,18 @@ from typing import Any
 import pandas as pd
 from rich.console import Console
 
-from glassgap.analysis.comparison import compare_models
 from glassgap.analysis.study.scores import SCORE_COLUMNS, scores_hash
 from glassgap.analysis.study.sides import NestedSides
 from glassgap.analysis.study.summary import summarize_scores
 from glassgap.analysis.study.tables import left_out, studied_table, traits_of
-from glassgap.arrays import Json
-from glassgap.errors import GlassgapError, InputError
-from glassgap.execution.running import RunOptions
-from glassgap.options import split_keywords
+from glassgap.analysis.verdict.comparison import compare_models
+from glassgap.core.errors import GlassgapError, InputError
+from glassgap.core.options import split_keywords
+from glassgap.core.types import Json
+from glassgap.core.wording import listed
+from glassgap.execution.folder import first_release_tables, open_store, stored_result
+from glassgap.execution.options import RunOptions
+from glassgap.execution.runner import Runner
 from glassgap.protocol.candidates import pairs_of
 from glassgap.protocol.competitors import competitors_of
 from glassgap.protocol.jobs import steps_of
@@ -33,14 +36,11 @@ from glassgap.report.study import remarks
 from glassgap.report.study.notes import with_notes
 from glassgap.report.study.terminal import print_left_out
 from glassgap.results.study import StudiedTable, StudyProtocol
-from glassgap.store.folder import first_release_tables, open_store, stored_result
-from glassgap.tables.wording import listed
 from glassgap.tasks.registry import metric_named
+from glassgap.workflows.compare.standings import standings_of
 from glassgap.workflows.dependence.calls import table_case
 from glassgap.workflows.manifest import given, manifest
 from glassgap.workflows.resume import margin_notice, mixed_versions, plan_as_stored
-from glassgap.workflows.runner import Runner
-from glassgap.workflows.standings import standings_of
 from glassgap.workflows.study.index import Listing, read_index
 from glassgap.workflows.study.result import StudyResult, new_result, write_study
 

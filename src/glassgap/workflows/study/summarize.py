@@ -7,12 +7,12 @@ from glassgap._version import __version__
 from glassgap.analysis.study.scores import metric_key, scores_hash
 from glassgap.analysis.study.summary import summarize_scores
 from glassgap.analysis.study.tables import scored_tables
-from glassgap.errors import InputError
+from glassgap.core.errors import InputError
+from glassgap.execution.folder import make_folder, stored_result
+from glassgap.execution.store import FILE_NAME
 from glassgap.protocol.other_options import SummaryOptions
 from glassgap.report.study.notes import with_notes
 from glassgap.results.study import StudyManifest, StudyProtocol
-from glassgap.store.folder import make_folder, stored_result
-from glassgap.store.store import FILE_NAME
 from glassgap.workflows.study.files import read_scores, read_tables
 from glassgap.workflows.study.result import StudyResult, new_result, write_study
 

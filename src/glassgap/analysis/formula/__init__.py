@@ -1,0 +1,1 @@
+"""What the readable formula says, and how steadily."""

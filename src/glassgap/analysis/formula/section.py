@@ -1,0 +1,58 @@
+"""The readable model's entry in a result: its formula, its score by size, and the gap that it closes."""
+
+import numpy as np
+
+from glassgap.analysis.formula.advice import Change, advise
+from glassgap.analysis.formula.summary import summarize_readable
+from glassgap.analysis.verdict.comparison import Comparison
+from glassgap.catalog.shaped import READABLE
+from glassgap.formula.formula import Formula
+from glassgap.protocol.competitors import Fold
+from glassgap.results.readable import Closed, FittedOn, FormulaFindings, SizePoint
+
+_MOST_ROWS = 20_000
+
+
+def describe_formula(
+    comparison: Comparison, final: Formula, teacher: str | None, fitted_on: FittedOn
+) -> tuple[FormulaFindings, list[Change]]:
+    """What the formula holds on the rows that it was fitted to, and what a plain model could take from it."""
+    contest, folds = comparison.contest, comparison.contenders[READABLE]
+    formulas = [Formula.from_json(fold.details["formula"]) for fold in folds]
+    features = contest.dataset.features
+    if fitted_on == "development_rows":
+        features = features.iloc[contest.first_repeat[0].train]
+    if len(features) > _MOST_ROWS:
+        features = features.sample(_MOST_ROWS, random_state=0)
+    found = FormulaFindings(
+        **dict(summarize_readable(final, formulas, features)),
+        teacher=teacher,
+        fitted_on=fitted_on,
+        size_curve=_size_curve(folds),
+        closed=closed_share(comparison),
+    )
+    return found, advise(final, formulas, features)
+
+
+def _size_curve(folds: list[Fold]) -> list[SizePoint]:
+    """The mean held-out score of each fold's largest formula with at most that many terms."""
+    paths = [fold.details["sizes"] for fold in folds]
+    largest = max(path[-1]["terms"] for path in paths)
+    limits = {point["terms"] for path in paths for point in path[:-1]} | {largest}
+    curve = []
+    for limit in sorted(limits):
+        within = [[point["score"] for point in path if point["terms"] <= limit] for path in paths]
+        if all(within) and (scores := [points[-1] for points in within if points[-1] is not None]):
+            curve.append(SizePoint(terms=limit, score=np.mean(scores)))
+    return curve
+
+
+def closed_share(comparison: Comparison) -> Closed | None:
+    """None unless the black box is clearly ahead of the plain side."""
+    if not {"plain", "black"} <= comparison.contenders.keys():
+        return None
+    whole, closed = comparison.lead("black", "plain"), comparison.lead(READABLE, "plain")
+    if not comparison.evidence.interval(whole)[0] > 0:
+        return None
+    low, high = comparison.evidence.ratio_interval(closed, whole)
+    return Closed(share=closed.value / whole.value, low=low, high=high)

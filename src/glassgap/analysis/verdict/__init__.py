@@ -1,0 +1,1 @@
+"""From each competitor's folds to sides, gaps and outcomes."""

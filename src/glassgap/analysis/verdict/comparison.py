@@ -1,0 +1,169 @@
+"""Who stands for each side in each fold, and how any two competitors or sides compare."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from glassgap.analysis.verdict.blend import blend
+from glassgap.analysis.verdict.evidence import Evidence, Series
+from glassgap.catalog.model import GLASS_SIDES
+from glassgap.core.types import Floats
+from glassgap.protocol.competitors import Competitor, Fold
+from glassgap.protocol.contest import Contest
+from glassgap.protocol.identity import rng_for
+from glassgap.protocol.splits import Split
+from glassgap.tasks.metrics import Metric
+
+# Each side that gets a score, with the kinds of model that it draws on.
+SIDES = {
+    "plain": ("plain",),
+    "extracted": ("extracted",),
+    "shaped": ("shaped",),
+    "glass": GLASS_SIDES,
+    "black": ("black",),
+}
+
+
+def compare_models(contest: Contest, competitors: list[Competitor]) -> "Comparison":
+    single = [other for other in competitors if not other.blends]
+    blends = [blend(contest, other, single) for other in competitors if other.blends]
+    return Comparison(contest, single + blends)
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    contest: Contest
+    competitors: list[Competitor]
+    _series: dict[tuple[object, ...], Series] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence(self.contest)
+
+    @cached_property
+    def by_name(self) -> dict[str, Competitor]:
+        return {other.name: other for other in self.competitors if other.side}
+
+    def members(self, side: str) -> list[Competitor]:
+        """Those that may stand for a side, whether they finished or not."""
+        return [other for other in self.competitors if other.side in SIDES.get(side, ()) and other.may_lead]
+
+    @cached_property
+    def contenders(self) -> dict[str, list[Fold]]:
+        """Each side's champion in each outer fold, then whoever is judged alone. All have finished."""
+        finished = {side: [other for other in self.members(side) if other.folds] for side in SIDES}
+        champions = {side: self._champions(members) for side, members in finished.items() if members}
+        return champions | {c.name: c.folds for c in self.competitors if c.judged_alone and c.folds}
+
+    def _champions(self, members: list[Competitor]) -> list[Fold]:
+        if not self.contest.nested:
+            return max(members, key=lambda member: self.merit(self.mean(member.folds))).folds
+        # A rival is the best of several settings on few inner rows, so it must beat the default clearly.
+        start = (self.contest.metric.margin or 0) / 2
+        claims = [[self.merit(f.inner_score) + start * m.side_default for f in m.folds] for m in members]
+        return [members[winner].folds[k] for k, winner in enumerate(np.argmax(claims, axis=0))]
+
+    def merit(self, score: float | None) -> float:
+        return -np.inf if score is None else self.contest.metric.sign * score
+
+    def best(self, side: str) -> Competitor | None:
+        """The single fitted model of a side that tuning preferred, over all folds."""
+        members = [other for other in self.members(side) if other.folds and not other.blends]
+        merits = [np.mean([self.merit(fold.inner_score) for fold in member.folds]) for member in members]
+        return members[int(np.argmax(merits))] if members else None
+
+    def mean(self, folds: list[Fold], metric: str | None = None) -> float | None:
+        scores = [fold.metrics[metric or self.contest.metric.name] for fold in folds]
+        mean = self.evidence.mean(scores) if folds else math.nan
+        return None if math.isnan(mean) else mean
+
+    def series(self, folds: list[Fold], metric: Metric | None = None) -> Series:
+        metric = metric or self.contest.metric
+        if (key := (metric.name, *folds)) not in self._series:
+            scores = [fold.metrics[metric.name] for fold in folds]
+            self._series[key] = self.evidence.series(scores, [fold.prediction for fold in folds], metric)
+        return self._series[key]
+
+    def lead(self, first: str | list[Fold], second: str | list[Fold], metric: Metric | None = None) -> Series:
+        """Positive where the first is the better one. A name is a contender's."""
+        one, other = (self.contenders[k] if isinstance(k, str) else k for k in (first, second))
+        metric = metric or self.contest.metric
+        return (self.series(one, metric) - self.series(other, metric)).times(metric.sign)
+
+    @cached_property
+    def guessing(self) -> list[Fold]:
+        """What can be scored without looking at any column, which is where skill starts."""
+        return self._guessed(self.contest.splits)
+
+    def _guessed(self, splits: list[Split]) -> list[Fold]:
+        dataset, metric = self.contest.dataset, self.contest.metric
+
+        def guesses(split: Split) -> Iterator[Fold]:
+            y, weights = dataset.target[split.train], dataset.weights(split.train)
+            rng = rng_for(0, "guess", split.name)
+            for guess in dataset.task.guesses(y, weights, dataset.classes, len(split.test), rng):
+                yield Fold("guessing", {metric.name: self.contest.score(split, guess)}, guess)
+
+        ways = [list(way) for way in zip(*map(guesses, splits), strict=True)]
+        totals = [np.nansum(np.array([fold.metrics[metric.name] for fold in way])) for way in ways]
+        # A draw can rank the rows well only by luck.
+        return ways[0 if metric.ranks_only else int(np.argmax(metric.sign * np.array(totals)))]
+
+    @cached_property
+    def margin(self) -> float | None:
+        """The user's. Otherwise the metric's, or a tenth of the better side's skill where that is less."""
+        given, usual = self.contest.given_margin, self.contest.metric.margin
+        if given is not None or usual is None:
+            return given
+        skills = [self._skill(side) for side in ("glass", "black") if side in self.contenders]
+        if np.isnan(skills).all():
+            return usual
+        return min(usual, float(f"{max(np.nanmax(skills), 0) / 10:.2g}"))
+
+    def _skill(self, side: str) -> float:
+        """The lead over guessing on the inner rows. A side that had nothing to choose has only outer ones."""
+        contest, inner = self.contest, [fold.inner_score for fold in self.contenders[side]]
+        if None in inner:
+            return self.lead(side, self.guessing).value
+        guessed = self._guessed([split for round_ in contest.rounds for split in round_.tuning])
+        scores = np.ma.masked_invalid(np.array([fold.metrics[contest.metric.name] for fold in guessed]))
+        return contest.metric.sign * float(np.mean(np.array(inner)) - scores.mean())
+
+    def held_out(self, folds: list[Fold]) -> Floats:
+        """A prediction for each row from the first repeat, and NaN for a row that was never tested."""
+        dataset = self.contest.dataset
+        values = np.full(dataset.task.prediction_shape(len(dataset), dataset.classes), np.nan)
+        for split, fold in zip(self.contest.first_repeat, folds, strict=False):
+            values[split.test] = fold.prediction
+        return values
+
+    @cached_property
+    def shown(self) -> dict[str, Floats]:
+        """The held-out predictions that diagnostics are drawn for. Outsiders are not shown alone."""
+        shown = {
+            side: self.contenders[side] for side in ("glass", "black", "plain") if side in self.contenders
+        }
+        apart = [c for c in self.competitors if c.folds and (c.judged_alone or (shown and not c.side))]
+        return {
+            name: self.held_out(folds) for name, folds in (shown | {c.name: c.folds for c in apart}).items()
+        }
+
+    def score_rows(self) -> Iterator[tuple[str, str, str, str, str | None, str, int, float]]:
+        """dataset, task, model, extractor, side, metric, fold, score. Undefined scores are left out."""
+        dataset = self.contest.dataset
+        for other in self.by_name.values():
+            for number, fold in enumerate(other.folds):
+                for metric, score in fold.metrics.items():
+                    if score is not None:
+                        yield (
+                            dataset.name,
+                            dataset.task.name,
+                            *other.label,
+                            other.side,
+                            metric,
+                            number,
+                            score,
+                        )

@@ -1,0 +1,211 @@
+"""Scores with their sampling error, measured in the way that suits the run's splits.
+
+docs/verdict.md gives the formulas, and benchmarks/calibration.py measures their coverage.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import stats
+from scipy.optimize import brentq
+
+from glassgap.core.types import Floats, Ints
+from glassgap.protocol.contest import Contest
+from glassgap.protocol.identity import rng_for
+from glassgap.protocol.splits import Split, effective_count
+from glassgap.tasks.metrics import USUAL_MARGIN, Metric
+
+_CONFIDENCE = 0.95
+_BLOCKS_IN_ALL = 100
+_FEWEST_BLOCKS = 10
+# Fewer effective folds or groups than this have no spread to measure.
+_FEWEST_PARTS = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """A score, and what measures its error. Differences pair both.
+
+    Attributes
+    ----------
+    folds : ndarray
+        The score in each outer split.
+    deviations : ndarray
+        From a jackknife of the test rows. Their squares sum to the sampling variance of one split's score.
+    """
+
+    value: float
+    folds: Floats
+    deviations: Floats
+
+    def __sub__(self, other: "Series") -> "Series":
+        return Series(self.value - other.value, self.folds - other.folds, self.deviations - other.deviations)
+
+    def times(self, factor: float) -> "Series":
+        return Series(factor * self.value, factor * self.folds, factor * self.deviations)
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    contest: Contest
+
+    @property
+    def single(self) -> bool:
+        return len(self.contest.splits) == 1
+
+    @property
+    def blocks(self) -> int:
+        """How many the jackknife of the first split leaves out in turn. 0 where there is no jackknife."""
+        return int(self._blocks[0][1].max()) + 1 if self._blocks else 0
+
+    def series(
+        self,
+        scores: Sequence[float | None],
+        predictions: Sequence[Floats | None],
+        metric: Metric | None = None,
+    ) -> Series:
+        """From each outer split's score, and the first repeat's predictions."""
+        folds = np.array(scores, dtype=float)
+        first = self.holdings[: len(self._blocks)]
+        deviations = [
+            self._jackknife(split, blocks, prediction, metric or self.contest.metric) * held / first.sum()
+            for (split, blocks), prediction, held in zip(self._blocks, predictions, first, strict=False)
+        ]
+        return Series(self.mean(folds), folds, np.concatenate([[], *deviations]) * math.sqrt(len(first)))
+
+    def mean(self, scores: Sequence[float | None] | Floats) -> float:
+        """Over the outer splits that define a score, each weighted by what it holds. NaN if none does."""
+        folds = np.array(scores, dtype=float)
+        known = ~np.isnan(folds)
+        return float(np.average(folds[known], weights=self.holdings[known])) if known.any() else math.nan
+
+    @cached_property
+    def holdings(self) -> Floats:
+        """The weight of each outer split's test rows. Folds that are as even as can be count equally."""
+        held = np.array([self._weights[split.test].sum() for split in self.contest.splits])
+        even = "weight" not in self.contest.dataset.by_row and np.ptp(held) <= 1
+        return np.ones(len(held)) if even else held
+
+    @cached_property
+    def effective_rows(self) -> float:
+        """Of the rows that score, or of those that train if they amount to fewer."""
+        trained = np.concatenate([split.train for split in self.contest.first_repeat])
+        return min(effective_count(self._weights[rows]) for rows in (self._tested, np.unique(trained)))
+
+    @cached_property
+    def effective_units(self) -> float:
+        """Of the groups, or sets of copies, among the rows that score."""
+        rows = self._tested
+        return effective_count(np.bincount(self.contest.design.unit_codes[rows], self._weights[rows]))
+
+    def interval(self, series: Series) -> tuple[float, float]:
+        """The 95% interval, or NaN where the rows are too few to measure it."""
+        reach = float(np.maximum(math.sqrt(self._squared_reach(series)), self._resolution))
+        return series.value - reach, series.value + reach
+
+    def ratio_interval(self, top: Series, bottom: Series) -> tuple[float, float]:
+        """Fieller's: the ratios r for which top − r × bottom could be zero. Bottom must be above 0."""
+        ratio = top.value / bottom.value
+
+        def edge(side: int) -> float:
+            def beyond(distance: float) -> float:
+                low, high = self.interval(top - bottom.times(ratio + side * distance))
+                return -high if side > 0 else low
+
+            far = 1.0
+            while beyond(far) <= 0:
+                far *= 2
+            return ratio + side * float(brentq(beyond, 0, far)) if beyond(0) < 0 else ratio
+
+        return edge(-1), edge(1)
+
+    def _squared_reach(self, series: Series) -> float:
+        of_rows = float(series.deviations @ series.deviations) if self._blocks else math.nan
+        row_freedom = len(series.deviations) - len(self._blocks)
+        if self.single:
+            return _critical(row_freedom) ** 2 * of_rows
+        known = ~np.isnan(series.folds)
+        folds, shares = series.folds[known], self.holdings[known] / (self.holdings[known].sum() or 1)
+        if len(folds) < 2 or min(effective_count(shares), self.effective_units) < _FEWEST_PARTS:
+            return math.nan
+        # With equal shares, the folds' variance. A large fold pulls the mean to itself, hence 1 − share.
+        of_folds = len(folds) * float(shares**2 / (1 - shares) @ (folds - shares @ folds) ** 2)
+        # Repeats of a few groups' folds bring no more evidence than there are groups.
+        count = min(len(folds), self.contest.design.unit_count)
+        of_spread = _critical(min(count, effective_count(shares), self.effective_units) - 1) ** 2
+        if math.isnan(of_rows):
+            return of_spread * (1 / count + self._overlap) * of_folds
+        # Repeats test the same rows again, so they average away only what training adds to the spread.
+        testing = _critical(row_freedom) ** 2 * (1 / len(self._blocks) + self._overlap / 2) * of_rows
+        training = of_spread * (1 / count + self._overlap / 2) * max(of_folds - of_rows, 0)
+        return testing + training
+
+    def _jackknife(self, split: Split, blocks: Ints, prediction: Floats | None, metric: Metric) -> Floats:
+        """NaN where a block cannot be left out, since the score then rests on that block."""
+        assert prediction is not None
+        y, weights = self.contest.dataset.target[split.test], self.contest.dataset.weights(split.test)
+        masks = (blocks != block for block in range(blocks.max() + 1))
+        scores = np.array(
+            [metric.score(y[m], prediction[m], None if weights is None else weights[m]) for m in masks]
+        )
+        return np.asarray((scores - scores.mean()) * math.sqrt(1 - 1 / len(scores)))
+
+    @cached_property
+    def _resolution(self) -> float:
+        """The narrowest reach. Folds can agree by luck, yet n rows cannot rule out a chance of 3 in n."""
+        metric, dataset = self.contest.metric, self.contest.dataset
+        if metric.margin is None:
+            return 0.0
+        y, weights = dataset.target[self._tested], self._weights[self._tested]
+        parts = [weights[rows] for rows in dataset.task.deciding_rows(y)] if metric.ranks_only else [weights]
+        return 3 / min(map(effective_count, parts)) * metric.margin / USUAL_MARGIN
+
+    @cached_property
+    def _tested(self) -> Ints:
+        return np.concatenate([split.test for split in self.contest.first_repeat])
+
+    @cached_property
+    def _weights(self) -> Floats:
+        return self.contest.dataset.by_row.get("weight", np.ones(len(self.contest.dataset)))
+
+    @cached_property
+    def _overlap(self) -> float:
+        splits = self.contest.splits
+        return sum(len(split.test) for split in splits) / sum(len(split.train) for split in splits)
+
+    @cached_property
+    def _blocks(self) -> list[tuple[Split, Ints]]:
+        """The first repeat's splits with a block for each test row, or none where a jackknife misleads."""
+        splits = self.contest.first_repeat
+        found = [
+            (split, self._blocks_of(split, max(_FEWEST_BLOCKS, _BLOCKS_IN_ALL // len(splits))))
+            for split in splits
+        ]
+        if self.single:
+            return found
+        # Periods differ in ways that the rows within one cannot show.
+        if self.contest.design.times is not None or not self.contest.keeps_predictions:
+            return []
+        return found if all(self._spread_out(split, blocks) for split, blocks in found) else []
+
+    def _blocks_of(self, split: Split, count: int) -> Ints:
+        """Groups stay whole, and rows that are close in time stay together."""
+        design = self.contest.design.take(split.test)
+        if design.times is not None and "group" not in self.contest.dataset.by_row:
+            order = np.argsort(np.argsort(design.times, kind="stable"))
+            return np.asarray(order * min(_FEWEST_BLOCKS, design.rows) // design.rows)
+        shuffled = rng_for(self.contest.seed, "jackknife").permutation(design.unit_count)
+        return np.asarray(shuffled[design.unit_codes] % count)
+
+    def _spread_out(self, split: Split, blocks: Ints) -> bool:
+        """Whether the rows that decide a score lie in enough blocks for a jackknife to mean something."""
+        dataset = self.contest.dataset
+        parts = dataset.task.deciding_rows(dataset.target[split.test])
+        return all(len(np.unique(blocks[rows])) >= _FEWEST_BLOCKS / 2 for rows in parts)
+
+
+def _critical(freedom: float) -> float:
+    return float(stats.t.ppf((1 + _CONFIDENCE) / 2, freedom))

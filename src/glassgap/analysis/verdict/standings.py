@@ -1,0 +1,80 @@
+"""The score of each side and of each model, and their predictions."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from glassgap.analysis.verdict.comparison import SIDES, Comparison
+from glassgap.protocol.competitors import Competitor, Fold
+from glassgap.results.standings import ModelRow, SideScore
+
+
+def side_scores(comparison: Comparison) -> dict[str, SideScore]:
+    asked = {other.side for other in comparison.competitors if other.status != "skipped"}
+    return {side: _side(comparison, side) for side, kinds in SIDES.items() if asked & set(kinds)}
+
+
+def leaderboard(comparison: Comparison) -> list[ModelRow]:
+    rows = [_model(comparison, other) for other in comparison.by_name.values()]
+    return sorted(rows, key=lambda row: -comparison.merit(row.score))
+
+
+def prediction_table(comparison: Comparison) -> pd.DataFrame:
+    """One line for each row that the first repeat tested, with each contender's prediction."""
+    dataset = comparison.contest.dataset
+    fold = np.full(len(dataset), -1)
+    for number, split in enumerate(comparison.contest.first_repeat):
+        fold[split.test] = number
+    y = dataset.target
+    actual = pd.Categorical.from_codes(y, dataset.classes) if dataset.classes else dataset.task.outcome(y)
+    columns = {"row": dataset.row_numbers, "fold": fold, "actual": actual}
+    for name, folds in comparison.contenders.items():
+        values = comparison.held_out(folds)
+        if values.ndim == 1:
+            columns[name] = values
+        else:
+            columns |= {f"{name}: {label}": values[:, k] for k, label in enumerate(dataset.classes)}
+    return pd.DataFrame(columns)[fold >= 0].reset_index(drop=True)
+
+
+def _side(comparison: Comparison, side: str) -> SideScore:
+    folds, metric = comparison.contenders.get(side, []), comparison.contest.metric
+    score = low = high = None
+    if folds:
+        series = comparison.series(folds)
+        score, low, high = map(metric.within_range, (series.value, *comparison.evidence.interval(series)))
+    return SideScore(
+        score=score,
+        low=low,
+        high=high,
+        champions=dict(Counter(fold.name for fold in folds).most_common()),
+        fold_champions=[fold.name for fold in folds],
+        fold_scores=[fold.metrics[metric.name] for fold in folds],
+        metrics=_means(comparison, folds),
+        breaks_directions=not comparison.members(side),
+    )
+
+
+def _model(comparison: Comparison, other: Competitor) -> ModelRow:
+    assert other.side
+    scores = [s for fold in other.folds if (s := fold.metrics[comparison.contest.metric.name]) is not None]
+    return ModelRow(
+        model=other.label[0],
+        extractor=other.label[1],
+        side=other.side,
+        status=other.status,
+        reason=other.reason,
+        score=comparison.mean(other.folds),
+        sd=float(np.std(scores, ddof=1)) if len(scores) > 1 else None,
+        metrics=_means(comparison, other.folds),
+        champion_folds=sum(fold.name == other.name for fold in comparison.contenders.get(other.side, ())),
+        convergence_warnings=sum(record.values.get("convergence_warnings", 0) for record in other.records),
+        seconds=sum(record.seconds for record in other.records),
+        params=[fold.params for fold in other.folds][: len(comparison.contest.rounds)],
+        breaks_directions=not other.may_lead,
+    )
+
+
+def _means(comparison: Comparison, folds: list[Fold]) -> dict[str, float | None]:
+    return {name: comparison.mean(folds, name) for name in (folds[0].metrics if folds else ())}

@@ -1,0 +1,1 @@
+"""Errors, types, options, wording and safe writing, which every package uses."""

@@ -1,0 +1,48 @@
+"""Small pieces of messages."""
+
+import shlex
+import unicodedata
+from collections.abc import Iterable
+
+from glassgap.core.types import Bools
+
+_REORDERING = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def rows_where(chosen: Bools) -> str:
+    return f"{counted(int(chosen.sum()), 'row')}, first in data row {chosen.argmax() + 1:,}"
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def quoted(texts: Iterable[str], most: int = 6) -> str:
+    return listed([repr(shortened(text)) for text in texts], most)
+
+
+def listed(items: list[str], most: int = 6) -> str:
+    if len(items) > most:
+        return f"{', '.join(items[:most])} and {len(items) - most:,} more"
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def flag(option: str, value: str) -> str:
+    """An option as it can be pasted into a shell."""
+    return f"--{option} {shlex.quote(value[:200])}"
+
+
+def number_text(number: float) -> str:
+    """The shortest text for a number. 1 and 1.0 give the same text."""
+    return str(int(number)) if float(number).is_integer() and abs(number) < 1e18 else repr(float(number))
+
+
+def printable(text: object) -> str:
+    """One line, without the controls that would drive a terminal, reverse a number or break an SVG."""
+    return "".join(
+        " " if c in _REORDERING or unicodedata.category(c) in ("Cc", "Cs", "Cn") else c for c in str(text)
+    )

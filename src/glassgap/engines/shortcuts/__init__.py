@@ -1,0 +1,1 @@
+"""Quicker routes to the same predictions, each tested against the reference engine."""

@@ -1,0 +1,1 @@
+"""The public scikit-learn estimators: a formula that can be fitted and saved."""

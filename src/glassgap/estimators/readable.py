@@ -1,0 +1,124 @@
+"""The readable model as scikit-learn estimators."""
+
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any, ClassVar
+
+import pandas as pd
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from glassgap.core.errors import InputError
+from glassgap.core.types import Floats, Ints
+from glassgap.estimators.base import FormulaClassifier, FormulaEstimator, FormulaRegressor
+from glassgap.formula.distil import Effort, distil
+from glassgap.formula.formula import Formula
+from glassgap.tasks.task import Task
+
+_DIRECTIONS: dict[object, int] = {1: 1, -1: -1, 0: 0, "+": 1, "-": -1}
+
+
+class _Readable(FormulaEstimator):
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "max_terms": [Interval(Integral, 1, None, closed="left")],
+        "monotone": [Mapping, None],
+        "effort": [StrOptions({"quick", "full"})],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        max_terms: int = 30,
+        *,
+        monotone: Mapping[Any, int | str] | None = None,
+        effort: Effort = "full",
+        random_state: Any = None,
+    ) -> None:
+        self.max_terms = max_terms
+        self.monotone = monotone
+        self.effort = effort
+        self.random_state = random_state
+
+    def _fit_formula(
+        self, features: pd.DataFrame, y: Floats | Ints, task: Task, classes: tuple[str, ...], weights: Floats
+    ) -> Formula:
+        distilled = distil(
+            features,
+            y,
+            task,
+            classes,
+            max_terms=self.max_terms,
+            monotone=self._directions(list(features.columns)),
+            weights=weights,
+            seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
+            effort=self.effort,
+            with_path=False,
+        )
+        self.teacher_ = distilled.teacher
+        return distilled.formula
+
+    def _directions(self, names: list[str]) -> dict[str, int]:
+        directions = {}
+        for column, direction in (self.monotone or {}).items():
+            if not isinstance(direction, str | int | float | Integral) or direction not in _DIRECTIONS:
+                raise InputError(
+                    f"The monotone direction of {column!r} is {direction!r}. "
+                    "Use 1 or '+' for rising, and -1 or '-' for falling."
+                )
+            by_position = isinstance(column, Integral) and 0 <= int(column) < len(names)
+            directions[names[int(column)] if by_position else str(column)] = _DIRECTIONS[direction]
+        return directions
+
+
+class ReadableRegressor(FormulaRegressor, _Readable):
+    """A short formula in the table's own columns, learned from a black box that it trains itself.
+
+    Printing a fitted model gives the formula, whose numbers are exactly those that `predict` uses.
+
+    Parameters
+    ----------
+    max_terms : int, default=30
+        The most terms, the intercept aside. Fewer are used when fewer do as well.
+    monotone : dict, optional
+        For numeric columns, by name or position: 1 or "+" if the prediction may never fall as the column
+        rises, and -1 or "-" if it may never rise. This holds for every input.
+    effort : {"full", "quick"}, default="full"
+        "quick" has a smaller teacher and a shorter search.
+    random_state : int, RandomState or None, default=None
+        A number makes the fit repeatable.
+
+    Attributes
+    ----------
+    terms_ : list
+        The terms in printing order, each with `factors` and `coefficients`.
+    formula_ : Formula
+        The whole model, as `print` shows it.
+    teacher_ : str
+        The black box that suggested the terms, and any sampling of rows or columns.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from glassgap import ReadableRegressor
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+    >>> model = ReadableRegressor(max_terms=5, monotone={"bmi": "+"}, random_state=0).fit(X, y)
+    >>> len(model.terms_)
+    5
+    """
+
+
+class ReadableClassifier(FormulaClassifier, _Readable):
+    """A short logistic or softmax formula, learned from a black box that it trains itself.
+
+    Parameters and attributes are those of `ReadableRegressor`, with `classes_`. `monotone` is the
+    direction of the probability of `classes_[1]`, and is refused with more than two classes.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from glassgap import ReadableClassifier
+    >>> X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    >>> model = ReadableClassifier(max_terms=5, random_state=0).fit(X, y)
+    >>> model.score(X, y) > 0.95
+    True
+    """

@@ -1,0 +1,106 @@
+"""A multilayer perceptron, trained by Adam for a set number of steps, so that it needs no split of its own.
+
+At these sizes scikit-learn's spends most of a step on bookkeeping. With every weight in one array, a step
+takes about a third of the time.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import count, islice, pairwise
+from typing import Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import BaseEstimator
+
+from glassgap.core.types import Floats, Ints
+from glassgap.learners.training import Training
+
+_RATE = 5e-3
+_FEWEST_EPOCHS = 5
+# Adam's memory of gradients and of their squares.
+_MEMORY, _SQUARE_MEMORY = 0.9, 0.999
+
+Layers = list[tuple[np.ndarray, np.ndarray]]
+
+
+class Network(BaseEstimator):
+    """Rectified layers, and squared or softmax loss. Each batch pays `alpha` / 2 × the squared weights."""
+
+    def __init__(self, training: Training, units: int, layers: int, alpha: float, steps: int) -> None:
+        self.training = training
+        self.units = units
+        self.layers = layers
+        self.alpha = alpha
+        self.steps = steps
+
+    def fit(self, X: Floats, y: np.ndarray, sample_weight: Floats | None = None) -> Self:
+        rows, rng = _tamed(X), np.random.default_rng(self.training.seed)
+        targets = (y[:, None] if self.training.regression else np.eye(y.max() + 1)[y]).astype(np.float32)
+        batch = min(len(X), 128 if len(X) < 10_000 else 256)
+        shares = ((np.ones(len(X)) if sample_weight is None else sample_weight) / batch).astype(np.float32)
+        sizes = [X.shape[1], *[self.units] * self.layers, targets.shape[1]]
+        total = sum((fan_in + 1) * fan_out for fan_in, fan_out in pairwise(sizes))
+        values, gradient, decay, mean, square = np.zeros((5, total), dtype=np.float32)
+        self.layers_, gradients = _layers(values, sizes), _layers(gradient, sizes)
+        for (weights, _), (penalty, _) in zip(self.layers_, _layers(decay, sizes), strict=True):
+            weights[:] = rng.uniform(-1, 1, weights.shape) * math.sqrt(6 / sum(weights.shape))
+            penalty[:] = self.alpha / batch
+        steps = max(self.steps, _FEWEST_EPOCHS * len(X) // batch)
+        for step, chosen in enumerate(islice(_batches(len(X), batch, rng), steps), 1):
+            self._backpropagate(rows[chosen], targets[chosen], shares[chosen], gradients)
+            gradient += decay * values
+            mean += (1 - _MEMORY) * (gradient - mean)
+            square += (1 - _SQUARE_MEMORY) * (gradient * gradient - square)
+            # The rate falls over the second half, so that the last batches leave no noise behind.
+            rate = _RATE * min(1, 2 * (steps - step + 1) / steps)
+            rate *= math.sqrt(1 - _SQUARE_MEMORY**step) / (1 - _MEMORY**step)
+            values -= rate * mean / (np.sqrt(square) + 1e-8)
+            if step % 50 == 0:
+                # Weights of dead units shrink into denormal numbers, on which arithmetic is very slow.
+                values[np.abs(values) < 1e-12] = mean[np.abs(mean) < 1e-15] = 0
+        return self
+
+    def _activations(self, rows: np.ndarray) -> list[np.ndarray]:
+        found = [rows]
+        for depth, (weights, biases) in enumerate(self.layers_):
+            found.append(found[-1] @ weights + biases)
+            if depth < self.layers:
+                np.maximum(found[-1], 0, out=found[-1])
+        return found
+
+    def _backpropagate(self, rows: np.ndarray, targets: np.ndarray, shares: np.ndarray, into: Layers) -> None:
+        *inputs, output = self._activations(rows)
+        error = ((output if self.training.regression else softmax(output, axis=1)) - targets) * shares[
+            :, None
+        ]
+        for depth in reversed(range(len(inputs))):
+            np.matmul(inputs[depth].T, error, out=into[depth][0])
+            error.sum(axis=0, out=into[depth][1])
+            if depth:
+                error = np.dot(error, self.layers_[depth][0].T) * (inputs[depth] > 0)
+
+    def predict(self, X: Floats) -> Floats:
+        return np.asarray(self._activations(_tamed(X))[-1][:, 0], dtype=float)
+
+    def predict_proba(self, X: Floats) -> Floats:
+        return np.asarray(softmax(self._activations(_tamed(X))[-1].astype(float), axis=1))
+
+
+def _tamed(X: Floats) -> np.ndarray:
+    # A rectifier extrapolates linearly, so one wild value would swamp a fold's score.
+    return np.ascontiguousarray(np.clip(X, -8, 8), dtype=np.float32)
+
+
+def _layers(flat: np.ndarray, sizes: list[int]) -> Layers:
+    """Each layer's weights and biases, as views of one array."""
+    layers = []
+    for fan_in, fan_out in pairwise(sizes):
+        block, flat = np.split(flat, [(fan_in + 1) * fan_out])
+        layers.append((block[:-fan_out].reshape(fan_in, fan_out), block[-fan_out:]))
+    return layers
+
+
+def _batches(rows: int, batch: int, rng: np.random.Generator) -> Iterator[Ints]:
+    for _ in count():
+        yield from rng.permutation(rows)[: rows // batch * batch].reshape(-1, batch)

@@ -1,0 +1,185 @@
+"""What a run did, in words: its splits, its tuning and every approximation."""
+
+from collections.abc import Iterator
+
+from glassgap.analysis.verdict.comparison import Comparison
+from glassgap.analysis.verdict.evidence import Evidence
+from glassgap.catalog.preprocessing import split_columns
+from glassgap.core.wording import counted
+from glassgap.protocol.competitors import Competitor
+from glassgap.protocol.plan import Plan
+from glassgap.results.standings import Protocol
+
+
+def protocol_section(plan: Plan, comparison: Comparison) -> Protocol:
+    sentences, evidence = [sentence for topic in account(plan) for sentence in topic], comparison.evidence
+    if evidence.holdings.min() < evidence.holdings.max():
+        sentences.append("In every mean, a fold counts by the rows, or the weight, that it tests.")
+    if plan.options.margin is None and comparison.margin != (usual := plan.metric.margin):
+        sentences.append(
+            f"The margin is a tenth of the better side's lead over guessing, not the usual {usual:g}."
+        )
+    return Protocol(
+        preset=plan.preset.name,
+        nested=plan.preset.nested,
+        optimistic=not plan.preset.nested,
+        design=plan.outer.kind,
+        folds=plan.outer.folds,
+        repeats=plan.outer.repeats,
+        statements=[*sentences, f"Intervals: {interval_method(evidence)}."],
+    )
+
+
+def interval_method(evidence: Evidence) -> str:
+    roles = evidence.contest.dataset.roles
+    kind = "groups" if roles.group else "consecutive rows" if roles.time else "rows"
+    if evidence.single:
+        return f"Jackknife over {evidence.blocks} blocks of the test {kind}, for the models as fitted"
+    if evidence.blocks:
+        return f"Corrected t over the outer folds, with a jackknife of their test {kind}"
+    return "Nadeau–Bengio corrected t over the outer folds"
+
+
+def account(plan: Plan) -> list[list[str]]:
+    """The sentences on each topic. Every plan has the same topics, in the same order."""
+    return [list(topic(plan)) for topic in (_rows, _splits, _tuning, _preparation, _limits)]
+
+
+def _rows(plan: Plan) -> Iterator[str]:
+    dataset = plan.dataset
+    if plan.rows_available > len(dataset):
+        yield f"The run used a random sample of {len(dataset):,} of the table's {plan.rows_available:,} rows."
+    if dataset.roles.weight:
+        yield f"Rows count by their weight in {dataset.roles.weight!r}, in the fits and in every score."
+
+
+def _splits(plan: Plan) -> Iterator[str]:
+    outer, roles, first = plan.outer, plan.dataset.roles, plan.outer.splits[0]
+    if outer.kind == "test_column":
+        yield (
+            f"Models were trained on the {len(first.train):,} development rows of {roles.test_column!r} "
+            f"and scored once, on its {len(first.test):,} test rows."
+        )
+    elif roles.time:
+        tested = sum(len(split.test) for split in outer.splits)
+        yield (
+            f"Models were scored on {counted(outer.folds, 'consecutive period')} of {roles.time!r}, holding "
+            f"{tested:,} rows. For each period they were trained only on earlier rows."
+        )
+    else:
+        kind = "stratified " if plan.dataset.classes else ""
+        again = f", repeated {outer.repeats} times" if outer.repeats > 1 else ""
+        yield f"Every model was scored on the same {kind}{outer.folds}-fold cross-validation{again}."
+    if roles.group:
+        yield f"No group of {roles.group!r} is on both sides of any split, inner or outer."
+    if roles.group and roles.time:
+        yield "A group with rows before and after a cut in time gave up the rows on one side of that split."
+    if "repeats" in plan.dataset.by_row and plan.design.ties_copies:
+        how = (
+            ", by joining their groups"
+            if roles.group
+            else ", leaving some out at a cut in time"
+            if roles.time
+            else ""
+        )
+        yield f"Rows that repeat in full were kept on one side of each split that the run made{how}."
+
+
+def _tuning(plan: Plan) -> Iterator[str]:
+    tuned = [pair for pair in plan.candidates if plan.needs_tuning(pair)]
+    if not tuned:
+        yield "No setting was tuned."
+        return
+    inner = len(plan.rounds[0].tuning)
+    how = f"{inner}-fold cross-validation" if inner > 1 else "one 80/20 split"
+    how += ", in time order," if plan.dataset.roles.time else ""
+    most = max(len(plan.candidates[pair]) for pair in tuned)
+    if plan.preset.nested:
+        yield (
+            f"Settings and each side's champion were chosen by {how} inside each training part. The test "
+            f"rows only scored. Each model tried up to {counted(most, 'setting')}, known good ones first."
+        )
+    else:
+        yield (
+            f"Each model tried up to {counted(most, 'distinct random setting')}, judged by {how} of the "
+            "table. Champions were chosen by their final scores. Both choices saw the scoring rows, so the "
+            "scores are optimistic."
+        )
+    models = [pair.model for pair in plan.candidates]
+    has_default = any(model.side_default for model in models)
+    if any(model.stops_early for model in models) and plan.preset.nested:
+        yield "XGBoost's rounds came from early stopping on the inner splits, and it was then refitted."
+    if has_default and plan.preset.nested and (margin := plan.metric.margin):
+        yield f"A rival had to beat the readable model's inner score by {margin / 2:g} to be champion."
+    if has_default and plan.preset.tuning_effort != plan.preset.effort:
+        yield "The readable model competed for champion with a lighter search than the one that was scored."
+
+
+def _preparation(plan: Plan) -> Iterator[str]:
+    recipe, features = plan.settings.recipe, plan.dataset.features
+    flags = ", and flagged" if recipe.flags_missing else ""
+    yield (
+        f"On training rows alone, missing numbers were filled with the median{flags}, levels were one-hot "
+        "encoded, and columns were standardised."
+        + (" XGBoost and the shaped models saw the columns as they are." if recipe.allows_native else "")
+    )
+    if categorical := split_columns(features)[1]:
+        many = [name for name in categorical if len(features[name].cat.categories) > recipe.most_levels]
+        if recipe.fewest_rows > 1:
+            yield f"Levels with under {recipe.fewest_rows} training rows were pooled; unseen ones join them."
+        if many:
+            names = ", ".join(map(repr, many))
+            yield f"Only the {recipe.most_levels} commonest levels were kept apart in {names}."
+    if monotone := plan.options.monotone:
+        held = ", ".join(f"{name!r} {'rising' if sign > 0 else 'falling'}" for name, sign in monotone.items())
+        yield f"Only models that were held to these directions could be champions, or join the blend: {held}."
+
+
+def _limits(plan: Plan) -> Iterator[str]:
+    rows = max(len(split.train) for split in plan.outer.splits)
+    limit, landmarks = plan.preset.tuning_rows, plan.settings.landmarks
+    if limit and any(limit in (len(split.train), len(split.test)) for split in plan.rounds[-1].tuning):
+        yield f"Tuning used samples of at most {limit:,} rows for fitting, and as many for validating."
+    if (
+        landmarks
+        and rows > landmarks
+        and any(pair.extractor and pair.extractor.pairwise for pair in plan.candidates)
+    ):
+        yield (
+            f"Kernel and manifold extractors were fitted on {landmarks:,} landmark rows and extended to the "
+            "rest (the Nyström method)."
+        )
+    sampled: dict[int, list[str]] = {}
+    for pair in plan.candidates:
+        if (most := plan.settings.row_limit(pair)) and most < rows:
+            own = pair.name in plan.settings.fit_rows
+            sampled.setdefault(most, []).append(pair.name if own else f"the {pair.side} side")
+    for most, names in sorted(sampled.items()):
+        yield f"Fitted on a sample of {most:,} training rows: {', '.join(dict.fromkeys(names))}."
+
+
+def model_notes(plan: Plan, competitor: Competitor) -> list[str]:
+    pair = competitor.pair
+    notes: list[str] = []
+    if not pair or not competitor.folds or competitor.blends:
+        return notes
+    if not competitor.may_lead:
+        notes.append(
+            "It cannot be held to the stated directions, so it is neither a champion nor in the blend."
+        )
+    if plan.dataset.roles.weight and not pair.model.takes_weights:
+        notes.append("It cannot take weights, so it was fitted without them. Its scores are weighted.")
+    if plan.dataset.roles.weight and pair.extractor:
+        notes.append("Extractors are fitted without weights.")
+    if (most := plan.settings.row_limit(pair)) and most < max(
+        len(split.train) for split in plan.outer.splits
+    ):
+        notes.append(f"Fitted on a sample of {most:,} training rows.")
+    if unfitted := [
+        record.values["unfitted"] for record in competitor.records if "unfitted" in record.values
+    ]:
+        count = sum(item["count"] for item in unfitted)
+        notes.append(
+            f"{counted(count, 'tuning fit')} failed, so those settings were left out: {unfitted[0]['reason']}"
+        )
+    return notes

@@ -1,0 +1,84 @@
+"""The report of a comparison, drawn from `result.json` alone."""
+
+from collections import Counter, defaultdict
+
+from glassgap.core.types import Json
+from glassgap.core.wording import printable
+from glassgap.report.compare.scale import Scale
+from glassgap.report.compare.summary import LABELS, Summary, metric_label
+from glassgap.report.dependence.page import dependence_section
+from glassgap.report.diagnostics import diagnostics_part
+from glassgap.report.figures import readable
+from glassgap.report.html import render
+from glassgap.report.wording import compact, some_names
+from glassgap.results.compare import CompareResult
+from glassgap.results.standings import ModelRow
+
+
+def comparison_html(result: CompareResult) -> str:
+    """One page that needs no network and no script."""
+    summary = Summary(result)
+    return render(
+        "compare/page.html",
+        **_shared(summary),
+        differences=dependence_section(result),
+        draw=readable,
+        diagnostics_part=diagnostics_part,
+        twin=_twin(result),
+        model_notes=_model_notes(result.models),
+        usual_settings=_usual_settings,
+        setting=_setting,
+    )
+
+
+def comparison_fragment(result: CompareResult) -> str:
+    """The verdict, the ladder, the best models and the formula, styled so as to leave a notebook alone."""
+    return render("compare/notebook.html", **_shared(Summary(result)))
+
+
+def _shared(summary: Summary) -> Json:
+    return {
+        "result": summary.result,
+        "summary": summary,
+        "digits": summary.digits,
+        "labels": LABELS,
+        "metric_label": metric_label,
+        "some_names": some_names,
+        "Scale": Scale,
+    }
+
+
+def _twin(result: CompareResult) -> str | None:
+    """A model of the diagnostics that was the glass box in every fold, and would only be drawn over it."""
+    champions = {key: side.fold_champions for key, side in result.sides.items()}
+    if not (glass := champions.get("glass")) or not result.diagnostics:
+        return None
+    twin = "plain" if glass == champions.get("plain") else glass[0] if len(set(glass)) == 1 else None
+    return twin if twin in result.diagnostics.models else None
+
+
+def _model_notes(models: list[ModelRow]) -> dict[str, list[str]]:
+    """Each note once, with the models that it is about."""
+    names = defaultdict(list)
+    for model in models:
+        for note in model.notes:
+            names[note].append(model.name)
+    return dict(names)
+
+
+def _usual_settings(model: ModelRow) -> tuple[str, int]:
+    """The tuned values chosen in most folds, and in how many."""
+    chosen = Counter(_setting(params) for params in model.params if params)
+    return chosen.most_common(1)[0] if chosen else ("", 0)
+
+
+def _setting(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(
+            f"{name} ({_setting(item)})" if isinstance(item, dict) else f"{name} = {_setting(item)}"
+            for name, item in value.items()
+            if item != {}
+        )
+    if isinstance(value, list):
+        return ", ".join(map(_setting, value))
+    return compact(value) if isinstance(value, float) else printable(value)

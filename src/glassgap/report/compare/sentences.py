@@ -1,0 +1,115 @@
+"""The sentences of a verdict. They are made from its numbers, for `result.json` and for every view alike."""
+
+import math
+from collections.abc import Mapping
+
+from glassgap.analysis.verdict.comparison import SIDES
+from glassgap.analysis.verdict.outcomes import Objection, finest_distance
+from glassgap.protocol.competitors import Competitor
+from glassgap.protocol.contest import Contest
+from glassgap.report.wording import interval, signed
+from glassgap.results.standings import Gap, Incumbent, SideScore
+
+_RIVALS = {"glass": "the glass box", "readable": "the readable formula"}
+
+
+def _words(rival: str) -> str:
+    return _RIVALS.get(rival, f"the {rival} side" if rival in SIDES else f"the {rival}")
+
+
+def sentence(gap: Gap, rival: str, metric: str) -> str:
+    joint = ". " if gap.withheld else ": "
+    return headline(gap, rival) + joint + explanation(gap, rival, metric)
+
+
+def headline(gap: Gap, rival: str) -> str:
+    if gap.withheld:
+        return "No verdict"
+    return {
+        "black_box_better": "The black box is better",
+        "glass_box_enough": f"{_words(rival).capitalize()} is enough",
+        "inconclusive": "The data cannot tell",
+    }[gap.outcome] + mark(gap)
+
+
+def mark(gap: Gap) -> str:
+    return " (provisional)" if gap.provisional else ""
+
+
+def explanation(gap: Gap, rival: str, metric: str) -> str:
+    """What follows the headline."""
+    if gap.gap is None or gap.margin is None:
+        return gap.withheld or ""
+    digits = min(8, max(0, 1 - math.floor(math.log10(gap.margin)))) if gap.margin else 3
+    lead = f"the black box's lead over {_words(rival)} is {signed(gap.gap, digits)} in {metric}"
+    if gap.low is None or gap.high is None:
+        return f"{gap.withheld} As measured, {lead}."
+    lead += f" (95% interval {interval(gap.low, gap.high, digits)})"
+    if gap.withheld:
+        return f"{gap.withheld} As measured, {lead}."
+    margin = f"the margin of {gap.margin:g}"
+    if gap.outcome == "black_box_better":
+        return f"{lead}, more than {margin}."
+    if gap.outcome == "glass_box_enough":
+        return f"{lead}, so any lead is below {margin}."
+    if gap.rows_needed is None:
+        advice = "More rows are unlikely to settle it."
+    elif abs(gap.gap - gap.margin) < finest_distance((gap.high - gap.low) / 2, gap.margin):
+        advice = f"A gap this near the margin would take more than {gap.rows_needed:,} rows to settle."
+    else:
+        advice = f"About {gap.rows_needed:,} rows would settle it, if the gap stayed the same."
+    return f"{lead}, which spans {margin}. {advice}"
+
+
+def champions(sides: Mapping[str, SideScore]) -> str:
+    """Nothing, unless both sides have one."""
+    named = []
+    for wins in (sides[side].champions if side in sides else {} for side in ("black", "glass")):
+        if not wins:
+            return ""
+        name = max(wins, key=wins.__getitem__)
+        named.append(name if len(wins) == 1 else f"{name} (in {wins[name]} of {sum(wins.values())} folds)")
+    return f"Champions: {named[0]} against {named[1]}."
+
+
+def objection_text(objection: Objection, contest: Contest) -> str:
+    roles, held = contest.dataset.roles, " that holds the stated directions" if contest.directed else ""
+    needs = f"and a verdict needs {objection.needed}."
+    match objection.kind:
+        case "absent":
+            return f"No {objection.side} box{held} finished; the leaderboard gives the reasons."
+        case "weak":
+            names, reason = " and ".join(other.name for other in objection.lost[:2]), objection.lost[0].reason
+            cause = f"{names} did not finish ({reason})"
+            return f"The {objection.side} side may be too weak to lose fairly: {cause}."
+        case "few_rows":
+            how = f"By the weights in {roles.weight!r}, the" if roles.weight else "The"
+            return f"{how} rows that train or score count as only {objection.count}, {needs}"
+        case "few_units":
+            what = f"groups of {roles.group!r}" if roles.group else "distinct rows"
+            if roles.group and "repeats" in contest.dataset.by_row:
+                what += ", joined where they share a duplicate row,"
+            return f"By their sizes, the tested {what} count as only {objection.count:.1f}, {needs}"
+        case "guessing":
+            return f"No model{held} clearly beats guessing, on either side."
+        case "unmeasured":
+            return "The test rows are too few, or too alike, to measure the gap's uncertainty."
+
+
+def incumbent_notes(section: Incumbent, incumbent: Competitor, contest: Contest) -> list[str]:
+    dataset, column = contest.dataset, repr(section.column)
+    if (positive := dataset.task.positive(dataset.classes)) is None:
+        notes = [f"{column} is read as a prediction of {dataset.target_name!r}, in its units."]
+    else:
+        notes = [
+            f"{section.direction.capitalize()} values of {column} go with class {positive!r} on the "
+            f"training rows. They are read as {'probabilities' if section.is_probability else 'scores'}."
+        ]
+    if len({fold.params["rises"] for fold in incumbent.folds}) > 1:
+        notes.append("That direction differs between folds, so the column says little about the target.")
+    if (metric := dataset.task.metric(section.metric)) and metric.name != contest.metric.name:
+        notes.append(f"Scores only rank the rows, so they are compared on {metric.label}.")
+    flattered = (
+        "If the incumbent was fitted on any of these rows, its score is flattered and its gaps are too small."
+    )
+    return [*notes, flattered]

@@ -1,0 +1,259 @@
+"""What a comparison found, in the words and rows that the page, the notebook and the terminal share."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+
+from glassgap.catalog.shaped import READABLE
+from glassgap.core.wording import counted
+from glassgap.report.compare import sentences
+from glassgap.report.wording import number, percent, some_names
+from glassgap.results.compare import CompareResult
+from glassgap.results.standings import Gap, Lead, ModelRow, SideScore
+from glassgap.tasks.registry import all_metrics, task_named
+
+LABELS = {
+    "plain": "Plain",
+    "extracted": "Extracted",
+    "shaped": "Shaped",
+    "readable": "Readable formula",
+    "glass": "Glass box",
+    "black": "Black box",
+    "incumbent": "Incumbent",
+}
+_MOST_WARNINGS = 5
+_PROVISIONAL = "This preset's black boxes are weaker. Run the standard preset for a verdict to rely on."
+_OPTIMISTIC = (
+    "This preset tunes the models on the rows that also score them, to follow a published study. "
+    "Use the standard preset for a verdict to rely on."
+)
+_LEAK = (
+    "The target is nearly given away by {}. "
+    "If that is known only after the outcome, drop it: every score here is too good."
+)
+_OUTCOMES = {
+    "black_box_better": "black box better",
+    "glass_box_enough": "enough",
+    "inconclusive": "cannot tell",
+}
+_ROLES = {
+    "time": "tested on later “{}”",
+    "group": "grouped by “{}”",
+    "test_column": "split by “{}”",
+    "weight": "weighted by “{}”",
+}
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A score or a gap, as one row of a chart or table."""
+
+    key: str
+    value: float | None
+    low: float | None
+    high: float | None
+    remark: str = ""
+
+    @property
+    def label(self) -> str:
+        return LABELS.get(self.key, self.key.capitalize())
+
+
+@dataclass(frozen=True)
+class Summary:
+    result: CompareResult
+
+    @property
+    def title(self) -> str:
+        table = self.result.table
+        return f"Predicting “{table.target}” in {table.name}"
+
+    @property
+    def facts(self) -> list[str]:
+        table, options = self.result.table, self.result.manifest.options
+        rows = counted(table.rows, "row")
+        if table.rows_available > table.rows:
+            rows += f" sampled from {table.rows_available:,}"
+        task = f"{len(table.classes)} classes" if table.classes else task_named(table.task).description
+        if table.positive is not None:
+            task = f"positive class “{table.positive}” ({counted(table.class_counts[1], 'row')})"
+        roles = [words.format(options[role]) for role, words in _ROLES.items() if options.get(role)]
+        return [
+            rows,
+            counted(table.features, "feature"),
+            task,
+            *roles,
+            f"{self.result.protocol.preset} preset",
+        ]
+
+    @property
+    def metric(self) -> str:
+        return (
+            f"{self.result.metric_label}, {'higher' if self.result.higher_is_better else 'lower'} is better"
+        )
+
+    @property
+    def one_split(self) -> bool:
+        return self.result.protocol.folds == self.result.protocol.repeats == 1
+
+    @property
+    def digits(self) -> int:
+        """Decimals for scores and gaps: a loss may be in dollars or in millionths."""
+        digits, verdict = 3, self.result.verdict
+        losses = [model.score for model in self.finished if model.score]
+        if losses and not self.result.higher_is_better:
+            size = math.floor(math.log10(abs(min(losses))))
+            digits = 3 - size if size >= 0 else 2 - size
+        if verdict and verdict.margin:
+            digits = max(digits, 1 - math.floor(math.log10(verdict.margin)))
+        return min(max(digits, 0), 8)
+
+    @property
+    def headline(self) -> str:
+        return sentences.headline(self.result.verdict, "glass") if self.result.verdict else "No verdict"
+
+    @property
+    def explanation(self) -> str:
+        """What the verdict rests on, or why there is none."""
+        if verdict := self.result.verdict:
+            text = sentences.explanation(verdict, "glass", self.result.metric_label)
+            return text[:1].upper() + text[1:]
+        reasons = [
+            f"no {side} box {'finished' if side in self.result.sides else 'was in this run'}"
+            for side in ("glass", "black")
+            if self.score(side) is None
+        ]
+        return f"A verdict compares a glass box with a black box, and {' and '.join(reasons)}."
+
+    @property
+    def champions(self) -> str:
+        return sentences.champions(self.result.sides)
+
+    @property
+    def cautions(self) -> list[tuple[str, str]]:
+        """What nobody should read the verdict without, as (title, text)."""
+        verdict, cautions = self.result.verdict, []
+        if verdict and verdict.provisional and not verdict.withheld:
+            cautions.append(("Provisional.", _PROVISIONAL))
+        if self.result.protocol.optimistic:
+            cautions.append(("Optimistic scores.", _OPTIMISTIC))
+        if leaks := [f"“{check['column']}”" for check in self.result.checks if check["kind"] == "leak"]:
+            cautions.append(("Possible leak.", _LEAK.format(some_names(leaks))))
+        return cautions + [("Warning.", warning) for warning in self._warnings[:_MOST_WARNINGS]]
+
+    @property
+    def more_warnings(self) -> list[str]:
+        return self._warnings[_MOST_WARNINGS:]
+
+    @property
+    def _warnings(self) -> list[str]:
+        """Less the one that the verdict itself gives."""
+        given = self.result.verdict and self.result.verdict.withheld
+        return [warning for warning in self.result.warnings if warning != given]
+
+    @property
+    def check_topics(self) -> str:
+        return some_names(
+            list(dict.fromkeys(check["kind"].replace("_", " ") for check in self.result.checks)), 5
+        )
+
+    @property
+    def readable_score(self) -> float | None:
+        return next((model.score for model in self.finished if model.name == READABLE), None)
+
+    @property
+    def readable_finding(self) -> str:
+        readable, score = self.result.readable, self.readable_score
+        assert readable
+        text = f"The readable formula has {counted(readable.terms, 'term')}"
+        text += f" on {counted(len(readable.columns), 'column')}"
+        text += "." if score is None else f" and scores {number(score, self.digits)}."
+        if closed := readable.closed:
+            text += f" It closes {percent(closed.share)} of the gap from plain to black"
+            if closed.low is not None:
+                text += f" (95% interval {percent(closed.low)} to {percent(closed.high)})"
+            text += ", so it is ahead of the black box on these rows." if closed.share > 1.005 else "."
+        return text
+
+    def score(self, side: str) -> float | None:
+        return self.result.sides[side].score if side in self.result.sides else None
+
+    def beats(self, score: float | None, side: str) -> bool:
+        """Whether a score is better than a side's, by enough to show in the digits given."""
+        if score is None or (other := self.score(side)) is None:
+            return False
+        lead = round(score, self.digits) - round(other, self.digits)
+        return lead > 0 if self.result.higher_is_better else lead < 0
+
+    @property
+    def ladder(self) -> list[Estimate]:
+        """Each side's score from the simplest to the black box, then the incumbent's if it is comparable."""
+        sides, incumbent = self.result.sides, self.result.incumbent
+        rungs = [
+            Estimate(key, side.score, side.low, side.high, _champions(side))
+            for key in LABELS
+            if (side := sides.get(key)) and not side.breaks_directions
+        ]
+        if incumbent and incumbent.metric == self.result.metric:
+            rungs.append(Estimate("incumbent", incumbent.score, None, None, incumbent.column))
+        return rungs
+
+    @property
+    def gaps(self) -> list[Estimate]:
+        """The black box's lead over the glass box, which is the verdict, and over each other contender."""
+        return [
+            Estimate(key, gap.gap, gap.low, gap.high, _outcome(gap))
+            for key, gap in {"glass": self.result.verdict, **self.result.gaps}.items()
+            if gap and gap.gap is not None
+        ]
+
+    @property
+    def incumbent_gaps(self) -> list[Estimate]:
+        """The lead of each side over the incumbent."""
+        found = self.result.incumbent
+        leads = {"glass": found.against_glass, "black": found.against_black} if found else {}
+        return [
+            Estimate(key, lead.gap, lead.low, lead.high, _standing(lead))
+            for key, lead in leads.items()
+            if lead
+        ]
+
+    @property
+    def finished(self) -> list[ModelRow]:
+        return [model for model in self.result.models if model.status == "done"]
+
+    @property
+    def unfinished(self) -> list[tuple[str, str, list[str]]]:
+        """(status, reason, model names), failures first. One reason often covers every pair of a model."""
+        names = defaultdict(list)
+        for model in sorted(self.result.models, key=lambda model: model.status == "skipped"):
+            if model.status != "done":
+                names[model.status.replace("_", " "), model.reason or ""].append(model.name)
+        return [(status, reason, group) for (status, reason), group in names.items()]
+
+    @staticmethod
+    def champion_in(model: ModelRow) -> str:
+        if model.breaks_directions:
+            return "barred: not monotone"
+        return counted(model.champion_folds, "fold") if model.champion_folds else ""
+
+
+def metric_label(name: str) -> str:
+    return metric.label if (metric := all_metrics().get(name)) else name
+
+
+def _champions(side: SideScore) -> str:
+    names = sorted(side.champions, key=lambda name: -side.champions[name])
+    if side.score is None:
+        return "no model finished"
+    return some_names(names, len(names) if len(", ".join(names)) <= 24 else 1)
+
+
+def _outcome(gap: Gap) -> str:
+    return "withheld" if gap.withheld else _OUTCOMES[gap.outcome] + sentences.mark(gap)
+
+
+def _standing(lead: Lead) -> str:
+    if lead.low is not None and lead.low > 0:
+        return "ahead"
+    return "behind" if lead.high is not None and lead.high < 0 else "cannot tell"

@@ -1,0 +1,141 @@
+"""A comparison as terminal text. Users' text goes in as `Text`, which Rich never reads as markup."""
+
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from glassgap.core.wording import counted, printable
+from glassgap.report.compare.summary import Estimate, Summary, metric_label
+from glassgap.report.dependence.page import dependence_lines
+from glassgap.report.wording import interval, number, signed, some_names
+from glassgap.results.compare import CompareResult
+from glassgap.tables.reading import Check
+
+_TOP_MODELS = 8
+_MOST_CHECKS = 8
+_MOST_ADVICE = 3
+
+
+def print_comparison(result: CompareResult, console: Console) -> None:
+    """The verdict, the sides, the top of the leaderboard, and whatever should temper them."""
+    summary = Summary(result)
+    _heading(console, summary.title)
+    _say(console, " · ".join(summary.facts), "dim")
+    _heading(console, f"{summary.headline}.")
+    _say(console, f"{summary.explanation} {summary.champions}")
+    for title, text in summary.cautions:
+        _say(console, f"{title} {text}", "yellow")
+    _print_sides(summary, console)
+    _print_incumbent(summary, console)
+    _print_leaderboard(summary, console)
+    _list(console, "What to take away", _readable_lines(summary))
+    _list(console, "Where the models differ", dependence_lines(result))
+    unfinished = [f"{some_names(names)} ({status}): {reason}" for status, reason, names in summary.unfinished]
+    _list(console, "Models with no score", unfinished)
+    _list(console, "More warnings", summary.more_warnings)
+    if result.checks:
+        # They were printed in full before the fitting began.
+        points = counted(len(result.checks), "point")
+        _list(console, "Data checks", [f"{points} to look at, listed in the report: {summary.check_topics}."])
+
+
+def print_checks(checks: list[Check], console: Console) -> None:
+    """The data checks of a table's reading. Prints nothing if there are none."""
+    messages = [check["message"] for check in checks]
+    if len(messages) > _MOST_CHECKS + 1:
+        messages[_MOST_CHECKS:] = [f"And {len(messages) - _MOST_CHECKS} more, which the report lists."]
+    _list(console, "Data checks", messages)
+
+
+def _print_sides(summary: Summary, console: Console) -> None:
+    digits, gaps = summary.digits, {gap.key: gap for gap in summary.gaps}
+    rows = [
+        [rung.label, number(rung.value, digits), *_gap_cells(gaps.get(rung.key), digits)]
+        for rung in summary.ladder
+    ]
+    headings = ["Side", ">Score", ">Black's lead", ">95% interval", "Outcome"]
+    print_table(console, f"The ladder: {summary.metric}", headings, rows)
+
+
+def _gap_cells(gap: Estimate | None, digits: int) -> list[str]:
+    if gap is None:
+        return ["", "", ""]
+    return [signed(gap.value, digits), interval(gap.low, gap.high, digits), gap.remark]
+
+
+def _print_incumbent(summary: Summary, console: Console) -> None:
+    if incumbent := summary.result.incumbent:
+        digits = summary.digits
+        lines = [f"It scores {number(incumbent.score, digits)} in {metric_label(incumbent.metric)}."]
+        lines += [
+            "{} against it: {} (95% interval {}), {}.".format(gap.label, *_gap_cells(gap, digits))
+            for gap in summary.incumbent_gaps
+        ]
+        _list(console, f"The incumbent, “{incumbent.column}”", lines + incumbent.notes)
+
+
+def _print_leaderboard(summary: Summary, console: Console) -> None:
+    finished, digits = summary.finished, summary.digits
+    rows = [
+        [
+            model.name,
+            model.side,
+            number(model.score, digits),
+            "" if model.sd is None else number(model.sd, digits),
+            summary.champion_in(model),
+        ]
+        for model in finished[:_TOP_MODELS]
+    ]
+    title = f"The best {len(rows)} of {len(finished)} models" if len(finished) > len(rows) else "The models"
+    print_table(console, title, ["Model", "Side", ">Score", ">Fold SD", ">Champion in"], rows)
+
+
+def _readable_lines(summary: Summary) -> list[str]:
+    if not (readable := summary.result.readable):
+        return []
+    advice = [
+        item.text + (f" Found in {item.folds} of {item.of} folds." if item.of > 1 else "")
+        for item in readable.advice[:_MOST_ADVICE]
+    ]
+    return [summary.readable_finding, *advice]
+
+
+def _say(console: Console, text: str, style: str = "", bullet: str = "") -> None:
+    for place, line in enumerate(Text(printable(text)).wrap(console, max(console.width - len(bullet), 1))):
+        console.print(Text((" " * len(bullet) if place else bullet) + line.plain.rstrip(), style))
+
+
+def _heading(console: Console, text: str) -> None:
+    console.print()
+    _say(console, text, "bold")
+
+
+def _list(console: Console, title: str, lines: Sequence[str]) -> None:
+    if not lines:
+        return
+    _heading(console, title)
+    for line in lines:
+        _say(console, line, bullet="  - ")
+
+
+def print_table(console: Console, title: str, headings: Iterable[str], rows: Sequence[Sequence[str]]) -> None:
+    """A heading that starts with ">" marks a column of numbers. Empty columns are left out."""
+    if not rows:
+        return
+    _heading(console, title)
+    filled = {k: heading for k, heading in enumerate(headings) if any(row[k] for row in rows)}
+    table = Table(
+        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1), header_style="dim"
+    )
+    for heading in filled.values():
+        numeric = heading.startswith(">")
+        table.add_column(
+            heading.lstrip(">"), justify="right" if numeric else "left", no_wrap=numeric, overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*(Text(printable(row[k])) for k in filled))
+    console.print(Padding(table, (0, 0, 0, 2), expand=False))

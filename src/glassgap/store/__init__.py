@@ -1,1 +1,0 @@
-"""The run folder and its SQLite file, written only by the coordinator."""

@@ -1,0 +1,1 @@
+"""What in a table could make a verdict wrong."""

@@ -1,0 +1,72 @@
+"""The one door for tables: any source to a `RawTable`, within the limits.
+
+A file's format is told by its first bytes, whatever its extension.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from glassgap.core.errors import InputError
+from glassgap.tables.formats import archives, arff, delimited, encoding, frames, limits, statistical, workbook
+from glassgap.tables.raw import NamedError, RawTable, Request, Unread
+from glassgap.tables.sources.builtin import load_builtin
+
+
+@contextmanager
+def opened(source: object, request: Request) -> Iterator[RawTable]:
+    """The table. Every refusal, here or in the caller's block, says which table it is about."""
+    name = Path(source).name or str(source) if isinstance(source, str | os.PathLike) else None
+    try:
+        table = _load(source, request)
+        if not len(table):
+            raise InputError("The table has no rows of data. Check that they were saved, and --no-header.")
+        table.name = table.name or name
+        yield table
+    except InputError as error:
+        if name and not isinstance(error, NamedError):
+            error.args = (f"{name}: {error}",)
+        raise
+
+
+def _load(source: object, request: Request) -> RawTable:
+    if not isinstance(source, str | os.PathLike):
+        return _within_limits(frames.open_in_memory(source))
+    scheme, _, rest = source.partition(":") if isinstance(source, str) else ("", "", "")
+    if scheme == "builtin":
+        builtin = load_builtin(rest)
+        table = frames.from_frame(builtin.frame, [builtin.note])
+        table.target, table.positive = builtin.target, builtin.positive
+        return table
+    if scheme == "openml":
+        from glassgap.tables.sources.openml import fetch_dataset
+
+        fetched = fetch_dataset(rest)
+        table = _load(fetched.path, request)
+        table.notes += fetched.notes
+        table.name, table.target, table.ignored = fetched.name, fetched.target, fetched.ignored
+        return table
+    if rest.startswith("//"):
+        raise InputError("Addresses are not fetched. Download the file and give its path.")
+    return _within_limits(_open_file(Path(source).expanduser(), request))
+
+
+def _within_limits(table: Unread) -> RawTable:
+    limits.check_shape(table.rows, table.columns)
+    return table.read()
+
+
+def _open_file(path: Path, request: Request) -> Unread:
+    notes: list[str] = []
+    data = archives.unpack(path, request.options.sheet, notes)
+    if workbook.is_workbook(data):
+        return workbook.open_workbook(data, request, notes)
+    if frames.is_arrow(data):
+        return frames.open_arrow(data, notes)
+    if kind := statistical.format_of(data):
+        return statistical.open_statistical(data, kind, path, request.options.encoding, notes)
+    data = encoding.to_utf8(data, request.options.encoding, notes)
+    return (
+        arff.open_arff(data, notes) if arff.is_arff(data) else delimited.open_delimited(data, request, notes)
+    )

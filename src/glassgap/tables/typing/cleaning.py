@@ -1,0 +1,175 @@
+"""The rule that makes one feature from one input column. It is stored with a model, and never guesses."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from glassgap.core.errors import InputError
+from glassgap.core.types import Bools, Floats, Json
+from glassgap.core.wording import flag, number_text
+from glassgap.tables.typing.cells import Cells, as_floats, holds_numbers, plain_numbers
+
+ISO = "ISO8601"
+DATE_PARTS = ("year", "month", "day", "weekday", "hour", "minute")
+_ZONE = r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$"
+
+
+@dataclass(frozen=True)
+class Cleaning:
+    """How the cells of `column` become a feature.
+
+    Every cell is trimmed. It is missing if it is empty, if its lower case is in `missing`, or if it is a
+    number in `missing_numbers`. Then, by `kind`:
+
+    numeric
+        Delete each of `symbols`, then `thousands`; turn `decimal` into a point and U+2212 into a minus.
+        With `accounting`, (5) and 5- are -5. Infinite values are missing. A cell that the source stores
+        as a number is taken as it is.
+    categorical
+        With `from_numbers`, the cell is read as a number and written in its shortest form (1.0 is "1").
+        `labels` then replaces a code by its label. A text that equals one of `levels` apart from letter
+        case becomes that level; any other stays as it is, a level that no model has seen.
+    date
+        Parse as ISO 8601, or else with the first of `date_formats` (strptime) that fits, ignoring any time
+        zone, and take `part`. Weekdays run from 1 for Monday to 7.
+    """
+
+    column: str
+    kind: Literal["numeric", "categorical", "date"]
+    missing: tuple[str, ...] = ()
+    missing_numbers: tuple[float, ...] = ()
+    decimal: str = "."
+    thousands: str = ""
+    symbols: tuple[str, ...] = ()
+    accounting: bool = False
+    from_numbers: bool = False
+    labels: dict[str, str] = field(default_factory=dict)
+    levels: tuple[str, ...] = ()
+    date_formats: tuple[str, ...] = ()
+    part: str | None = None
+
+    def to_json(self) -> Json:
+        """Fields at their default are left out."""
+        defaults = vars(Cleaning("", "numeric")) | {"column": None, "kind": None}
+        changed = {name: value for name, value in vars(self).items() if value != defaults[name]}
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in changed.items()}
+
+    def apply(self, values: pd.Series) -> pd.Series:
+        """The feature: float64, or categorical with sorted text levels. Unreadable cells are refused."""
+        if self.kind == "categorical":
+            return self.to_levels(Cells.of(values))
+        if self.kind == "date":
+            return date_part(self.to_dates(Cells.of(values)), self.part or "year")
+        if holds_numbers(values):
+            numbers = self.without_codes(as_floats(values))
+        elif self.decimal == "." and (plain := plain_numbers(values, self.missing)):
+            numbers = self.without_codes(plain[0])
+        else:
+            numbers = self.to_numbers(Cells.of(values))
+        return pd.Series(np.where(np.isinf(numbers), np.nan, numbers))
+
+    def without_codes(self, numbers: Floats) -> Floats:
+        if not self.missing_numbers:
+            return numbers
+        return np.where(np.isin(numbers, self.missing_numbers), np.nan, numbers)
+
+    def parse_numbers(self, cells: Cells) -> Floats:
+        """Each distinct cell's number, or NaN where it is none."""
+        text = cells.text.str.replace("\u2212", "-")
+        for symbol in self.symbols:
+            text = text.str.replace(symbol, "")
+        if self.symbols:
+            text = text.str.strip().str.replace(r"^([-+(])[\s\xa0]+", r"\1", regex=True)
+        if self.accounting:
+            text = text.str.replace(r"^\((.*?)\s*\)$", r"-\1", regex=True)
+            text = text.str.replace(r"^(.*)-$", r"-\1", regex=True)
+        text = text.where(text.str.fullmatch(number_pattern(self.decimal, self.thousands), case=False))
+        if self.thousands:
+            text = text.str.replace(self.thousands, "")
+        parsed = pa.array(text.str.replace(self.decimal, ".")).cast(pa.float64())
+        return np.where(np.isnan(cells.typed), parsed.to_numpy(zero_copy_only=False), cells.typed)
+
+    def to_numbers(self, cells: Cells) -> Floats:
+        """Each row's number. Infinite values are still there."""
+        numbers, absent = self.parse_numbers(cells), cells.among(self.missing)
+        self._refuse(
+            cells,
+            np.isnan(numbers) & ~absent,
+            f"a number with the decimal mark {self.decimal!r}",
+            "--decimal",
+        )
+        return self.without_codes(np.where(absent, np.nan, numbers))[cells.codes]
+
+    def level_texts(self, cells: Cells) -> pd.Series:
+        """Each distinct cell's label before letter case is settled, or NaN where it is missing."""
+        text, absent = cells.text, cells.among(self.missing)
+        if self.from_numbers or self.missing_numbers:
+            numbers = self.parse_numbers(cells)
+            absent |= np.isin(numbers, self.missing_numbers)
+            if self.from_numbers:
+                # Longer whole numbers would lose digits as floats.
+                text = text.mask(np.abs(numbers) < 1e15, pd.Series(map(number_text, numbers), dtype="str"))
+        if self.labels:
+            text = text.map(self.labels).astype("str").fillna(text)
+        return text.mask(absent)
+
+    def to_levels(self, cells: Cells) -> pd.Series:
+        text = self.level_texts(cells)
+        known = {level.lower(): level for level in self.levels}
+        # A spreadsheet or pandas.read_csv may have turned the code 007 into the number 7.
+        padded = {level.lstrip("0") or "0": level for level in self.levels if re.fullmatch(r"0\d+", level)}
+        spellings = padded | known
+        levels = pd.Categorical(
+            [
+                spellings.get(label.lower(), label) if isinstance(label, str) else None
+                for label in text.tolist()
+            ]
+        )
+        return pd.Series(
+            pd.Categorical.from_codes(levels.codes[cells.codes], levels.categories.astype("str"))
+        )
+
+    def parse_dates(self, cells: Cells) -> pd.Series:
+        """Each distinct cell's date, or NaT where it is none."""
+        text = cells.text.str.replace(_ZONE, r"\1", regex=True)
+        iso = text.where(text.str.fullmatch(r"\d{4}-\d\d?-\d\d?([T ]\d\d?(:\d\d(:\d\d(\.\d+)?)?)?)?"))
+        dates = pd.to_datetime(iso, format=ISO, errors="coerce").astype("datetime64[us]")
+        for layout in self.date_formats:
+            pending = text[dates.isna()]
+            dates = dates.fillna(pd.to_datetime(pending, format=layout, errors="coerce").astype(dates.dtype))
+        return dates
+
+    def to_dates(self, cells: Cells) -> pd.Series:
+        dates, absent = self.parse_dates(cells), cells.among(self.missing)
+        expected = f"a date in the form {(*self.date_formats, '%Y-%m-%d')[0]}"
+        self._refuse(cells, dates.isna().to_numpy() & ~absent, expected, "--date-order")
+        return pd.Series(dates.mask(absent).to_numpy()[cells.codes])
+
+    def _refuse(self, cells: Cells, unreadable: Bools, expected: str, option: str) -> None:
+        if unreadable.any():
+            row, text = cells.first_row(unreadable)
+            raise InputError(
+                f"Column {self.column!r} holds {text[:60]!r} in data row {row:,}, which is not {expected} "
+                f"({cells.counts[unreadable].sum():,} such in all). Correct it, check {option} or, "
+                f"if it means missing, give {flag('missing', f'{self.column}={text}')}."
+            )
+
+
+def number_pattern(decimal: str, thousands: str) -> str:
+    """Thousands separators must stand where they belong, so that 1.5 is never read as 15."""
+    mark, whole = re.escape(decimal), r"[0-9]+"
+    if thousands:
+        gap = f"[{thousands}]"
+        # As in 12,34,567.
+        indian = rf"[1-9][0-9]?(?:{gap}[0-9]{{2}})+{gap}[0-9]{{3}}"
+        whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{3}})+|{indian})"
+    return rf"[-+]?(?:(?:{whole}(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity)"
+
+
+def date_part(dates: pd.Series, part: str) -> pd.Series:
+    values = dates.dt.day_of_week + 1 if part == "weekday" else getattr(dates.dt, part)
+    return values.astype(float)

@@ -1,0 +1,162 @@
+"""Dates and times of day, in the layouts that people and programs write."""
+
+import re
+from dataclasses import replace
+from datetime import datetime
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from glassgap.core.errors import InputError
+from glassgap.core.types import Bools
+from glassgap.tables.typing.cells import Cells
+from glassgap.tables.typing.cleaning import Cleaning
+from glassgap.tables.typing.column import Column, Readings
+
+ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DAY = (
+    r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|(?:19|20)\d\d[-/]\d\d|\d\d?/(?:19|20)\d\d"
+    rf"|(?:[a-z]+, )?(?:\d\d?[-/ .]*)?{_MONTH}[-/ .,]*(?:\d\d?,? )?\d\d(?:\d\d)?"
+)
+_CLOCK = r"\d\d?(?::\d\d(?::\d\d(?:\.\d+)?)?|\.\d\d\.\d\d)(?: ?[ap]m)?"
+_ZONE = r" ?(?:z|utc|[+-]\d\d(?::?\d\d)?)"
+_SHAPE = rf"(?P<day>{_DAY})(?:(?P<gap>,? +|[t:])(?P<clock>{_CLOCK})(?:{_ZONE})?)?|{_CLOCK}"
+# The one layout that can pass for a date.
+DOTTED_CLOCK = "%H.%M.%S"
+_CLOCKS = (
+    "%H:%M",
+    "%H:%M:%S",
+    "%H:%M:%S.%f",
+    DOTTED_CLOCK,
+    "%I:%M %p",
+    "%I:%M:%S %p",
+    "%I:%M%p",
+    "%I:%M:%S%p",
+)
+_FIELDS = {"dmy": ("dmY", "dmy"), "mdy": ("mdY", "mdy"), "ymd": ("ymd",)}
+# Layouts that no convention can change.
+_CLEAR_FIELDS = ("Ymd", "Ym", "mY", *(
+    f"{weekday}{fields}".replace("b", month).replace("Y", year)
+    for fields in ("dbY", "bdY", "bY") for month in "bB" for year in "Yy" for weekday in ("", "a", "A")
+))  # fmt: skip
+_MOST_LAYOUTS = 6
+_COMPACT = "%Y%m%d"
+
+
+def date_readings(base: Cleaning, cells: Cells) -> Readings:
+    """One reading for each order of day, month and year that fits best. None if these are not dates."""
+    present = ~cells.among(base.missing)
+    shaped = present & cells.text.str.fullmatch(_SHAPE, case=False).to_numpy()
+    rows = cells.counts[present].sum()
+    if not rows or cells.counts[shaped].sum() < 0.8 * rows:
+        return {}
+    fits = {order: _fit(replace(base, kind="date"), order, cells, shaped) for order in ORDERS}
+    read = {order: cells.counts[dates.notna() & present].sum() for order, (_, dates) in fits.items()}
+    most = max(read.values())
+    # Days first in some rows and months first in others are still dates, and must be refused as such.
+    if (
+        cells.counts[np.any([dates.notna() & present for _, dates in fits.values()], axis=0)].sum()
+        < 0.8 * rows
+    ):
+        return {}
+    return {order: _column(*fits[order], cells, present) for order in ORDERS if read[order] == most}
+
+
+def compact_dates(column: Column) -> Column | None:
+    """Whole numbers such as 20240131, if every one is a date."""
+    numbers = column.values.to_numpy()
+    if not 19000101 <= np.fmin.reduce(numbers) <= np.fmax.reduce(numbers) <= 21001231:
+        return None
+    rule, cells = replace(column.rule, kind="date", date_formats=(_COMPACT,)), Cells.of(column.values)
+    dates = rule.parse_dates(cells)
+    is_named = re.search(r"dat[eu]|day|time|dob|(^|_)dt", column.name, re.I)
+    if (dates.isna() & (cells.text != "")).any() or not (is_named or len(dates) > 10):
+        return None
+    return _column(rule, dates, cells, (cells.text != "").to_numpy())
+
+
+def _fit(rule: Cleaning, order: str, cells: Cells, shaped: Bools) -> tuple[Cleaning, pd.Series]:
+    """Add the layout of the first cell that is still unread, until none is left."""
+    dates, pending = rule.parse_dates(cells), shaped.copy()
+    for _ in range(50):
+        pending &= dates.isna().to_numpy()
+        if not pending.any() or len(rule.date_formats) == _MOST_LAYOUTS:
+            break
+        first = int(np.argmax(pending))
+        pending[first] = False
+        layout = _layout(cells.text.iloc[first], order)
+        # 18.05.30 may be a time of day, but not in a column of dates.
+        if layout and all(_is_clock(layout) == _is_clock(other) for other in rule.date_formats):
+            rule = replace(rule, date_formats=(*rule.date_formats, layout))
+            dates = rule.parse_dates(cells)
+    if not rule.date_formats or dates[shaped].notna().all():
+        return rule, dates
+    clock = replace(rule, date_formats=(DOTTED_CLOCK,))
+    times = clock.parse_dates(cells)
+    is_time = times[shaped].notna().all() and times.dt.second.max() == 0
+    return (clock, times) if is_time else (rule, dates)
+
+
+def _is_clock(layout: str) -> bool:
+    return layout in _CLOCKS
+
+
+def _layout(text: str, order: str) -> str | None:
+    parts = re.fullmatch(_SHAPE, text, re.I)
+    if parts is None:
+        return None
+    day = _day_layout(parts["day"], order) if parts["day"] else None
+    if day is None:
+        return next((clock for clock in _CLOCKS if _fits(text, clock)), None)
+    if not parts["clock"]:
+        return day
+    return next((day + parts["gap"] + clock for clock in _CLOCKS if _fits(parts["clock"], clock)), None)
+
+
+def _day_layout(text: str, order: str) -> str | None:
+    gaps = re.split(r"\d+|[A-Za-z]+", text)[1:]
+    for fields in (*_FIELDS[order], *_CLEAR_FIELDS):
+        if len(fields) == len(gaps):
+            layout = "".join(f"%{field}{gap}" for field, gap in zip(fields, gaps, strict=True))
+            if _fits(text, layout):
+                return layout
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _fits(text: str, layout: str) -> bool:
+    try:
+        datetime.strptime(text, layout)
+    except ValueError:
+        return False
+    return True
+
+
+def _column(rule: Cleaning, dates: pd.Series, cells: Cells, present: Bools) -> Column:
+    column = Column(rule, pd.Series(dates.where(present).to_numpy()[cells.codes]))
+    column.markers = [text for text in cells.text[~present] if text]
+    for layout in rule.date_formats[:1]:
+        example = datetime(2024, 12, 31, 18, 45).strftime(layout)
+        what = "times of day" if _is_clock(layout) else "dates"
+        column.remarks.append(f"The {what} in {{}} were read in the form {example}.")
+    if any("%y" in layout for layout in rule.date_formats):
+        column.remarks.append("Two-digit years in {} were taken to lie from 1969 to 2068.")
+    if cells.text.str.contains(rf":\d\d(?:\.\d+)?{_ZONE}$", case=False).any():
+        column.remarks.append("Time zones in {} were ignored: each time is the one on the local clock.")
+    if (dates.isna() & present).any():
+        try:
+            rule.to_dates(cells)
+        except InputError as error:
+            column.refusal = str(error)
+    return column
+
+
+def likely_order(readings: Readings) -> str | None:
+    """For dates that nothing else settles: the order, unless it is in real doubt."""
+    usual = [order for order in readings if order != "ymd"]
+    if len(usual) == 1:
+        return usual[0]
+    # No country writes the month first with points.
+    return "dmy" if readings["dmy"].rule.date_formats[0].startswith("%d.") else None

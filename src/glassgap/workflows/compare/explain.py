@@ -1,0 +1,124 @@
+"""Where the models of a comparison differ: their curves, and the rows behind the gap.
+
+All of it is stored work on the workers, so a resumed run fits nothing and a failure costs only its section.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from glassgap.analysis.dependence.fits import IMPORTANCE_ROWS, ChosenModel, Permuting, fold_importance
+from glassgap.analysis.dependence.summary import Budget, disagreement
+from glassgap.analysis.slices.confirm import scored_rows
+from glassgap.analysis.verdict.comparison import Comparison
+from glassgap.catalog.model import ROUNDS
+from glassgap.catalog.shaped import READABLE
+from glassgap.execution.runner import Runner
+from glassgap.formula.formula import Formula
+from glassgap.protocol.competitors import Competitor, Fold
+from glassgap.protocol.identity import content_key
+from glassgap.protocol.plan import Plan
+from glassgap.protocol.work import Call, Record, Records, Step, call
+from glassgap.report.dependence import notes
+from glassgap.results.dependence import Dependence, Differences
+from glassgap.workflows.dependence.calls import held_out_importance, held_out_slices, trace
+
+# By a preset's effort: the most rows in a refit, and the predictions spent on curves and on importances.
+_FIT_ROWS = {"quick": 20_000, "full": 50_000}
+_BUDGETS = {"quick": Budget(rows=150, predictions=30_000), "full": Budget(rows=500, predictions=100_000)}
+
+
+def explain(plan: Plan, comparison: Comparison, formula: Formula | None, runner: Runner) -> Differences:
+    black, glass = comparison.best("black"), comparison.best("plain") or comparison.best("shaped")
+    if not black or not glass or not (side := glass.side):
+        return Differences()
+    held_out = {name: comparison.held_out(comparison.contenders[name]) for name in ("black", "glass", side)}
+    arguments = {"black": held_out["black"], "glass": held_out["glass"], "seed": plan.options.seed}
+    curves, slices = (
+        _Curves(plan, black, glass, formula),
+        call(plan.dataset, "slices", held_out_slices, arguments),
+    )
+    folds = curves.fold_calls()
+
+    def then(records: Records) -> list[Step]:
+        return [Step([*curves.trace_calls([records[fold.key] for fold in folds]), slices])]
+
+    runner.run([plan.dataset], [Step(list(folds), then, curves.seconds)])
+    found = _slices(runner.store[slices.key])
+    records = [runner.store[fold.key] for fold in folds]
+    records += [runner.store[traced.key] for traced in curves.trace_calls(records)]
+    if reasons := [record.reason for record in records if record.status != "done"]:
+        return found.replace(dependence_note=notes.no_curves(reasons[0]))
+    traced, rows = (
+        Dependence.model_validate(records[-1].values),
+        np.flatnonzero(scored_rows(held_out["black"])),
+    )
+    apart = disagreement(plan.dataset.take(rows), held_out["black"][rows], held_out[side][rows])
+    said = [notes.champions(side, development_rows=plan.kept_split is not None), *traced.notes]
+    return found.replace(dependence=traced.replace(disagreement=apart, notes=said))
+
+
+def _slices(record: Record) -> Differences:
+    if record.status != "done":
+        return Differences(slice_search=notes.no_slices(record.reason))
+    return Differences.model_validate(record.values)
+
+
+@dataclass(frozen=True)
+class _Curves:
+    plan: Plan
+    black: Competitor
+    glass: Competitor
+    formula: Formula | None
+
+    def chosen(self, competitor: Competitor, fold: Fold | None = None) -> ChosenModel:
+        assert competitor.pair
+        params, plan = (fold or _usual(competitor.folds)).params, self.plan
+        return ChosenModel(competitor.pair.model, params, plan.settings, _FIT_ROWS[plan.preset.effort])
+
+    @property
+    def seconds(self) -> float:
+        return 0.5 + self.chosen(self.black).seconds(self.plan.shape(len(self.plan.dataset)))
+
+    def fold_calls(self) -> list[Call]:
+        """The last folds of the first repeat, since in splits by time those have seen the most."""
+        dataset, outer = self.plan.dataset, self.plan.outer
+        splits = outer.splits[: outer.folds][::-1]
+        needed = np.searchsorted(np.cumsum([len(split.test) for split in splits]), IMPORTANCE_ROWS) + 1
+        # A second fold steadies the importances, and would otherwise leave a second core idle.
+        splits = splits[: max(2, int(needed))]
+        predictions = _BUDGETS[self.plan.preset.effort].predictions
+        permuting = Permuting.within(predictions, dataset.features.shape[1], splits)
+        arguments = [
+            {"setup": self.chosen(self.black, fold), "split": split, "permuting": permuting}
+            for split, fold in zip(splits, self.black.folds[: outer.folds][::-1], strict=False)
+        ]
+        return [call(dataset, "importances", fold_importance, own, seconds=self.seconds) for own in arguments]
+
+    def trace_calls(self, folds: list[Record]) -> list[Call]:
+        """The call that draws the curves, or none if an importance is lacking."""
+        if any(fold.status != "done" for fold in folds):
+            return []
+        plan, setups = self.plan, {"black": self.chosen(self.black), "glass": self.chosen(self.glass)}
+        formulas = {READABLE: self.formula.to_json()} if self.formula else {}
+        if formulas and self.glass.name == READABLE:
+            formulas = {"glass": formulas[READABLE]}
+            del setups["glass"]
+        arguments = {
+            "setups": setups,
+            "importance": held_out_importance(
+                plan.dataset, [f.values for f in folds], len(plan.outer.splits)
+            ),
+            "budget": _BUDGETS[plan.preset.effort],
+            "formulas": formulas,
+            "whole_numbers": not plan.preset.replicates,
+        } | ({"split": plan.kept_split} if plan.kept_split else {})
+        return [call(plan.dataset, "partial dependence", trace, arguments, seconds=self.seconds)]
+
+
+def _usual(folds: list[Fold]) -> Fold:
+    """The last fold with the settings that won most often. Boosting rounds differ in every fold."""
+    keys = [content_key(fold.params | {ROUNDS: None}) for fold in folds]
+    wins = Counter(keys)
+    return folds[max(range(len(keys)), key=lambda place: (wins[keys[place]], place))]

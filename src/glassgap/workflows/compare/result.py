@@ -1,0 +1,138 @@
+"""The result of a comparison, and the files that hold it."""
+
+import os
+import shutil
+import tempfile
+import weakref
+from dataclasses import dataclass
+from functools import cached_property
+from io import StringIO
+from pathlib import Path
+from typing import Self
+
+import pandas as pd
+from rich.console import Console
+
+from glassgap.core.errors import InputError
+from glassgap.core.files import replacing, write_csv, write_json, write_text
+from glassgap.core.types import Json
+from glassgap.deploy.model_file import ReadableModel, load_model
+from glassgap.execution.folder import OUTPUTS, make_folder, set_aside
+from glassgap.execution.store import FILE_NAME
+from glassgap.report.compare.page import comparison_fragment, comparison_html
+from glassgap.report.compare.terminal import print_comparison
+from glassgap.results.compare import CompareResult
+
+FORMAT = 1
+_LEADERBOARD = ["model", "extractor", "side", "status", "score", "sd", "champion_folds", "seconds", "reason"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`outcome` is black_box_better, glass_box_enough or inconclusive. A positive gap favours black.
+
+    A `provisional` outcome comes from the quick preset, and the default may not bear it out.
+    """
+
+    outcome: str
+    gap: float | None
+    low: float | None
+    high: float | None
+    margin: float
+    sentence: str
+    provisional: bool = False
+
+    def __str__(self) -> str:
+        return self.sentence
+
+
+class Result:
+    """What `compare` found. Printing it gives the summary, and a notebook shows it as a page.
+
+    Attributes
+    ----------
+    verdict : Verdict or None
+        None where only one of the glass and black sides was asked for.
+    leaderboard : DataFrame
+        Every model with its status, best first.
+    model : ReadableModel or None
+        The readable formula: the one that was scored under `test_column`, and otherwise fitted on all rows.
+    scores, predictions : DataFrame
+        The contents of `scores.csv` and `predictions.csv`.
+    data : dict
+        The contents of `result.json`.
+    """
+
+    def __init__(
+        self, data: Json, scores: pd.DataFrame, predictions: pd.DataFrame, model: Json | None, store: Path
+    ) -> None:
+        self.data = data
+        self._sections = CompareResult.load(data, str(store.with_name("result.json")))
+        self.scores = scores
+        self.predictions = predictions
+        self._model = model
+        self._store = store
+
+    @property
+    def verdict(self) -> Verdict | None:
+        found = self._sections.verdict
+        return Verdict(**found.model_dump(include=set(Verdict.__annotations__))) if found else None
+
+    @property
+    def leaderboard(self) -> pd.DataFrame:
+        return pd.DataFrame(self.data["models"], columns=_LEADERBOARD)
+
+    @cached_property
+    def model(self) -> ReadableModel | None:
+        return load_model(self._model) if self._model else None
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write the output folder. It must be new, or hold no results, or be this result's own."""
+        folder = Path(folder)
+        store = folder / FILE_NAME
+        own = store.exists() and self._store.exists() and store.samefile(self._store)
+        if not own and (found := [name for name in (*OUTPUTS, FILE_NAME) if (folder / name).exists()]):
+            raise InputError(
+                f"{folder} already holds {found[0]}, which would be overwritten. Choose another folder."
+            )
+        make_folder(folder)
+        if not own and self._store.exists():
+            with replacing(store) as scratch:
+                shutil.copyfile(self._store, scratch)
+        self._store = store
+        self._write(folder)
+
+    def finish(self, out: Path | None) -> Self:
+        """Write to the run's own folder or, if it has none, keep the store for a later `save`."""
+        if out is None:
+            kept = Path(tempfile.mkdtemp(prefix="glassgap-"))
+            weakref.finalize(self, shutil.rmtree, kept, ignore_errors=True)
+            self._store = Path(shutil.copy(self._store, kept))
+        else:
+            self._write(out)
+        return self
+
+    def _write(self, folder: Path) -> None:
+        if not self._model:
+            set_aside(folder, ["model.json"])
+        write_csv(folder / "scores.csv", self.scores)
+        write_csv(folder / "predictions.csv", self.predictions)
+        if self._model:
+            write_json(folder / "model.json", self._model)
+        write_json(folder / "result.json", self.data)
+        write_text(folder / "report.html", comparison_html(self._sections))
+
+    def __str__(self) -> str:
+        text = StringIO()
+        print_comparison(
+            self._sections, Console(file=text, width=100, force_jupyter=False, color_system=None)
+        )
+        return text.getvalue().strip("\n")
+
+    def __repr__(self) -> str:
+        outcome = self.verdict.outcome if self.verdict else "no verdict"
+        outcome += " (provisional)" if self.verdict and self.verdict.provisional else ""
+        return f"<glassgap result for {self._sections.table.name!r}: {outcome}>"
+
+    def _repr_html_(self) -> str:
+        return comparison_fragment(self._sections)

@@ -1,0 +1,145 @@
+"""From one table to a verdict: plan, run what is not yet stored, analyse and write."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from rich.console import Console
+from rich.text import Text
+
+from glassgap.analysis.diagnostics import diagnose
+from glassgap.analysis.study.scores import SCORE_COLUMNS
+from glassgap.analysis.verdict.cautions import find_cautions
+from glassgap.analysis.verdict.comparison import Comparison, compare_models
+from glassgap.analysis.verdict.incumbent import incumbent_of, incumbent_section
+from glassgap.analysis.verdict.standings import prediction_table
+from glassgap.core.files import jsonable
+from glassgap.core.options import split_keywords
+from glassgap.core.types import Json
+from glassgap.core.wording import printable
+from glassgap.deploy.model_file import model_document
+from glassgap.engines.final_formula import refit_calls
+from glassgap.execution.folder import first_release_tables, open_store
+from glassgap.execution.options import RunOptions
+from glassgap.execution.runner import Runner
+from glassgap.protocol.competitors import Competitor, competitors_of
+from glassgap.protocol.jobs import steps_of
+from glassgap.protocol.options import Options
+from glassgap.protocol.plan import plan_table
+from glassgap.protocol.work import Record, Step
+from glassgap.report.compare.cautions import caution_text
+from glassgap.report.compare.sentences import incumbent_notes
+from glassgap.report.compare.terminal import print_checks
+from glassgap.results.compare import CompareResult
+from glassgap.results.diagnostics import Diagnostics
+from glassgap.results.manifest import Jobs
+from glassgap.results.standings import Incumbent
+from glassgap.results.table import Table, TableReading
+from glassgap.tables.loading import load_dataset
+from glassgap.tables.options import ReadOptions, Roles
+from glassgap.workflows.compare.explain import explain
+from glassgap.workflows.compare.result import FORMAT, Result
+from glassgap.workflows.compare.standings import standings_of
+from glassgap.workflows.compare.take_away import fitted_on, take_away
+from glassgap.workflows.manifest import given, manifest
+from glassgap.workflows.resume import margin_notice, mixed_versions, plan_as_stored
+
+
+def compare(
+    table: Any, target: Any = None, *, out: str | os.PathLike[str] | None = None, **options: Any
+) -> Result:
+    """Find out whether a black box predicts `target` better than a model that a person can read.
+
+    Parameters
+    ----------
+    table : path, "builtin:NAME", "openml:ID", data frame or array
+        It is never changed.
+    target : str or array-like
+        The column to predict, or its values. Built-in and OpenML tables have a default.
+    out : path, optional
+        A folder for the report and the run store. Calling again with the same folder resumes the run.
+    **options
+        The command's options, with underscores for hyphens: ``preset="quick"``, ``max_rows=5000``,
+        ``group="customer"``, ``monotone={"income": "-"}``. Two more are for Python alone: ``custom``, a list
+        of `CustomModel`, and a `distributed.Client` as ``scheduler``.
+
+    Returns
+    -------
+    Result
+
+    Examples
+    --------
+    >>> import glassgap
+    >>> result = glassgap.compare("builtin:loans", "default", models=["ridge", "xgboost"], preset="quick")
+    >>> result.verdict.outcome
+    'black_box_better'
+    """
+    return run_comparison(table, target, None if out is None else Path(out), options, command=None)
+
+
+def run_comparison(table: Any, target: Any, out: Path | None, keywords: Json, command: str | None) -> Result:
+    reading, named, protocol, how = split_keywords(keywords, ReadOptions, Roles, Options, RunOptions)
+    read_options, roles = ReadOptions.from_keywords(**reading), Roles(**named)
+    options, running = Options.from_keywords(**protocol), RunOptions(**how)
+    load, make_plan = partial(load_dataset, table, target, roles=roles), partial(plan_table, options=options)
+    plan = plan_as_stored(load(read_options), make_plan, first_release_tables(out), read_options, load)
+    dataset, contest = plan.dataset, plan.contest
+    outsiders = [incumbent_of(contest)] if roles.incumbent else []
+    with open_store(out, "compare", {"compared": plan.identity}) as store, Runner(store, running) as runner:
+        print_checks(dataset.reading["checks"], Console(stderr=True))
+        final = refit_calls(plan)
+        runner.run([dataset], [*steps_of(plan), Step(list(final))])
+        comparison = compare_models(contest, competitors_of(plan, store) + outsiders)
+        standings, refit = standings_of(plan, comparison), store[final[0].key] if final else None
+        formula, readable = take_away(plan, comparison, refit)
+        differences = explain(plan, comparison, formula, runner)
+        warnings = [*standings.warnings, *_warnings(comparison, refit, options), *mixed_versions(store)]
+        for warning in warnings:
+            Console(stderr=True).print(Text(printable(f"Warning: {warning}")))
+        chosen = {"target": dataset.target_name} | given(read_options, roles, options)
+        found = CompareResult(
+            **dict(standings.model_copy(update={"warnings": warnings})),
+            **dict(differences),
+            format=FORMAT,
+            kind="compare",
+            metric=plan.metric.name,
+            metric_label=plan.metric.label,
+            higher_is_better=plan.metric.higher_is_better,
+            table=Table.of(dataset, plan.rows_available),
+            reading=TableReading.of(dataset),
+            checks=dataset.reading["checks"],
+            readable=readable,
+            incumbent=_incumbent(comparison, outsiders[0]) if outsiders else None,
+            diagnostics=_diagnostics(comparison),
+            jobs=Jobs(**runner.jobs),
+            manifest=manifest(plan, chosen, running.engine, command),
+        )
+        result = Result(
+            found.to_json(),
+            pd.DataFrame(comparison.score_rows(), columns=SCORE_COLUMNS),
+            prediction_table(comparison),
+            jsonable(model_document(formula, dataset, fitted_on(plan))) if formula else None,
+            store.path,
+        )
+        return result.finish(out)
+
+
+def _warnings(comparison: Comparison, refit: Record | None, options: Options) -> Iterator[str]:
+    if refit and refit.status != "done":
+        yield f"There is no model.json, since the fit on all rows did not finish: {refit.reason}."
+    yield from map(caution_text, find_cautions(comparison))
+    yield from margin_notice(comparison, options)
+
+
+def _incumbent(comparison: Comparison, incumbent: Competitor) -> Incumbent:
+    section = incumbent_section(comparison, incumbent)
+    return section.model_copy(update={"notes": incumbent_notes(section, incumbent, comparison.contest)})
+
+
+def _diagnostics(comparison: Comparison) -> Diagnostics | None:
+    dataset, shown = comparison.contest.dataset, comparison.shown
+    ranks = [other.name for other in comparison.competitors if other.ranks_only]
+    return diagnose(dataset.task, dataset.classes, dataset.target, shown, dataset.by_row.get("weight"), ranks)

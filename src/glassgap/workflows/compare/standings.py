@@ -1,0 +1,50 @@
+"""The standings of one table, for `compare` and `study` alike: numbers from analysis, words from report."""
+
+from glassgap.analysis.verdict.comparison import Comparison
+from glassgap.analysis.verdict.outcomes import emptiness, judge, rivals, weakness
+from glassgap.analysis.verdict.standings import leaderboard, side_scores
+from glassgap.protocol.plan import Plan
+from glassgap.report.compare import method, sentences
+from glassgap.results.standings import Gap, Standings, Verdict
+
+
+def standings_of(plan: Plan, comparison: Comparison) -> Standings:
+    gaps = {rival: _gap(comparison, rival) for rival in rivals(comparison)}
+    sides, verdict, doubts = side_scores(comparison), None, []
+    if gap := gaps.pop("glass", None):
+        usual = {side: next(iter(sides[side].champions), None) for side in sides}
+        verdict = Verdict(
+            **gap.model_dump(exclude={"sentence"}),
+            sentence=f"{gap.sentence} {sentences.champions(sides)}".rstrip(),
+            glass_champion=usual.get("glass"),
+            black_champion=usual.get("black"),
+            method=method.interval_method(comparison.evidence),
+            optimistic=not plan.preset.nested,
+        )
+        objections = filter(
+            None, [weakness(comparison, "black"), weakness(comparison, "glass"), emptiness(comparison)]
+        )
+        doubts = [
+            *(sentences.objection_text(o, plan.contest) for o in objections),
+            *filter(None, [gap.withheld]),
+        ]
+    return Standings(
+        verdict=verdict,
+        gaps=gaps,
+        sides=sides,
+        models=[
+            row.model_copy(update={"notes": method.model_notes(plan, comparison.by_name[row.name])})
+            for row in leaderboard(comparison)
+        ],
+        protocol=method.protocol_section(plan, comparison),
+        warnings=[*dict.fromkeys(doubts), *plan.outer.warnings],
+    )
+
+
+def _gap(comparison: Comparison, rival: str) -> Gap:
+    gap, objection = judge(comparison, rival)
+    if objection:
+        gap = gap.model_copy(update={"withheld": sentences.objection_text(objection, comparison.contest)})
+    return gap.model_copy(
+        update={"sentence": sentences.sentence(gap, rival, comparison.contest.metric.label)}
+    )
