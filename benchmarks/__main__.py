@@ -12,6 +12,7 @@ NAMES = (
     "pycaret_time",
     "scaling",
     "challenger",
+    "readable_gap",
     "reading",
     "curves",
     "mars_earth",
