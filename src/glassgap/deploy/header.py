@@ -13,6 +13,10 @@ _ADVICE = (
     "Broken input is scored like any other: a NULL or a code such as -999 can turn a refusal into an "
     "approval. Export with --flag-unusual, which names such values in each row."
 )
+_GAPS = (
+    "Where a column may be missing, no single row shows that a feed has stopped filling it. "
+    "Watch its share of missing values too."
+)
 
 
 def comment(mark: str, text: str) -> str:
@@ -35,6 +39,7 @@ def header(model: ModelFile, outputs: Outputs, mark: str, usage: list[str], inpu
         lines += [
             f"  {usual.rule.name!r}: {usual}" for found in usual_values(model).values() for usual in found
         ]
+        lines += textwrap.wrap(_GAPS, 105)
     return [comment(mark, line) for line in lines]
 
 

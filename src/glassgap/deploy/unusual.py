@@ -25,6 +25,8 @@ class Usual:
     may_be_missing: bool
     low: float
     high: float
+    # The share of training rows in which it was missing, where that is known.
+    missing: float | None = None
 
     def breaches(self, column: pd.Series) -> Bools:
         if self.rule.kind == "categorical":
@@ -38,7 +40,8 @@ class Usual:
         if self.rule.kind == "numeric":
             span = f"{number_text(self.low)} to {number_text(self.high)}"
             values = ", or ".join([span, *map(number_text, self.rule.special)])
-        return values + (", or missing" if self.may_be_missing else "; never missing")
+        share = f", as in {self.missing:.1%} of training rows" if self.missing else ""
+        return values + (f"; or missing{share}" if self.may_be_missing else "; never missing")
 
 
 def usual_range(least: float, middle: float, most: float) -> tuple[float, float]:
@@ -61,7 +64,7 @@ def usual_values(model: ModelFile) -> dict[str, list[Usual]]:
     for name, rule in model.formula.rules.items():
         profile, limits = profiles.get(name), usual_range(rule.low, rule.fill, rule.high)
         if profile:
-            usual = Usual(rule, profile.missing > 0, *(profile.usual or limits))
+            usual = Usual(rule, profile.missing > 0, *(profile.usual or limits), profile.missing)
         else:
             usual = Usual(rule, any(f.column == name and f.kind == "missing" for f in factors), *limits)
         found.setdefault(model.cleaning[name].column, []).append(usual)

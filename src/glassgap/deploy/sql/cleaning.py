@@ -153,7 +153,7 @@ class RawColumn:
 
     def _trimmed(self, expression: str) -> str:
         blanks = self.steps.let("blanks", sql.text(_BLANKS))
-        return f"strip_left(strip_right({expression}, {blanks}), {blanks})"
+        return f"strip_both({expression}, {blanks})"
 
     def _text(self) -> str:
         return self._let(
@@ -226,7 +226,7 @@ class RawColumn:
         """NULL for text that is no number. A cast would abort the query or, in SQLite, read '7-9' as 7."""
         rule, text, stored = self.rule, self._plain(), self._stored()
         exponent = f"strip_left(strip_left(strip_left(strip_left({text}, '+-'), {DIGITS}), '.'), {DIGITS})"
-        exponent = self._let("exponent", exponent)
+        exponent = self._let("exponent", sql.case([(f"{stored} IS NULL", exponent)]))
         is_number = (
             f"(strip_right({exponent}, {DIGITS}) || ';') IN (';', 'e;', 'e+;', 'e-;') "
             f"AND length({exponent} || ';') < 7 AND strip_right({text}, 'e+-') = {text} "

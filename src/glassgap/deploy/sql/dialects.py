@@ -53,7 +53,8 @@ class Dialect:
     parsed_number: str = "CAST({0} AS DOUBLE)"
     # A cell of clean input: a number, a boolean, or a number's text.
     clean_number: str = "CAST({0} AS DOUBLE)"
-    # Text without any of a set of characters at one end.
+    # Text without any of a set of characters at either end, or at one.
+    strip_both: str = "TRIM({0}, {1})"
     strip_left: str = "LTRIM({0}, {1})"
     strip_right: str = "RTRIM({0}, {1})"
 
@@ -139,6 +140,7 @@ DIALECTS = {
         "For Spark 3.5 or later.",
         invisible=_encoded("CAST(UNHEX('{}') AS STRING)"),
         as_text="CAST({0} AS STRING)",
+        strip_both="TRIM(BOTH {1} FROM {0})",
         strip_left="TRIM(LEADING {1} FROM {0})",
         strip_right="TRIM(TRAILING {1} FROM {0})",
     ),
@@ -173,6 +175,7 @@ DIALECTS = {
         stored_number="TRY_CAST({0} AS FLOAT)",
         parsed_number="TRY_CAST({0} AS FLOAT)",
         clean_number="CAST({0} AS FLOAT)",
+        strip_both="TRIM({1} FROM {0})",
     ),
     "mysql": Dialect(
         "mysql",
@@ -182,6 +185,7 @@ DIALECTS = {
         as_text="(CONVERT({0} USING utf8mb4) COLLATE utf8mb4_0900_bin)",
         type_name="JSON_TYPE(JSON_EXTRACT(JSON_ARRAY({0}), '$[0]'))",
         # Its TRIM takes off a whole text, not any of a set.
+        strip_both="REGEXP_REPLACE({0}, CONCAT('^[', {1}, ']+|[', {1}, ']+$'), '')",
         strip_left="REGEXP_REPLACE({0}, CONCAT('^[', {1}, ']+'), '')",
         strip_right="REGEXP_REPLACE({0}, CONCAT('[', {1}, ']+$'), '')",
     ),
@@ -201,5 +205,6 @@ DIALECTS = {
         stored_number="TO_BINARY_DOUBLE({0})",
         parsed_number="TO_BINARY_DOUBLE({0})",
         clean_number="TO_BINARY_DOUBLE({0})",
+        strip_both="LTRIM(RTRIM({0}, {1}), {1})",
     ),
 }

@@ -129,9 +129,10 @@ class Scores:
     def _held(self, name: str) -> str:
         rule, value = self.model.formula.rules[name], self.cleaned[name].value
         low, high = sql.number(rule.low), sql.number(rule.high)
-        is_filled = f"{value} IS NULL" + f" OR {value} IN {sql.numbers(rule.special)}" * bool(rule.special)
         fill = sql.number(min(max(rule.fill, rule.low), rule.high))
-        held = sql.case([(is_filled, fill), (f"{value} < {low}", low), (f"{value} > {high}", high)], value)
+        codes = [(f"{value} IN {sql.numbers(rule.special)}", fill)] if rule.special else []
+        limits = [(f"{value} < {low}", low), (f"{value} > {high}", high)]
+        held = sql.case([*codes, (f"{value} BETWEEN {low} AND {high}", value), *limits], fill)
         return self.steps.let(self.labels[name], f"as_double({held})")
 
 

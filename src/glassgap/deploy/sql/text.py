@@ -11,8 +11,6 @@ from decimal import Decimal
 from glassgap.core.errors import InputError
 
 DIGITS = "'0123456789'"
-# Oracle allows a query 1,000 columns, and PostgreSQL and SQLite not many more.
-_MOST_COLUMNS = 900
 
 
 def number(value: float) -> str:
@@ -113,7 +111,8 @@ class Steps:
             made = {sql: alias for sql, alias in made.items() if alias in needed}
             needed -= set(made.values())
             source = f"glassgap_step_{depth - 1}" if depth > 1 else f"{table} AS source"
-            carried = sorted(needed) if len(self._aliases) > _MOST_COLUMNS else [f"{source}.*"] * (depth > 1)
+            # Not *, which is slower, and in a wide formula would pass Oracle's limit of 1,000 columns.
+            carried = [alias for alias in self._depths if alias in needed]
             values = [*carried, *(f"{sql} AS {alias}" for sql, alias in made.items())]
             steps.append(f"glassgap_step_{depth} AS (SELECT {', '.join(values)} FROM {source} {ending})")
             needed |= self._uses(" ".join(made))
