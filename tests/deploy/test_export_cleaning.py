@@ -134,6 +134,7 @@ REFUSED = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:Column .x. does not show")
 @pytest.mark.parametrize("case", READ)
 def test_the_model_and_each_export_clean_a_cell_alike(case, engine):
     rule, cells, expected = READ[case]
