@@ -17,6 +17,7 @@ NAMES = (
     "curves",
     "mars_earth",
     "slices",
+    "follow_ups",
     "calibration",
     "databases",
 )

@@ -1,4 +1,4 @@
-"""Unsupervised feature extractors that can stand in front of a plain model.
+"""Unsupervised feature extractors that can stand in front of a model.
 
 Their settings come from small sets, because candidates can share a decomposition only where they agree.
 """

@@ -6,10 +6,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import make_pipeline
 
+from glassgap.catalog.blocks import blocks_of, is_by_block
+from glassgap.catalog.extractors import Extractor
 from glassgap.catalog.model import ROUNDS, Estimator, Model
-from glassgap.catalog.preprocessing import NativeEncoder, StandardEncoder, split_columns, standard_steps
+from glassgap.catalog.preprocessing import (
+    NativeEncoder,
+    StandardEncoder,
+    encoded_width,
+    split_columns,
+    standard_steps,
+)
 from glassgap.catalog.spaces import Params
 from glassgap.core.types import Floats, Ints
 from glassgap.learners.calibration import two_columns
@@ -98,10 +107,20 @@ class Part:
         kind = {"standard": StandardEncoder, "native": NativeEncoder}.get(self.inputs(model))
         return kind(self.settings.recipe) if kind else None
 
-    def extraction(self, pair: Pair, params: Params) -> Estimator:
-        assert pair.extractor
-        seed = seed_for(self.settings.seed, self.name, pair.extractor.name)
-        return pair.extractor.build(params, seed, self.settings.landmarks)
+    @cached_property
+    def numeric_width(self) -> int:
+        return encoded_width(self.frame[self._columns[0]], self.settings.recipe)
+
+    def extraction(self, extractor: Extractor, params: Params) -> Estimator:
+        if is_by_block(params):
+            return ColumnTransformer(
+                [
+                    (block, self.extraction(own, settings) if own else "passthrough", columns)
+                    for block, columns, own, settings in blocks_of(params, self.numeric_width)
+                ]
+            )
+        seed = seed_for(self.settings.seed, self.name, extractor.name)
+        return extractor.build(params, seed, self.settings.landmarks)
 
     def signs(self, matrix: Any) -> Ints | None:
         """Every encoding puts the numeric columns first. Flags for missing values, and levels, stay free."""
@@ -170,7 +189,7 @@ def fit_pipeline(part: Part, pair: Pair, candidate: Candidate, valid: Ints) -> F
     model, standard = pair.model, part.inputs(pair.model) == "standard"
     encoder = standard_steps(part.frame, part.settings.recipe) if standard else part.encoder(model)
     if pair.extractor:
-        encoder = make_pipeline(encoder, part.extraction(pair, candidate.extractor))
+        encoder = make_pipeline(encoder, part.extraction(pair.extractor, candidate.extractor))
     return _fit(part, model, candidate.model, encoder, valid)
 
 

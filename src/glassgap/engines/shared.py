@@ -3,8 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 from sklearn import config_context
 
+from glassgap.catalog.blocks import blocks_of, is_by_block
+from glassgap.catalog.extractors import Extractor
 from glassgap.catalog.model import Shortcut
 from glassgap.catalog.spaces import Params
 from glassgap.engines.matrices import Fits, Matrices
@@ -37,20 +40,20 @@ class SharedEngine(ReferenceEngine):
 
     def fits(self, entry: Entry) -> list[tuple[int, Callable[[], Predicted]]]:
         pair, candidates, shortcut = entry.pair, entry.candidates, SHORTCUTS[entry.pair.model.shortcut]
-        settings = [repr(_decomposition(pair, candidate)) for candidate in candidates]
+        settings = [repr(_decomposition(pair.extractor, candidate.extractor)) for candidate in candidates]
         fitters: dict[str, Fits] = {}
 
         def fit(position: int) -> Predicted:
             setting, candidate = settings[position], candidates[position]
-            data = self._extracted(pair, candidate) if pair.extractor else self._encoded(pair)
             if setting not in fitters:
+                data = self._extracted(pair, candidate.extractor) if pair.extractor else self._encoded(pair)
                 alike = [other for other, same in zip(candidates, settings, strict=True) if same == setting]
                 wanted = [(_width(data, other), other.model) for other in alike]
                 fitters[setting] = shortcut(data, pair.model, wanted)
             # The catalogue's settings are valid and its matrices finite. A user's estimator keeps its checks.
             trusted = not pair.model.custom
             with config_context(assume_finite=trusted, skip_parameter_validation=trusted):
-                return fitters[setting](_width(data, candidate), candidate.model)
+                return fitters[setting](_width(fitters[setting].data, candidate), candidate.model)
 
         def along_path(position: int) -> tuple[str, int, float]:
             candidate = candidates[position]
@@ -74,25 +77,39 @@ class SharedEngine(ReferenceEngine):
             self._matrices[key] = Matrices(part, train, test, self.job.split.test)
         return self._matrices[key]
 
-    def _extracted(self, pair: Pair, candidate: Candidate) -> Matrices:
-        data, params = self._encoded(pair), _decomposition(pair, candidate)
-        key = (data.part, pair.extractor, repr(params))
+    def _extracted(self, pair: Pair, params: Params) -> Matrices:
+        assert pair.extractor
+        data = self._encoded(pair)
+        if not is_by_block(params):
+            return self._decomposed(data, slice(None), pair.extractor, params)
+        trains, tests = [], []
+        for _, columns, extractor, own in blocks_of(params, data.part.numeric_width):
+            block = self._decomposed(data, columns, extractor, own) if extractor else data
+            kept = slice(own["n_components"]) if extractor else columns
+            trains.append(block.train[:, kept])
+            tests.append(block.test[:, kept])
+        return Matrices(data.part, np.hstack(trains), np.hstack(tests), data.test_rows)
+
+    def _decomposed(self, data: Matrices, columns: slice, extractor: Extractor, params: Params) -> Matrices:
+        params = _decomposition(extractor, params)
+        key = (data.part, extractor, repr((columns, params)))
         if key not in self._matrices:
             self.beat(True)
-            extraction = data.part.extraction(pair, params)
+            extraction = data.part.extraction(extractor, params)
             make = extraction.make
             extraction.make = lambda *arguments: quicker(make(*arguments))
-            train = extraction.fit_transform(data.train)
-            self._matrices[key] = Matrices(data.part, train, extraction.transform(data.test), data.test_rows)
+            train = extraction.fit_transform(data.train[:, columns])
+            test = extraction.transform(data.test[:, columns])
+            self._matrices[key] = Matrices(data.part, train, test, data.test_rows)
             self.beat(False)
         return self._matrices[key]
 
 
-def _decomposition(pair: Pair, candidate: Candidate) -> Params:
+def _decomposition(extractor: Extractor | None, params: Params) -> Params:
     """Always the most components, so that a result does not depend on which candidates share a job."""
-    params = dict(sorted(candidate.extractor.items()))
-    if pair.extractor and pair.extractor.nested:
-        params["n_components"] = pair.extractor.most_components
+    params = dict(sorted(params.items()))
+    if extractor and extractor.nested and not is_by_block(params):
+        params["n_components"] = extractor.most_components
     return params
 
 

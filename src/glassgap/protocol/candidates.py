@@ -1,7 +1,10 @@
 """The model and extractor pairs of a run, and the settings that each one tries."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from itertools import islice
+
+import numpy as np
 
 from glassgap.catalog.custom import as_model
 from glassgap.catalog.extractors import EXTRACTORS, NO_EXTRACTOR, Extractor
@@ -13,6 +16,9 @@ from glassgap.core.types import Json
 from glassgap.protocol.identity import content_key, rng_for
 from glassgap.protocol.options import Options
 from glassgap.protocol.presets import PRESETS
+
+# Unless others are named, black boxes stand behind the two that help plain models most.
+_FOR_BLACK = ("pca", "kpca_rbf")
 
 
 @dataclass(frozen=True)
@@ -30,7 +36,12 @@ class Pair:
 
     @property
     def side(self) -> Side:
-        return "extracted" if self.extractor else self.model.side
+        return "extracted" if self.extractor and self.model.side == "plain" else self.model.side
+
+    @property
+    def budget_name(self) -> str:
+        """The name under which a preset limits it. A black box keeps its own behind an extractor."""
+        return self.model.name if self.side == self.model.side else self.name
 
     @property
     def holds_directions(self) -> bool:
@@ -52,45 +63,77 @@ class Candidate:
 
 
 def pairs_of(options: Options) -> list[Pair]:
-    """A plain model always runs without an extractor too, since that is what an extractor must beat."""
+    """A model always runs without an extractor too, since that is what an extractor must beat."""
     preset = PRESETS[options.preset]
     names = preset.models if options.models is None else options.models
     models = [model for model in MODELS.values() if model.name in names]
     pairs = [Pair(model) for model in (*models, *map(as_model, options.custom))]
-    plain = [model for model in models if model.side == "plain"]
-    if not plain and set(options.extractors or ()) - {NO_EXTRACTOR}:
+    sides = ("plain", "black") if options.extract_for == "all" else (options.extract_for or "plain",)
+    # Components are neither level codes nor missing, so every model takes them as a standard matrix.
+    served = [
+        model if model.inputs == "standard" else replace(model, inputs="standard")
+        for model in models
+        if model.side in sides and not model.blends
+    ]
+    if not served and (set(options.extractors or ()) - {NO_EXTRACTOR} or options.extract_for):
         raise InputError(
-            "Extractors stand in front of plain models, and --models names none. Add one, such as ridge."
+            f"Extractors stand in front of {' or '.join(sides)} models, and --models names none. "
+            f"Add one, such as {'ridge' if 'plain' in sides else 'xgboost'}, or change --extract-for."
         )
     for extractor in EXTRACTORS.values():
-        for model in plain:
-            wanted = preset.behind.get(model.name, ()) if options.extractors is None else options.extractors
-            if extractor.name in wanted:
-                pairs.append(Pair(model, extractor))
+        pairs += [Pair(model, extractor) for model in served if extractor in _extractors_of(model, options)]
+    if options.extract_from not in (None, "all") and not any(pair.extractor for pair in pairs):
+        raise InputError("--extract-from needs an extractor, and this run has none. Add --extractors pca.")
     return pairs
+
+
+def _extractors_of(model: Model, options: Options) -> list[Extractor]:
+    usual = _FOR_BLACK if model.side == "black" else PRESETS[options.preset].behind.get(model.name, ())
+    wanted = usual if options.extractors is None else options.extractors
+    return [extractor for name, extractor in EXTRACTORS.items() if name in wanted]
 
 
 def draws_of(pair: Pair, options: Options) -> int:
     draws = PRESETS[options.preset].draws
     if pair.model.custom:
         return options.draws or draws["plain"]
-    return options.draws or draws.get(pair.name, draws[pair.side])
+    return options.draws or draws.get(pair.budget_name, draws[pair.side])
 
 
-def candidates_of(pair: Pair, options: Options, width: int) -> tuple[Candidate, ...]:
+def candidates_of(pair: Pair, options: Options, widths: Mapping[str, int]) -> tuple[Candidate, ...]:
     """Good starting settings where the preset allows them, then random draws, each distinct one once."""
     preset, count = PRESETS[options.preset], draws_of(pair, options)
     model, extractor = pair.model, pair.extractor
     drawn = []
     if preset.nested:
         starts = islice(preset.starts.get(model.name, model.starts), (count + 1) // 2 if extractor else count)
-        drawn = [(params, extractor.start if extractor else {}) for params in starts]
+        drawn = [(params, _extraction(pair, options, widths, k, None)) for k, params in enumerate(starts)]
     rng = rng_for(options.seed, "draws", pair.name)
     while len(drawn) < count:
         params = draw(model.space, rng)
         if preset.nested and model.stops_early:
             del params[ROUNDS]
-        drawn.append((params, draw(extractor.space, rng) if extractor else {}))
-    if extractor and extractor.linear:
-        drawn = [(own, its | {"n_components": min(its["n_components"], width)}) for own, its in drawn]
+        drawn.append((params, _extraction(pair, options, widths, len(drawn), rng)))
     return tuple({content_key(both): Candidate(*both) for both in drawn}.values())
+
+
+def _extraction(
+    pair: Pair, options: Options, widths: Mapping[str, int], turn: int, rng: np.random.Generator | None
+) -> Params:
+    """One candidate's settings for its extractors: the starting ones, unless there is an `rng` to draw by."""
+
+    def settings(extractor: Extractor, width: int) -> Params:
+        own = extractor.start if rng is None else draw(extractor.space, rng)
+        return own | {"n_components": min(own["n_components"], width)} if extractor.linear else own
+
+    if not pair.extractor:
+        return {}
+    if options.extract_from in (None, "all") or not all(widths.values()):
+        return settings(pair.extractor, sum(widths.values()))
+    chosen = {str(options.extract_from): pair.extractor}
+    if options.extract_from == "each":
+        # The pair is named for its numeric columns' extractor. The other one is a setting, taken in turn.
+        rivals = _extractors_of(pair.model, options)
+        other = rivals[(rivals.index(pair.extractor) + turn) % len(rivals)]
+        chosen = {"numeric": pair.extractor, "categorical": other}
+    return {block: {"name": own.name} | settings(own, widths[block]) for block, own in chosen.items()}

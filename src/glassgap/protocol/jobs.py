@@ -32,7 +32,7 @@ class Winner:
 def steps_of(plan: Plan) -> list[Step]:
     groups: dict[tuple[str, str], list[Pair]] = defaultdict(list)
     for pair in plan.candidates:
-        shares = pair.model.side == "plain" and not pair.model.custom
+        shares = pair.extractor or (pair.model.side == "plain" and not pair.model.custom)
         groups[("extractor", pair.extractor_name) if shares else ("model", pair.name)].append(pair)
     return [_step(plan, round_, pairs) for round_ in plan.rounds for pairs in groups.values()]
 
@@ -54,7 +54,8 @@ def _scoring(plan: Plan, round_: Round, pairs: list[Pair], records: Records) -> 
 def _job(plan: Plan, split: Split, candidates: Mapping[Pair, tuple[Candidate, ...]], final: bool) -> Job:
     entries = tuple(_entry(plan, split, pair, tried, final) for pair, tried in candidates.items())
     first = entries[0].pair
-    label = first.name if len(entries) == 1 else "plain models"
+    kinds = " and ".join(dict.fromkeys(entry.pair.model.side for entry in entries))
+    label = first.name if len(entries) == 1 else f"{kinds} models"
     if len(entries) > 1 and first.extractor:
         label += f" + {first.extractor.name}"
     table, metric = plan.dataset.fingerprint, plan.metric.name

@@ -57,7 +57,15 @@ class Options(OptionSet):
         None, "Models to run, as a,b. See `glassgap models`.", parse=names
     )
     extractors: tuple[str, ...] | None = option(
-        None, "Extractors for the plain models, as a,b; `none` is no extractor.", parse=names
+        None, "Extractors to put before models, as a,b; `none` is no extractor.", parse=names
+    )
+    extract_for: str | None = option(
+        None, "Who gets extractors: plain (the default), black or all.", choices=("plain", "black", "all")
+    )
+    extract_from: str | None = option(
+        None,
+        "The columns that an extractor sees: all (the default), numeric, categorical, or each kind apart.",
+        choices=("all", "numeric", "categorical", "each"),
     )
     draws: int | None = option(None, "Settings tried for each model.", least=1)
     folds: int | None = option(None, "Outer folds.", least=2)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from glassgap.catalog.blocks import block_widths
 from glassgap.catalog.model import GLASS_SIDES, Shape
 from glassgap.catalog.preprocessing import PUBLISHED, encoded_width, split_columns
 from glassgap.core.errors import InputError, did_you_mean
@@ -65,6 +66,10 @@ class Plan:
         return pairs_of(self.options)
 
     @cached_property
+    def widths(self) -> dict[str, int]:
+        return block_widths(self.dataset.features, self.preset.recipe)
+
+    @cached_property
     def skipped(self) -> dict[Pair, str]:
         """Why each pair that will not run declines."""
         splits = [split for round_ in self.rounds for split in (*round_.tuning, *round_.scoring)]
@@ -81,6 +86,8 @@ class Plan:
             )
             if not pair.model.takes(shape.task):
                 reasons[pair] = f"it is not a model for {shape.task.description}"
+            elif pair.extractor and self.widths.get(str(self.options.extract_from)) == 0:
+                reasons[pair] = f"the table has no {self.options.extract_from} columns to extract from"
             elif reason := pair.model.declines(seen):
                 reasons[pair] = reason
         return reasons
@@ -89,7 +96,7 @@ class Plan:
     def candidates(self) -> dict[Pair, tuple[Candidate, ...]]:
         """The pairs that are fitted, with the settings that each tries."""
         fitted = [pair for pair in self.pairs if pair not in self.skipped and not pair.model.blends]
-        return {pair: candidates_of(pair, self.options, self.width) for pair in fitted}
+        return {pair: candidates_of(pair, self.options, self.widths) for pair in fitted}
 
     @cached_property
     def rounds(self) -> list[Round]:

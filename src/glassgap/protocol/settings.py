@@ -20,4 +20,6 @@ class FitSettings:
     fit_rows: Mapping[str, int] = field(default_factory=dict)
 
     def row_limit(self, pair: Pair) -> int | None:
-        return None if pair.model.custom else self.fit_rows.get(pair.name, self.fit_rows.get(pair.side))
+        return (
+            None if pair.model.custom else self.fit_rows.get(pair.budget_name, self.fit_rows.get(pair.side))
+        )

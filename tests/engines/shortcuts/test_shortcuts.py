@@ -65,6 +65,14 @@ def test_one_decomposition_serves_every_smaller_candidate(extractor, landmarks):
     np.testing.assert_allclose(shared, reference, atol=1e-5)
 
 
+@pytest.mark.parametrize("source", ["numeric", "categorical", "each"])
+def test_blocks_of_columns_are_extracted_alike(source):
+    dataset = small_dataset("regression", ROWS)
+    plan = plan_of(dataset, models="ridge", extractors="pca,kmeans", extract_from=source, draws=4)
+    for pair in plan.pairs[1:]:
+        np.testing.assert_allclose(*both_engines(dataset, pair, plan.candidates[pair]), atol=1e-5)
+
+
 @pytest.mark.parametrize("extractor", ["kmeans", "isomap", "lle"])
 def test_the_last_digits_of_an_encoding_break_no_tie(extractor):
     rng = np.random.default_rng(0)

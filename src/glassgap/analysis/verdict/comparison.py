@@ -9,6 +9,7 @@ import numpy as np
 
 from glassgap.analysis.verdict.blend import blend
 from glassgap.analysis.verdict.evidence import Evidence, Series
+from glassgap.catalog.extractors import NO_EXTRACTOR
 from glassgap.catalog.model import GLASS_SIDES
 from glassgap.core.types import Floats
 from glassgap.protocol.competitors import Competitor, Fold
@@ -72,6 +73,8 @@ class Comparison:
     def best(self, side: str) -> Competitor | None:
         """The single fitted model of a side that tuning preferred, over all folds."""
         members = [other for other in self.members(side) if other.folds and not other.blends]
+        # Curves are drawn from a refit on the table's own columns.
+        members = [other for other in members if other.label[1] == NO_EXTRACTOR] or members
         merits = [np.mean([self.merit(fold.inner_score) for fold in member.folds]) for member in members]
         return members[int(np.argmax(merits))] if members else None
 

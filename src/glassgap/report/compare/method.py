@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from glassgap.analysis.verdict.comparison import Comparison
 from glassgap.analysis.verdict.evidence import Evidence
+from glassgap.catalog.blocks import BLOCKS
 from glassgap.catalog.preprocessing import split_columns
 from glassgap.core.wording import counted
 from glassgap.protocol.competitors import Competitor
@@ -130,6 +131,13 @@ def _preparation(plan: Plan) -> Iterator[str]:
         if many:
             names = ", ".join(map(repr, many))
             yield f"Only the {recipe.most_levels} commonest levels were kept apart in {names}."
+    if (source := plan.options.extract_from) in BLOCKS and all(plan.widths.values()):
+        yield f"Extractors saw only the {source} columns. The others went to the model beside the components."
+    if source == "each" and all(plan.widths.values()):
+        yield (
+            "Numeric and categorical columns were extracted apart. A pair is named for the numeric columns' "
+            "extractor, and tuning chose the other."
+        )
     if monotone := plan.options.monotone:
         held = ", ".join(f"{name!r} {'rising' if sign > 0 else 'falling'}" for name, sign in monotone.items())
         yield f"Only models that were held to these directions could be champions, or join the blend: {held}."
@@ -152,7 +160,7 @@ def _limits(plan: Plan) -> Iterator[str]:
     sampled: dict[int, list[str]] = {}
     for pair in plan.candidates:
         if (most := plan.settings.row_limit(pair)) and most < rows:
-            own = pair.name in plan.settings.fit_rows
+            own = pair.budget_name in plan.settings.fit_rows
             sampled.setdefault(most, []).append(pair.name if own else f"the {pair.side} side")
     for most, names in sorted(sampled.items()):
         yield f"Fitted on a sample of {most:,} training rows: {', '.join(dict.fromkeys(names))}."
