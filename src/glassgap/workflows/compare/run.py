@@ -39,10 +39,10 @@ from glassgap.results.table import Table, TableReading
 from glassgap.tables.loading import load_dataset
 from glassgap.tables.options import ReadOptions, Roles
 from glassgap.workflows.compare.explain import explain
+from glassgap.workflows.compare.linear_champion import linear_champion
 from glassgap.workflows.compare.result import FORMAT, Result
 from glassgap.workflows.compare.standings import standings_of
 from glassgap.workflows.compare.take_away import printed_scorecard, saved_model, take_away
-from glassgap.workflows.linear_champion import linear_champion
 from glassgap.workflows.manifest import given, manifest
 from glassgap.workflows.resume import margin_notice, mixed_versions, plan_as_stored
 
