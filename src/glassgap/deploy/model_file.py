@@ -25,9 +25,9 @@ from glassgap.formula.terms import ColumnRule, Term, number_text
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.for_scoring import read_features
 from glassgap.tables.options import ReadOptions
-from glassgap.tables.spellings import BOOLEAN_NUMBERS, with_other_spellings
 from glassgap.tables.typing import markers
 from glassgap.tables.typing.cleaning import Cleaning
+from glassgap.tables.typing.spellings import BOOLEAN_NUMBERS, with_other_spellings
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -8,13 +8,13 @@ import pandas as pd
 
 from glassgap.core.types import Ints
 from glassgap.core.wording import flag
-from glassgap.tables.doubtful_dates import latest_year
 from glassgap.tables.raw import unused_name
 from glassgap.tables.reading import Check
-from glassgap.tables.spellings import BOOLEAN_NUMBERS, with_other_spellings
 from glassgap.tables.typing.cleaning import DATE_PARTS, Cleaning, date_part
 from glassgap.tables.typing.column import Column
 from glassgap.tables.typing.dates import is_time_of_day
+from glassgap.tables.typing.doubtful_dates import latest_year
+from glassgap.tables.typing.spellings import BOOLEAN_NUMBERS, with_other_spellings
 
 MANY_LEVELS = 50
 _ID_WORDS = {"id", "uuid", "guid", "identifier"}

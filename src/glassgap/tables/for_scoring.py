@@ -10,11 +10,11 @@ from glassgap.core.wording import quoted
 from glassgap.tables.options import ReadOptions
 from glassgap.tables.raw import Declared, RawTable, Request, Skipped
 from glassgap.tables.sources.opening import opened
-from glassgap.tables.spellings import spelled_twice
 from glassgap.tables.typing.cells import Cells, holds_numbers, is_number
 from glassgap.tables.typing.cleaning import Cleaning
 from glassgap.tables.typing.dates import DOTTED_CLOCK
 from glassgap.tables.typing.inference import Wanted, infer_columns, missing_codes, with_codes
+from glassgap.tables.typing.spellings import spelled_twice
 
 _NO_OPTIONS = ReadOptions()
 

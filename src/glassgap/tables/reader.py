@@ -5,10 +5,10 @@ from typing import Any
 import pandas as pd
 
 from glassgap.tables.options import ReadOptions
-from glassgap.tables.order import put_in_order, stated_orders
 from glassgap.tables.raw import Request
 from glassgap.tables.sources.opening import opened
 from glassgap.tables.typing.inference import Wanted, infer_columns, reading_notes
+from glassgap.tables.typing.order import put_in_order, stated_orders
 
 
 def read_table(source: Any, **options: Any) -> pd.DataFrame:

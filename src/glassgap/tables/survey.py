@@ -14,7 +14,6 @@ from glassgap.tables.checks.leaks import find_leaks
 from glassgap.tables.checks.repeats import find_repeats
 from glassgap.tables.features import MANY_LEVELS, Unused, features_of, is_named_as_id, on_rows, why_unused
 from glassgap.tables.options import ReadOptions, Roles
-from glassgap.tables.order import put_in_order, stated_orders
 from glassgap.tables.raw import RawTable
 from glassgap.tables.reading import Check, ColumnReading, Reading
 from glassgap.tables.roles import PURPOSES, role_values
@@ -23,6 +22,7 @@ from glassgap.tables.typing.cleaning import Cleaning
 from glassgap.tables.typing.column import Column
 from glassgap.tables.typing.dates import is_time_of_day
 from glassgap.tables.typing.inference import Wanted, infer_columns, reading_notes, remarks_on
+from glassgap.tables.typing.order import put_in_order, stated_orders
 from glassgap.tasks.registry import task_named
 
 

@@ -12,7 +12,7 @@ from glassgap.protocol.plan import Plan, plan_table
 from glassgap.report import resumed as told
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.options import ReadOptions
-from glassgap.tables.order import NO_ORDER
+from glassgap.tables.typing.order import NO_ORDER
 
 
 def plan_as_stored(

@@ -10,10 +10,10 @@ import pandas as pd
 
 from glassgap.core.errors import InputError
 from glassgap.core.types import Bools
-from glassgap.tables.doubtful_dates import check_century, with_century
 from glassgap.tables.typing.cells import Cells
 from glassgap.tables.typing.cleaning import Cleaning
 from glassgap.tables.typing.column import Column, Readings
+from glassgap.tables.typing.doubtful_dates import check_century, with_century
 
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"

@@ -11,16 +11,16 @@ import numpy as np
 import pandas as pd
 
 from glassgap.core.wording import quoted
-from glassgap.tables.doubtful_dates import remove_stand_ins
 from glassgap.tables.options import ReadOptions
 from glassgap.tables.raw import Declared, RawTable
-from glassgap.tables.spellings import spelled_twice
 from glassgap.tables.threads import for_each_column
 from glassgap.tables.typing import dates, markers, numerals
 from glassgap.tables.typing.cells import Cells, as_floats, holds_numbers
 from glassgap.tables.typing.cleaning import Cleaning
 from glassgap.tables.typing.column import Column, Readings
+from glassgap.tables.typing.doubtful_dates import remove_stand_ins
 from glassgap.tables.typing.labels import Habits, label_column
+from glassgap.tables.typing.spellings import spelled_twice
 
 
 @dataclass(frozen=True)

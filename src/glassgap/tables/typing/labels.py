@@ -8,11 +8,11 @@ import numpy as np
 
 from glassgap.core.wording import quoted
 from glassgap.tables.raw import Declared
-from glassgap.tables.spellings import WHOLE_WITH_POINT, merging_keys, spelled_twice
 from glassgap.tables.typing import markers
 from glassgap.tables.typing.cells import Cells
 from glassgap.tables.typing.cleaning import Cleaning
 from glassgap.tables.typing.column import Column
+from glassgap.tables.typing.spellings import WHOLE_WITH_POINT, merging_keys, spelled_twice
 
 _ANSWERS = frozenset(["yes", "no", "y", "n", "true", "false", "t", "f"])
 

@@ -8,8 +8,8 @@ import pandas as pd
 
 from glassgap.core.errors import InputError
 from glassgap.core.wording import flag, quoted
-from glassgap.tables.bands import band_of, in_order
 from glassgap.tables.raw import RawTable
+from glassgap.tables.typing.bands import band_of, in_order
 from glassgap.tables.typing.cells import Cells
 from glassgap.tables.typing.column import Column
 
