@@ -36,6 +36,13 @@ def test_the_formula_is_the_model_on_rows_and_levels_that_it_never_saw(task, nam
     )
 
 
+@pytest.mark.parametrize(("alpha", "columns"), [(0.12, ["a"]), (10.0, [])])
+def test_a_column_that_the_lasso_dropped_is_not_needed(alpha, columns):
+    dataset = small_dataset()
+    arguments = (np.arange(200), MODELS["lasso"], {"alpha": alpha}, plan_of(dataset).settings, "all rows")
+    assert list(Formula.from_json(fit_linear_formula(dataset, *arguments)["formula"]).rules) == columns
+
+
 def test_the_saved_champion_is_the_one_that_the_test_rows_scored(tmp_path, in_process, engine_named):
     table = small_table(rows=240).assign(sample=np.resize(["train", "train", "test"], 240))
     result = glassgap.compare(table, "y", out=tmp_path, models="lasso", test_column="sample", **QUICK)

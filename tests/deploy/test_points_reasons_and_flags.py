@@ -77,6 +77,17 @@ def test_a_scorecard_lists_each_band_with_its_rows_event_rate_and_points():
     ]
 
 
+def test_a_level_called_missing_is_not_the_band_of_missing_values():
+    rows = pd.DataFrame({"x": pd.Categorical(["missing", "missing", None, "a"])})
+    terms, rule = (
+        (Term((Factor("x", "in", levels=("missing",)),), (1.0,)),),
+        ColumnRule("x", "categorical", levels=("a", "missing")),
+    )
+    formula = Formula(BINARY, ("good", "bad"), (0.0,), terms, {"x": rule}, form="scorecard")
+    model = load_model(estimator_document(formula, describe(formula, rows, EVENTS[:4], None)))
+    assert scorecard_table(model.file, Scale())["rows"].tolist() == [4, 2, 1, 1]
+
+
 def test_event_rates_follow_the_weights():
     table = scorecard_table(scorecard(np.array([3.0, 1, 1, 1, 1, 1, 1, 1])).file, Scale())
     assert table.loc[1, ["rows", "event_rate"]].tolist() == [2, 0.75]

@@ -42,8 +42,8 @@ def _run(table: str, target: str | None, out: Path, keywords: dict[str, Any]) ->
     found = CompareResult.load(result.data, "The result")
     print_comparison(found, Console())
     print()
-    if found.linear_champion and found.linear_champion.formula:
-        print(f"The linear champion, {found.linear_champion.model}: {out / 'linear_model.json'}")
+    if (linear := found.linear_champion) and linear.formula:
+        print(f"The {linear.side} side's champion, {linear.model}: {out / 'linear_model.json'}")
     print(f"Report: {out / 'report.html'}")
     if all(model.status != "done" for model in found.models):
         raise GlassgapError("No model finished. The reasons are above, under “Models with no score”.")

@@ -127,6 +127,10 @@ def _number_bands(formula: Formula, rule: ColumnRule) -> list[Band]:
     return [replace(band, log_odds=score) for band, score in zip(bands, scores, strict=True)]
 
 
+def _listed(levels: tuple[str, ...]) -> str:
+    return "the level 'missing'" if levels == ("missing",) else " | ".join(levels)
+
+
 def _level_bands(formula: Formula, rule: ColumnRule) -> list[Band]:
     named = (
         level for term in formula.terms if term.columns == (rule.name,) for level in term.factors[0].levels
@@ -138,5 +142,5 @@ def _level_bands(formula: Formula, rule: ColumnRule) -> list[Band]:
         grouped[score] = (*grouped.get(score, ()), level)
     # An unseen level is in no set, so it adds nothing.
     others = " | ".join([*grouped.pop(0.0, ()), "any other level"])
-    sets = [Band(" | ".join(alike), "in", levels=alike, log_odds=score) for score, alike in grouped.items()]
+    sets = [Band(_listed(alike), "in", levels=alike, log_odds=score) for score, alike in grouped.items()]
     return [Band("missing", "missing", log_odds=missing), *sets, Band(others, "otherwise")]

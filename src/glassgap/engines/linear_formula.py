@@ -36,28 +36,22 @@ def fit_linear_formula(
 
 
 def _as_formula(fitted: Fitted, frame: pd.DataFrame) -> Formula:
-    """Each coefficient is what changes in the score when one column of a plain row does."""
     rules = {name: _rule(name, column) for name, column in frame.items()}
-    plain = {name: rule.fill if rule.kind == "numeric" else _UNSEEN for name, rule in rules.items()}
-
-    def encoded(name: str, values: list[float] | list[str | None]) -> Floats:
-        rows = pd.DataFrame(plain | {name: values}, index=range(len(values)))
-        return np.asarray(fitted.transform(rows.astype(frame.dtypes)))
-
-    origin = np.asarray(fitted.transform(pd.DataFrame([plain]).astype(frame.dtypes)))
-    centre, slopes = _encoded_coefficients(fitted, origin.shape[1])
-    intercept, terms = centre + origin[0] @ slopes, []
+    spreads = {name: _spread(frame[name]) for name, rule in rules.items() if rule.kind == "numeric"}
+    probes: dict[str, list[object]] = {
+        name: [np.nan, *([rule.fill + spreads[name]] if name in spreads else rule.levels)]
+        for name, rule in rules.items()
+    }
+    intercept, changes = _changes(fitted, rules, probes)
+    terms = []
     for name, rule in rules.items():
-        effects: dict[Factor, Floats] = {}
-        if rule.kind == "numeric":
-            spread = float(frame[name].std()) if frame[name].nunique() > 1 else 1.0
-            further, missing = (encoded(name, [rule.fill + spread, np.nan]) - origin) @ slopes
-            effects[Factor(name, "linear")] = further / spread
-            intercept -= further / spread * rule.fill
+        missing, *others = changes[name]
+        if name in spreads:
+            effects = {Factor(name, "linear"): others[0] / spreads[name]}
+            intercept -= others[0] / spreads[name] * rule.fill
         else:
-            missing, *by_level = (encoded(name, [None, *rule.levels]) - origin) @ slopes
             alike: dict[tuple[float, ...], list[str]] = {}
-            for level, effect in zip(rule.levels, by_level, strict=True):
+            for level, effect in zip(rule.levels, others, strict=True):
                 alike.setdefault(_rounded(effect), []).append(level)
             effects = {Factor(name, "in", levels=tuple(levels)): np.array(e) for e, levels in alike.items()}
         effects[Factor(name, "missing")] = missing
@@ -71,6 +65,23 @@ def _as_formula(fitted: Fitted, frame: pd.DataFrame) -> Formula:
     terms.sort(key=lambda term: shares.index.get_loc(term.columns[0]))
     dataset, used = fitted.part.dataset, {name: rules[name] for name in shares.index}
     return Formula(dataset.task, dataset.classes, _rounded(intercept), tuple(terms), used, shares.to_dict())
+
+
+def _changes(
+    fitted: Fitted, rules: dict[str, ColumnRule], probes: dict[str, list[object]]
+) -> tuple[Floats, dict[str, Floats]]:
+    """The scores of a plain row, and how they change when one column takes each of its probes."""
+    ends = np.cumsum([1, *map(len, probes.values())])
+    places = {name: slice(*ends[at : at + 2]) for at, name in enumerate(probes)}
+    columns = {}
+    for name, rule in rules.items():
+        values = np.full(ends[-1], rule.fill if rule.kind == "numeric" else _UNSEEN, dtype=object)
+        values[places[name]] = probes[name]
+        columns[name] = pd.Series(values, dtype=fitted.part.frame[name].dtype)
+    encoded = np.asarray(fitted.transform(pd.DataFrame(columns)))
+    centre, slopes = _encoded_coefficients(fitted, encoded.shape[1])
+    changes = (encoded - encoded[0]) @ slopes
+    return centre + encoded[0] @ slopes, {name: changes[place] for name, place in places.items()}
 
 
 def _encoded_coefficients(fitted: Fitted, width: int) -> tuple[Floats, Floats]:
@@ -90,6 +101,10 @@ def _rule(name: str, column: pd.Series) -> ColumnRule:
         )
     fill = float(np.nanmedian(column)) if column.notna().any() else 0.0
     return ColumnRule(name, "numeric", -_UNBOUNDED, _UNBOUNDED, fill)
+
+
+def _spread(column: pd.Series) -> float:
+    return float(column.std()) if column.nunique() > 1 else 1.0
 
 
 def _rounded(values: Floats) -> tuple[float, ...]:

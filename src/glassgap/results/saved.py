@@ -25,6 +25,7 @@ class PrintedScorecard(Section):
 class LinearChampion(Section):
     """`formula` is None where the fit ended in `failure`, or else is no formula's equal."""
 
+    side: str
     model: str
     params: Json
     formula: str | None

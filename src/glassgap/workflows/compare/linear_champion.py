@@ -22,7 +22,7 @@ def linear_champion(
     plan: Plan, comparison: Comparison, runner: Runner
 ) -> tuple[LinearChampion | None, Json | None]:
     """Its section and its model file. Under a test column it is the very fit that was scored."""
-    champion = _champion(comparison)
+    side, champion = _champion(comparison)
     if champion is None or champion.pair is None:
         return None, None
     wins = Counter(content_key(fold.params) for fold in champion.folds)
@@ -37,17 +37,20 @@ def linear_champion(
     }
     work = call(dataset, "the linear champion", fit_linear_formula, arguments)
     runner.run([dataset], [Step([work])])
-    record, section = runner.store[work.key], partial(LinearChampion, model=champion.name, params=params)
+    record, section = (
+        runner.store[work.key],
+        partial(LinearChampion, side=side, model=champion.name, params=params),
+    )
     if not record.values.get("formula"):
         return section(formula=None, failure=record.reason), None
     formula = Formula.from_json(record.values["formula"])
     return section(formula=str(formula)), saved_model(plan, formula)
 
 
-def _champion(comparison: Comparison) -> Competitor | None:
+def _champion(comparison: Comparison) -> tuple[str, Competitor | None]:
     for side in ("glass", "plain"):
         for name, _ in Counter(fold.name for fold in comparison.contenders.get(side, ())).most_common(1):
             champion = comparison.by_name[name]
             if champion.pair and champion.pair.model.is_linear:
-                return champion
-    return None
+                return side, champion
+    return "", None
