@@ -37,13 +37,18 @@ def test_two_stray_quotes_do_not_swallow_rows(row, closing_line, separator, save
         read_table(saved("\n".join(lines).replace(",", separator)))
 
 
+def test_ditto_marks_on_two_lines_of_words_are_refused(saved):
+    with pytest.raises(InputError, match="lines 3 and 4"):
+        read_table(saved('shade,paid\nred,no\n",yes\n",no\nblue,yes\n'))
+
+
 def test_an_address_of_two_lines_is_one_cell_with_a_note(saved):
     frame = read_table(saved('x,address,y\n1,"1 Main St, Apt 2\nSalem, OR",0\n2,Bonn,1\n'))
     assert len(frame) == 2
     assert "from line 2" in frame.attrs["notes"][0]
 
 
-@pytest.mark.parametrize("units", ["-,-,-", "years,-,text", "[-],kg,–", "--,--,"])
+@pytest.mark.parametrize("units", ["-,-,-", "years,-,text", "[-],kg,–", "--,--,", "(years),(-),(0/1)"])
 def test_a_row_of_units_with_dashes_is_not_data(units, saved):
     assert read_table(saved(f"a,b,c\n{units}\n1,2,x\n3,4,y\n"))["a"].tolist() == [1, 3]
 
@@ -64,17 +69,22 @@ def test_labels_groups_and_classes_that_are_equal_as_numbers_stay_apart(saved):
 
 
 @pytest.mark.parametrize(
-    "forms",
+    ("forms", "learnable"),
     [
-        [[True, False], ["TRUE", "false"], [1, 0], ["1.0", "0.0"], pd.Categorical([1, 0]), ["Yes", "No"]],
-        [["1", "2", "many"], ["1.0", "2.0", "many"], [1.0, 2.0, "many"]],
-        [["caf\xe9", "tea"], ["cafe\u0301", "tea"], ["CAFE\u0301", "tea"]],
-        [pd.Categorical([0.1, 2.5]), pd.Categorical(np.float32([0.1, 2.5])), ["0.10", "2.50"]],
+        (
+            [[True, False], ["TRUE", "false"], [1, 0], ["1.0", "0.0"], pd.Categorical([1, 0]), ["Yes", "No"]],
+            6,
+        ),
+        ([["1", "2", "many"], ["1.0", "2.0", "many"], [1.0, 2.0, "many"]], 3),
+        ([["true", "false", "unknown"], ["1", "0", "unknown"], ["t", "f", "unknown"]], 1),
+        ([["007", "012"], ["7.0", "12.0"], [7, 12]], 1),
+        ([["caf\xe9", "tea"], ["cafe\u0301", "tea"], ["CAFE\u0301", "tea"]], 3),
+        ([pd.Categorical([0.1, 2.5]), pd.Categorical(np.float32([0.1, 2.5])), ["0.10", "2.50"]], 2),
     ],
-    ids=["booleans", "whole numbers", "accents", "single precision"],
+    ids=["booleans", "whole numbers", "booleans or unknown", "codes", "accents", "single precision"],
 )
-def test_a_value_scores_alike_in_each_of_its_spellings(forms):
-    for training in forms[: 2 if "0.10" in forms[-1] else None]:
+def test_a_value_scores_alike_in_each_of_its_spellings(forms, learnable):
+    for training in forms[:learnable]:
         dataset = learnt(training)
         for form in forms:
             assert scored(dataset, form)["x"].tolist() == dataset.features["x"].tolist(), (training, form)
@@ -150,10 +160,16 @@ def test_a_usual_stand_in_among_real_dates_is_kept_and_checked_only_if_common():
     assert checks(learnt([*births, "1970-01-01"])) == []
     spiked = learnt([*births, *["1970-01-01"] * 20])
     assert (checks(spiked), spiked.features["x (year)"].hasnans) == (["stand_in_date"], False)
+    assert checks(learnt([*births, *["2500-06-30"] * 2])) == ["stand_in_date"]
     assert checks(learnt([f"{year}-01-01" for year in range(1900, 2000, 10)])) == []
 
 
+def test_numbers_that_may_be_a_spreadsheets_dates_get_a_note():
+    assert "spreadsheet dates" in learnt([43831, 44001, 44712]).reading["notes"][-1]
+
+
 def test_a_date_of_zeros_is_missing():
+    assert learnt([20240131, 0, 99999999, 20230131], "date").features["date (year)"].count() == 2
     assert read_table(pd.DataFrame({"x": ["2024-01-31", "0000-00-00"]}))["x"].isna().tolist() == [False, True]
 
 

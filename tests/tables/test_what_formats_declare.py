@@ -69,6 +69,11 @@ def test_durations_are_days_in_any_format(hours, book, saved):
     assert_scores_alike(path, frame, saved(frame.to_csv(index=False)))
 
 
+def test_more_than_a_day_under_a_clock_format_is_a_duration(book):
+    path = book([["stay", "y"], [0.125, 0], [1.25, 1], [70.5, 0]], [("B3:B5", "h:mm")])
+    assert read_table(path)["stay"].tolist() == [0.125, 1.25, 70.5]
+
+
 @pytest.mark.parametrize("code", ["0.0%", "0.00%", "#,##0.000%;[Red]-0%"])
 def test_percentages_score_alike_from_a_sheet_and_from_text(code, book, saved):
     path = book([["rate", "y"], [0.071, 0], [0.234, 1]], [("B3:B4", code)])

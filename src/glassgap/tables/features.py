@@ -79,7 +79,7 @@ def _check_numbering(column: Column, present: np.ndarray, distinct: int) -> None
     if distinct < 20 or present.max() < 1e6:
         return
     digits = _digits_in_common(present)
-    if digits >= 9 or (digits >= 7 and distinct >= 0.95 * len(present)):
+    if digits >= 8 or (digits >= 7 and distinct >= 0.95 * len(present)):
         message = (
             f"Column {column.name!r} holds {distinct:,} different numbers of {digits} digits, like an "
             f"identifier, and is used as a quantity. If it is one, give {flag('drop', column.name)} or, if "

@@ -177,12 +177,19 @@ def _remarks_on_use(column: Column, rules: list[Cleaning]) -> list[str]:
         remarks.append(
             "Despite the name, the numbers in {} are used as quantities; see --categorical and --group."
         )
-    is_named_as_date = column.kind == "numeric" and re.search("date|datum", column.name, re.I)
-    if is_named_as_date and column.values.dropna().between(10_000, 80_000).all():
+    if column.kind == "numeric" and _may_be_serial_dates(column):
         remarks.append(
             "The numbers in {} may be spreadsheet dates. Save them as dates to get months and weekdays."
         )
     return remarks
+
+
+def _may_be_serial_dates(column: Column) -> bool:
+    """A spreadsheet counts days from 1900, so the years 2000 to 2035 are 36,526 to 49,674."""
+    low, high = column.values.min(), column.values.max()
+    if re.search("date|datum|birth|dob", column.name, re.I):
+        return bool(low >= 10_000 and high <= 80_000)
+    return bool(low >= 36_526 and high <= 49_674 and (column.values.dropna() % 10).any())
 
 
 def _add_checks(survey: Survey, needed: list[Column]) -> None:

@@ -86,13 +86,13 @@ def remove_unusable(column: Column, is_vital: bool) -> None:
 def check_numbers_among_labels(column: Column) -> None:
     """A measurement that became labels, because too many of its cells are words such as "below limit"."""
     levels = column.values.cat.categories
-    if len(levels) <= FEW or column.values.cat.ordered:
+    if len(levels) <= FEW:
         return
     words = levels[~levels.str.fullmatch(r"-?(0|[1-9][0-9]*)([.,][0-9]+)?")]
     if 0 < len(words) <= min(5, len(levels) - FEW - 1) and not words.str.fullmatch("[0-9]+").any():
         message = (
             f"Column {column.name!r} has {len(levels) - len(words):,} different numbers, but is used as "
-            f"labels in no order, since it also holds {quoted(words, 3)}. If it is a measurement, write a "
+            f"labels, since it also holds {quoted(words, 3)}. If it is a measurement, write a "
             f"limit as in <5, or give {flag('missing', f'{column.name}={words[0]}')}."
         )
         column.warn("numbers_as_labels", message)

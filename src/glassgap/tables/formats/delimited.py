@@ -152,8 +152,9 @@ def _swallows_rows(row: Row, lines: list[str], dialect: Dialect) -> bool:
         len(cells) == len(row) and all(is_value(cells[n]) or cells[n].lower() in ABSENT for n in values)
         for cells in alone
     )
-    # Two lines of an address may each hold one comma by chance.
-    return alike > max(len(alone) / 2, 1 if values else 2)
+    # Two lines of an address may each hold one comma by chance, but hardly start or end with it.
+    is_ditto = any(dialect.separator in (cell[:1], cell[-1:]) for cell in row if "\n" in cell)
+    return alike > max(len(alone) / 2, 1 if values or is_ditto else 2)
 
 
 def _aligned_header(

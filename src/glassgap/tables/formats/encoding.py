@@ -11,9 +11,9 @@ _REMEDY = "Save the table as delimited text, Excel, OpenDocument, Parquet, Feath
 
 
 def to_utf8(data: bytes, stated: str | None, notes: list[str]) -> bytes:
-    encoding = (
-        stated or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) or 1)["encoding"]
-    )
+    # Only a byte beyond ASCII can change what the start of the file shows.
+    examined = 2**16 if data.isascii() else len(data)
+    encoding = stated or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=examined)["encoding"]
     if encoding is None:
         raise InputError(f"The file is binary or damaged, not a table. {_REMEDY}")
     if not stated and not encoding.lower().startswith(("ascii", "utf-8")):

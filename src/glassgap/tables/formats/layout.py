@@ -175,7 +175,8 @@ def _after_units(filled: dict[int, Row], header: int, notes: list[str]) -> int:
         # Where later rows have dashes too, they mark gaps.
         if dashes and not any(_is_dash(cell) for n, row in filled.items() if n > second for cell in row):
             is_units = is_units or words > 0 or dashes == sum(map(bool, filled[second])) > 1
-        if is_rule or (is_units and not evidence.values and not evidence.known_labels):
+        is_bracketed = words > 0 and all(re.fullmatch(r"\(.*\)|\[.*\]|", cell) for cell in filled[second])
+        if is_rule or is_bracketed or (is_units and not evidence.values and not evidence.known_labels):
             notes.append(
                 Skipped(f"Skipped a second row of headings: {quoted(filter(None, filled[second]), 3)}.")
             )

@@ -5,7 +5,7 @@ import re
 import zipfile
 import zlib
 from contextlib import suppress
-from datetime import timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
@@ -23,6 +23,7 @@ from glassgap.tables.raw import Declared, RawTable, Request, Unread, tidy_name
 from glassgap.tables.typing.cells import cell_text, is_number
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_ISO_DURATION = re.compile(r"-?PT\d+H\d\dM[\d.]+S")
 
 
 def is_workbook(data: bytes) -> bool:
@@ -67,6 +68,7 @@ def _read(data: bytes, request: Request, notes: list[str]) -> RawTable:
         notes.append(f"Merged cells give their value to each of their rows in {places}.")
     body = grid[layout.first_data_row :]
     columns = [pd.Series([row[position] for row in body], dtype=object) for position in range(layout.width)]
+    columns = [column if _is_numbers(column.to_numpy()) else _with_durations(column) for column in columns]
     keep = case_rows(layout.header, columns, request, notes)
     above, left = sheet.start or (0, 0)
     rows = above + layout.first_data_row + np.flatnonzero(keep)
@@ -91,6 +93,31 @@ def _merges(sheet: CalamineSheet) -> list[Merge]:
         if top >= above and first >= left
     ]
     return [merge for merge in merges if merge.rows and merge.columns]
+
+
+def _with_durations(cells: pd.Series) -> pd.Series:
+    """Under a format such as h:mm, 30 hours come as a moment in January 1900, or as the text PT30H00M00S."""
+    distinct = set(cells.to_numpy())
+    moments = {cell for cell in distinct if isinstance(cell, date)}
+    # One such day throughout is a stand-in for a date.
+    is_elapsed = {moment.year for moment in moments} == {1900} and len(distinct - {""}) > 1
+    is_iso = any(isinstance(cell, str) and _ISO_DURATION.fullmatch(cell) for cell in distinct)
+    has_dates_as_text = any(
+        isinstance(cell, str) and re.search(r"\d[-/.]\d", cell) for cell in distinct if is_elapsed
+    )
+    if not is_iso and (not is_elapsed or has_dates_as_text):
+        return cells
+    return pd.Series(list(map(_as_duration, cells)), dtype=object)
+
+
+def _as_duration(cell: object) -> object:
+    if isinstance(cell, date):
+        # Excel counts a 29 February 1900.
+        start = datetime(1899, 12, 31 if cell.month < 3 else 30)
+        return (pd.Timestamp(cell) - start).to_pytimedelta()
+    if isinstance(cell, str) and _ISO_DURATION.fullmatch(cell):
+        return pd.Timedelta(cell).to_pytimedelta()
+    return cell
 
 
 def _declared(
@@ -119,10 +146,13 @@ def _declared(
 
 
 def _narrowed(cells: np.ndarray) -> pd.Series:
-    blank = cells == ""
-    if set(map(type, cells[~blank])) <= {int, float}:
-        return pd.Series(np.where(blank, np.nan, cells).astype(float))
+    if _is_numbers(cells):
+        return pd.Series(np.where(cells == "", np.nan, cells).astype(float))
     return pd.Series(cells, dtype=object)
+
+
+def _is_numbers(cells: np.ndarray) -> bool:
+    return set(map(type, cells[cells != ""])) <= {int, float}
 
 
 def _choose_sheet(workbook: CalamineWorkbook, request: Request, notes: list[str]) -> CalamineSheet:

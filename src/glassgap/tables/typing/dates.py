@@ -44,6 +44,7 @@ _CLEAR_FIELDS = ("Ymd", "Ym", "mY", *(
 ))  # fmt: skip
 _MOST_LAYOUTS = 6
 _COMPACT = "%Y%m%d"
+_NO_DATE = (0, 99999999)
 # What MySQL and mainframes write for no date.
 _ZERO_DATE = r"(0000[-/.]00[-/.]00|00[-/.]00[-/.]0000|00/00/00)( 00:00(:00)?)?"
 
@@ -77,16 +78,22 @@ def in_layout(rule: Cleaning, cells: Cells) -> Readings:
 def compact_dates(column: Column) -> Column | None:
     """Whole numbers such as 20240131, if every one is a date."""
     numbers = column.values.to_numpy()
-    if not 19000101 <= np.fmin.reduce(numbers) <= 21001231:
+    if not 19000101 <= np.fmax.reduce(numbers) <= 99999999:
         return None
-    if (numbers[numbers > 21001231] % 10_000_000 != 9991231).any():
-        return None  # Only a stand-in such as 99991231 may be later.
-    rule, cells = replace(column.rule, kind="date", date_formats=(_COMPACT,)), Cells.of(column.values)
+    numbers = numbers[~np.isin(numbers, _NO_DATE) & ~np.isnan(numbers)]
+    # Only a stand-in such as 99991231 may lie outside these years.
+    is_usual = (numbers >= 19000101) & (numbers <= 21001231)
+    if not is_usual.any() or not (is_usual | (numbers % 10_000_000 == 9991231)).all():
+        return None
+    cells = Cells.of(column.values)
+    absent = (*column.rule.missing, *cells.text[np.isin(cells.typed, _NO_DATE)])
+    rule = replace(column.rule, kind="date", date_formats=(_COMPACT,), missing=absent)
     dates = rule.parse_dates(cells)
     is_named = re.search(r"dat[eu]|day|time|dob|(^|_)dt", column.name, re.I)
-    if (dates.isna() & (cells.text != "")).any() or not (is_named or len(dates) > 10):
+    present = ~cells.among(absent)
+    if (dates.isna() & present).any() or not (is_named or len(dates) > 10):
         return None
-    return _column(rule, dates, cells, (cells.text != "").to_numpy())
+    return _column(rule, dates, cells, present)
 
 
 def _fit(rule: Cleaning, order: str, cells: Cells, shaped: Bools) -> tuple[Cleaning, pd.Series]:

@@ -79,16 +79,22 @@ def remove_stand_ins(column: Column) -> None:
             'for a stand-in for "unknown" or "never", and is treated as missing.'
         )
         column.warn("stand_in_date", message)
-    _check_spikes(column, days, distinct[is_usual & ~is_impossible], len(real))
+    for day in _suspects(days, distinct[~is_impossible], is_usual[~is_impossible]):
+        message = (
+            f"Column {column.name!r} holds {day} in {rows_where(days == day)}, like a stand-in for an "
+            f"unknown date. If it is one, give {flag('missing', f'{column.name}={day}')}, spelled as in "
+            "the file."
+        )
+        column.warn("stand_in_date", message)
 
 
-def _check_spikes(column: Column, days: np.ndarray, suspects: np.ndarray, real_days: int) -> None:
-    """A usual stand-in among the real dates may be real too, so it only gets a warning."""
-    for day in suspects:
-        chosen = days == day
-        if real_days > 10 and chosen.sum() >= max(5, 5 * len(days) / real_days):
-            message = (
-                f"Column {column.name!r} holds {day} in {rows_where(chosen)}, like a stand-in for an unknown "
-                f"date. If it is one, give {flag('missing', f'{column.name}={day}')}, spelled as in the file."
-            )
-            column.warn("stand_in_date", message)
+def _suspects(days: np.ndarray, distinct: np.ndarray, is_usual: np.ndarray) -> list[np.datetime64]:
+    """Days that may be real too: a usual stand-in that is far too common, or a repeated day far out."""
+    if len(distinct) <= 10:
+        return []
+    common = [
+        day for day in distinct[is_usual] if (days == day).sum() >= max(5, 5 * len(days) / len(distinct))
+    ]
+    apart = max(_APART, distinct[-2] - distinct[1])
+    ends = [end for end, inner in (distinct[:2], distinct[:-3:-1]) if abs(end - inner) > apart]
+    return sorted({*common, *(end for end in ends if (days == end).sum() > 1)})

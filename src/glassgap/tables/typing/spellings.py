@@ -51,14 +51,15 @@ def _accents(levels: tuple[str, ...]) -> Iterator[tuple[str, str]]:
 
 
 def _numbers(rule: Cleaning) -> Iterator[tuple[str, str]]:
-    plain = [level for level in rule.levels if re.fullmatch(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?", level)]
+    plain = [level for level in rule.levels if re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", level)]
     if len(set(map(float, plain))) < len(plain):
         return
     singles = [np.float32(level) for level in plain]
     fit_in_singles = len(set(singles)) == len(plain)
     for level, single in zip(plain, singles, strict=True):
         number = float(level)
-        yield number_text(number), level
+        if not re.fullmatch(r"0[0-9]+", level):  # `Cleaning` itself knows that 007 may become 7.
+            yield number_text(number), level
         if not number.is_integer() and fit_in_singles:
             yield number_text(float(single)), level
             if float(single) == number:
@@ -70,8 +71,13 @@ def _numbers(rule: Cleaning) -> Iterator[tuple[str, str]]:
 def _booleans(rule: Cleaning) -> Iterator[tuple[str, str]]:
     code_of = {label: code for code, label in rule.labels.items()}
     stored = {code_of.get(level, level).lower(): level for level in rule.levels}
+    # Beside true and false, a third label such as "unknown" changes nothing, unless it is a number.
+    if {"false", "true"} <= stored.keys() and not any(re.search("[0-9]", text) for text in stored):
+        stored = {text: stored[text] for text in ("false", "true")}
     for no, yes in _NO_AND_YES:
         # One letter alone may be anything, but a lone "yes" or 1 is a tick box.
         if stored.keys() == {no, yes} or (stored.keys() == {yes} and yes not in ("t", "y")):
             for own, spellings in ((no, ("0", "0.0", "false", "no")), (yes, ("1", "1.0", "true", "yes"))):
-                yield from ((text, stored[own]) for text in spellings if own in stored)
+                # PostgreSQL writes t and f.
+                letter = [own[0]] if yes == "true" else []
+                yield from ((text, stored[own]) for text in (*spellings, *letter) if own in stored)
