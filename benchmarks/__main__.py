@@ -12,10 +12,12 @@ NAMES = (
     "pycaret_time",
     "scaling",
     "challenger",
+    "readable_gap",
     "reading",
     "curves",
     "mars_earth",
     "slices",
+    "follow_ups",
     "calibration",
     "databases",
 )

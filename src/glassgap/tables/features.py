@@ -8,13 +8,13 @@ import pandas as pd
 
 from glassgap.core.types import Ints
 from glassgap.core.wording import flag
-from glassgap.tables.doubtful_dates import latest_year
 from glassgap.tables.raw import unused_name
 from glassgap.tables.reading import Check
-from glassgap.tables.spellings import BOOLEAN_NUMBERS, with_other_spellings
 from glassgap.tables.typing.cleaning import DATE_PARTS, Cleaning, date_part
 from glassgap.tables.typing.column import Column
 from glassgap.tables.typing.dates import is_time_of_day
+from glassgap.tables.typing.doubtful_dates import latest_year
+from glassgap.tables.typing.spellings import BOOLEAN_NUMBERS, with_other_spellings
 
 MANY_LEVELS = 50
 _ID_WORDS = {"id", "uuid", "guid", "identifier"}
@@ -79,7 +79,7 @@ def _check_numbering(column: Column, present: np.ndarray, distinct: int) -> None
     if distinct < 20 or present.max() < 1e6:
         return
     digits = _digits_in_common(present)
-    if digits >= 9 or (digits >= 7 and distinct >= 0.95 * len(present)):
+    if digits >= 8 or (digits >= 7 and distinct >= 0.95 * len(present)):
         message = (
             f"Column {column.name!r} holds {distinct:,} different numbers of {digits} digits, like an "
             f"identifier, and is used as a quantity. If it is one, give {flag('drop', column.name)} or, if "

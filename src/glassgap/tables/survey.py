@@ -14,7 +14,6 @@ from glassgap.tables.checks.leaks import find_leaks
 from glassgap.tables.checks.repeats import find_repeats
 from glassgap.tables.features import MANY_LEVELS, Unused, features_of, is_named_as_id, on_rows, why_unused
 from glassgap.tables.options import ReadOptions, Roles
-from glassgap.tables.order import put_in_order, stated_orders
 from glassgap.tables.raw import RawTable
 from glassgap.tables.reading import Check, ColumnReading, Reading
 from glassgap.tables.roles import PURPOSES, role_values
@@ -23,6 +22,7 @@ from glassgap.tables.typing.cleaning import Cleaning
 from glassgap.tables.typing.column import Column
 from glassgap.tables.typing.dates import is_time_of_day
 from glassgap.tables.typing.inference import Wanted, infer_columns, reading_notes, remarks_on
+from glassgap.tables.typing.order import put_in_order, stated_orders
 from glassgap.tasks.registry import task_named
 
 
@@ -177,12 +177,19 @@ def _remarks_on_use(column: Column, rules: list[Cleaning]) -> list[str]:
         remarks.append(
             "Despite the name, the numbers in {} are used as quantities; see --categorical and --group."
         )
-    is_named_as_date = column.kind == "numeric" and re.search("date|datum", column.name, re.I)
-    if is_named_as_date and column.values.dropna().between(10_000, 80_000).all():
+    if column.kind == "numeric" and _may_be_serial_dates(column):
         remarks.append(
             "The numbers in {} may be spreadsheet dates. Save them as dates to get months and weekdays."
         )
     return remarks
+
+
+def _may_be_serial_dates(column: Column) -> bool:
+    """A spreadsheet counts days from 1900, so the years 2000 to 2035 are 36,526 to 49,674."""
+    low, high = column.values.min(), column.values.max()
+    if re.search("date|datum|birth|dob", column.name, re.I):
+        return bool(low >= 10_000 and high <= 80_000)
+    return bool(low >= 36_526 and high <= 49_674 and (column.values.dropna() % 10).any())
 
 
 def _add_checks(survey: Survey, needed: list[Column]) -> None:
