@@ -11,6 +11,7 @@ from sklearn.ensemble import (
     RandomForestRegressor,
 )
 
+from glassgap.catalog import sizes
 from glassgap.catalog.model import ROUNDS, Estimator, Model, Shape, classes_or_any_number
 from glassgap.catalog.spaces import Choice, LogUniform, Params
 from glassgap.learners.kernel_svm import KernelSVM
@@ -81,6 +82,7 @@ _forest_entry = partial(
     target_step=2.0**-14,
     grows_trees=True,
     shortcut="trees",
+    size=sizes.trees,
     memory=lambda shape: 300 * shape.rows * (64 + 8 * max(shape.classes, 1)),
 )
 _FOREST = {"n_estimators": Choice(100, 150), "min_samples_leaf": Choice(1, 5)}
@@ -114,6 +116,7 @@ BLACK = (
         anchors_side=True,
         grows_trees=True,
         shortcut="rounds",
+        size=sizes.boosted_trees,
         seconds=lambda shape: (0.15 + 2e-6 * shape.cells) * shape.outputs,
     ),
     _forest_entry(
@@ -172,6 +175,7 @@ BLACK = (
         ),
         takes=classes_or_any_number,
         seconds=lambda shape: 0.2 + 2e-3 * shape.width + 1e-5 * shape.rows,
+        size=sizes.weights,
     ),
     Model(
         BLEND,

@@ -41,6 +41,15 @@ class Shape:
         return self.rows * self.width
 
 
+@dataclass(frozen=True)
+class Size:
+    """`unit` is a singular noun."""
+
+    count: int
+    unit: str
+    at_most: bool = False
+
+
 def means(task: Task) -> bool:
     """For a model that averages its targets, or that follows the task's family."""
     return task.predicts_mean
@@ -88,7 +97,7 @@ class Model:
     anchors_side: bool = False
     # Whether it stands for its side, unless a rival beats it clearly on the inner rows.
     side_default: bool = False
-    # Whether it gets a gap, predictions and diagnostics of its own, beside those of its side.
+    # Whether it gets a rung, a gap and predictions of its own, beside those of its side.
     judged_alone: bool = False
     # Whether it runs only when named.
     optional: bool = False
@@ -110,6 +119,8 @@ class Model:
     memory: Callable[[Shape], float] = lambda shape: 24 * min(shape.width, shape.rows) * shape.width
     # What an outer fold keeps of the fitted model, given its test rows and a function that scores them.
     details: Callable[[Estimator, Any, Callable[[Floats], float]], Json] | None = None
+    # From a fold's settings and details.
+    size: Callable[[Params, Shape, Json], Size | None] = lambda params, shape, details: None
     revision: str = "1"
 
     def needs_validation(self, params: Params) -> bool:

@@ -7,6 +7,7 @@ from sklearn.linear_model import ElasticNet, LinearRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from glassgap.catalog import sizes
 from glassgap.catalog.model import Estimator, Model, Shape, classes_only, classes_or_any_number
 from glassgap.catalog.spaces import Choice, LogUniform, Params
 from glassgap.learners.linear import LinearModel, LinearSVM, TowardsIdentity, UnpenalisedModel
@@ -72,10 +73,12 @@ _L2_STARTS = _starts("alpha", 1e-2, 1e-3, 0.1, 1e-4, 1.0, 0.03, 3e-3, 0.3)
 _L1 = {"alpha": LogUniform(1e-4, 0.2)}
 _L1_ALPHAS = (3e-3, 1e-2, 1e-3, 0.03, 3e-4, 0.06)
 
-_linear_entry = partial(Model, is_linear=True, holds_directions=True, shortcut="penalty path")
+_linear_entry = partial(
+    Model, is_linear=True, holds_directions=True, shortcut="penalty path", size=sizes.coefficients
+)
 
 PLAIN = (
-    _linear_entry("linear", "plain", "Unpenalised linear or logistic regression", _linear),
+    _linear_entry("linear", "plain", "Unpenalised linear or logistic regression", _linear, judged_alone=True),
     _linear_entry(
         "ridge",
         "plain",
@@ -92,6 +95,7 @@ PLAIN = (
         _sparse,
         _L1,
         _starts("alpha", *_L1_ALPHAS),
+        size=sizes.sparse_coefficients,
     ),
     _linear_entry(
         "elastic_net",
@@ -100,6 +104,7 @@ PLAIN = (
         _sparse,
         _L1 | {"l1_ratio": Choice(0.1, 0.3, 0.5, 0.7, 0.9)},
         _starts("alpha", *(2 * alpha for alpha in _L1_ALPHAS), l1_ratio=0.5),
+        size=sizes.sparse_coefficients,
     ),
     _linear_entry(
         "linear_svm",
@@ -122,6 +127,7 @@ PLAIN = (
         declines=_too_wide,
         is_linear=True,
         shortcut="pooled moments",
+        size=sizes.coefficients,
     ),
     Model(
         "qda",
@@ -136,6 +142,7 @@ PLAIN = (
         takes_weights=False,
         declines=_no_class_covariance,
         shortcut="class moments",
+        size=sizes.means_and_covariances,
     ),
     Model(
         "naive_bayes",
@@ -146,6 +153,7 @@ PLAIN = (
         _starts("var_smoothing", 1e-2, 1e-5, 0.3),
         takes=classes_only,
         shortcut="variances",
+        size=sizes.means_and_variances,
     ),
     Model(
         "tree",
@@ -157,5 +165,6 @@ PLAIN = (
         holds_directions=True,
         grows_trees=True,
         shortcut="leaves",
+        size=sizes.leaves,
     ),
 )

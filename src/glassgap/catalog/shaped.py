@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from glassgap.catalog import sizes
 from glassgap.catalog.model import Estimator, Model, Shape, classes_or_any_number
 from glassgap.catalog.spaces import Choice, Params
 from glassgap.core.types import Floats, Json
@@ -65,11 +66,11 @@ class _Readable(_FormulaModel):
 
 
 def _readable_details(model: _Readable, test: pd.DataFrame, score: Callable[[Floats], float]) -> Json:
-    sizes = [
+    path = [
         {"terms": len(formula.terms), "score": score(formula.predict(test))}
         for formula in model.distilled_.path
     ]
-    return {"formula": model.formula_.to_json(), "teacher": model.distilled_.teacher, "sizes": sizes}
+    return {"formula": model.formula_.to_json(), "teacher": model.distilled_.teacher, "sizes": path}
 
 
 def _ebm(params: Params, training: Training) -> Estimator:
@@ -99,6 +100,7 @@ SHAPED = (
         anchors_side=True,
         side_default=True,
         judged_alone=True,
+        size=sizes.terms,
     ),
     Model(
         "mars",
@@ -110,6 +112,7 @@ SHAPED = (
         inputs="frame",
         scales_target=False,
         shortcut="terms",
+        size=sizes.terms,
         seconds=lambda shape: 0.03 + 2e-6 * min(shape.cells, 2_000_000),
     ),
     Model(

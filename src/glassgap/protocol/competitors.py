@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from glassgap.catalog.extractors import NO_EXTRACTOR
-from glassgap.catalog.model import Side
+from glassgap.catalog.model import Side, Size
 from glassgap.core.types import Floats, Json
 from glassgap.protocol.candidates import Pair
 from glassgap.protocol.jobs import record_key, tuning_records, winner
@@ -49,6 +49,12 @@ class Competitor:
     blends: bool = False
     # Whether its predictions only order the rows.
     ranks_only: bool = False
+    # That of its median fold.
+    size: Size | None = None
+
+    @property
+    def is_linear(self) -> bool:
+        return bool(self.pair and self.pair.model.is_linear and not self.pair.extractor)
 
     @property
     def label(self) -> tuple[str, str]:
@@ -70,7 +76,7 @@ def _competitor(plan: Plan, pair: Pair, records: Records) -> Competitor:
         may_lead=plan.may_lead(pair),
         anchors_side=pair.anchors_side,
         side_default=model.side_default,
-        judged_alone=model.judged_alone,
+        judged_alone=model.judged_alone and not pair.extractor,
         blends=model.blends,
     )
     if pair not in plan.candidates:
@@ -92,7 +98,17 @@ def _competitor(plan: Plan, pair: Pair, records: Records) -> Competitor:
                     Fold(pair.name, metrics, prediction, won.score, won.candidate.to_json(), inner, details)
                 )
     if len(folds) == len(plan.outer.splits):
-        return replace(entry, folds=folds, records=seen)
+        return replace(entry, folds=folds, records=seen, size=_size(plan, pair, folds))
     unfitted = Record("", "failed", "none of its settings could be fitted on every inner split")
     cause = next((record for record in seen if record.status != "done"), unfitted)
     return replace(entry, status=cause.status, reason=cause.reason, records=seen)
+
+
+def _size(plan: Plan, pair: Pair, folds: list[Fold]) -> Size | None:
+    def of(fold: Fold) -> Size | None:
+        if components := fold.params.get("extractor", {}).get("n_components"):
+            return Size(components, "component", at_most=True)
+        return pair.model.size(fold.params, plan.shape(len(plan.dataset)), fold.details)
+
+    sizes = sorted(filter(None, map(of, folds)), key=lambda size: size.count)
+    return sizes[len(sizes) // 2] if sizes else None

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from glassgap.catalog.extractors import NO_EXTRACTOR
-from glassgap.catalog.model import Side
+from glassgap.catalog.model import Side, Size
 from glassgap.core.section import Figure, Section
 from glassgap.protocol.work import Status
 
@@ -31,6 +31,38 @@ class Gap(Lead):
     sentence: str = ""
 
 
+class Worth(Section):
+    """The black box and the glass box on the task's everyday measure."""
+
+    measure: str
+    black: Figure
+    glass: Figure
+
+
+class Recommendation(Section):
+    """Which model to use. `use` is None where none beats guessing.
+
+    Attributes
+    ----------
+    against : str or None
+        The contender that it is measured against.
+    gives_up, at_most : float or None
+        How far it scored below that contender, and the upper end of the 95% interval, which is not below 0.
+    basis : str
+        `shown` where the interval bears the choice out, `lean` where only the estimate does, and
+        `unchecked` where the run can set no bound.
+    """
+
+    use: str | None
+    side: Literal["glass", "black"] | None
+    basis: Literal["shown", "lean", "unchecked"]
+    against: str | None = None
+    gives_up: Figure = None
+    at_most: Figure = None
+    worth: Worth | None = None
+    sentence: str = ""
+
+
 class Verdict(Gap):
     """The gap to the glass box, with each side's most frequent champion."""
 
@@ -38,6 +70,7 @@ class Verdict(Gap):
     black_champion: str | None
     method: str
     optimistic: bool
+    recommendation: Recommendation | None = None
 
 
 class SideScore(Section):
@@ -70,6 +103,7 @@ class ModelRow(Section):
     params: list[dict[str, object]]
     breaks_directions: bool = False
     notes: list[str] = Field(default=[])
+    size: Size | None = None
 
     @property
     def name(self) -> str:
@@ -105,6 +139,8 @@ class Standings(Section):
     verdict: Verdict | None
     gaps: dict[str, Gap]
     sides: dict[str, SideScore]
+    # The models that have a gap of their own.
+    alone: dict[str, SideScore] = Field(default={})
     models: list[ModelRow]
     protocol: Protocol
     warnings: list[str]

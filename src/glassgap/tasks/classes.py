@@ -22,6 +22,7 @@ _OF_ANY_CLASSES = (measures.F1_WEIGHTED, measures.ACCURACY, measures.BRIER, meas
 
 class _Classes(Task):
     has_classes = True
+    ordinary_model = "logistic regression"
     loss_name = "Brier score"
     distance_unit = "in probability"
 
@@ -56,6 +57,7 @@ class Binary(_Classes):
     family = Bernoulli()
     metrics = (measures.SOMERS_D, measures.AUC, *_OF_ANY_CLASSES)
     headline_metrics = ("accuracy", "auc", "brier")
+    everyday_measure = measures.CAUGHT
 
     def encode(self, column: TargetColumn) -> Encoded:
         classes, codes = column.as_classes
@@ -90,6 +92,7 @@ class Multiclass(_Classes):
     family = Multinomial()
     metrics = _OF_ANY_CLASSES
     headline_metrics = ("accuracy", "f1_weighted", "brier")
+    everyday_measure = measures.ACCURACY
 
     def settled(self, column: TargetColumn) -> Task:
         return self.among(column.distinct)

@@ -50,6 +50,13 @@ def _auc(y: np.ndarray, prediction: Floats, share: Floats) -> float:
     return float(positive @ (np.cumsum(negative) - negative / 2) / pairs) if pairs else math.nan
 
 
+def _caught(y: np.ndarray, prediction: Floats, share: Floats) -> float:
+    """The share of the positive rows that are flagged, if as many rows are flagged as are positive."""
+    ranks = np.unique(-prediction, return_inverse=True)[1]
+    flagged, found = (np.append(0, np.bincount(ranks, part).cumsum()) for part in (share, share * y))
+    return float(np.interp(found[-1], flagged, found) / found[-1]) if found[-1] else math.nan
+
+
 def _labels(prediction: Floats) -> np.ndarray:
     return (prediction > 0.5).astype(int) if prediction.ndim == 1 else np.asarray(prediction.argmax(axis=1))
 
@@ -94,6 +101,7 @@ def _explained_variance(y: np.ndarray, prediction: Floats, share: Floats) -> flo
 SOMERS_D = Metric("somers_d", "Somers' D (Gini)", lambda y, p, w: 2 * _auc(y, p, w) - 1, ranks_only=True)
 # Half the margin of Somers' D, so that the two give the same verdict.
 AUC = Metric("auc", "AUC", _auc, margin=0.01, ranks_only=True)
+CAUGHT = Metric("caught", "share of positives caught", _caught, ranks_only=True)
 F1_WEIGHTED = Metric("f1_weighted", "weighted F1", _f1_weighted)
 ACCURACY = Metric("accuracy", "accuracy", lambda y, p, w: float(w @ (_labels(p) == y)))
 BRIER = Metric("brier", "Brier score", lambda y, p, w: float(w @ squared_errors(y, p)), False, 0.005)

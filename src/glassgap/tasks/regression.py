@@ -15,6 +15,7 @@ class Regression(Task):
     family = Gaussian()
     metrics = (measures.EXPLAINED_VARIANCE, measures.R2, measures.RMSE, measures.MAE)
     headline_metrics = ("r2", "rmse", "mae")
+    everyday_measure = measures.MAE
     score_floor = -1.0
 
     def default_metric(self, shifted: bool = False) -> Metric:

@@ -31,6 +31,10 @@ class Task:
     has_classes: ClassVar[bool] = False
     # Whether a prediction is the mean of the targets in `lesson`, so that a model that averages can make it.
     predicts_mean: ClassVar[bool] = True
+    # What its users call the unpenalised linear model.
+    ordinary_model: ClassVar[str] = "linear regression"
+    # What a better model is worth, in terms that need no statistics.
+    everyday_measure: ClassVar[Metric | None] = None
     loss_name: ClassVar[str] = "squared error"
     # What a distance between predictions is measured in, once divided by `prediction_scale`.
     distance_unit: ClassVar[str] = "standard deviations of the target"

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import nnls
 
+from glassgap.catalog.model import Size
 from glassgap.core.files import jsonable
 from glassgap.core.types import Floats
 from glassgap.protocol.competitors import Competitor, Fold
@@ -39,7 +40,14 @@ def blend(contest: Contest, entry: Competitor, others: list[Competitor]) -> Comp
             prediction = _mix(weights, [member.folds[len(folds)].prediction for member in members])
             metrics = jsonable(contest.all_scores(split, prediction))
             folds.append(Fold(entry.name, metrics, prediction, inner_score, params))
-    return replace(entry, folds=folds, status="done", reason=None)
+    return replace(entry, folds=folds, status="done", reason=None, size=_size(members, folds))
+
+
+def _size(members: list[Competitor], folds: list[Fold]) -> Size:
+    """Of the members that had any weight in the last fold. Trees are what most of them are made of."""
+    used = [member for member in members if folds[-1].params[member.name]]
+    trees = sum(member.size.count for member in used if member.size and member.size.unit == "tree")
+    return Size(trees, "tree") if trees else Size(len(used), "model")
 
 
 def _mix(weights: Floats, predictions: list[Floats] | list[Floats | None]) -> Floats:

@@ -1,6 +1,7 @@
 """Who stands for each side in each fold, and how any two competitors or sides compare."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -78,6 +79,17 @@ class Comparison:
         merits = [np.mean([self.merit(fold.inner_score) for fold in member.folds]) for member in members]
         return members[int(np.argmax(merits))] if members else None
 
+    def usual(self, side: str) -> Competitor | None:
+        """The side's champion in most folds."""
+        wins = Counter(fold.name for fold in self.contenders.get(side, ()))
+        return self.by_name[wins.most_common(1)[0][0]] if wins else None
+
+    @cached_property
+    def ordinary(self) -> Competitor | None:
+        """Ordinary regression, which is what most users have now."""
+        alone = (other for other in self.members("plain") if other.judged_alone and other.folds)
+        return next(alone, None)
+
     def mean(self, folds: list[Fold], metric: str | None = None) -> float | None:
         scores = [fold.metrics[metric or self.contest.metric.name] for fold in folds]
         mean = self.evidence.mean(scores) if folds else math.nan
@@ -149,7 +161,9 @@ class Comparison:
         shown = {
             side: self.contenders[side] for side in ("glass", "black", "plain") if side in self.contenders
         }
-        apart = [c for c in self.competitors if c.folds and (c.judged_alone or (shown and not c.side))]
+        # The plain side's curves stand for those of its members.
+        others = [other for other in self.competitors if other.folds and other.side != "plain"]
+        apart = [other for other in others if other.judged_alone or (shown and not other.side)]
         return {
             name: self.held_out(folds) for name, folds in (shown | {c.name: c.folds for c in apart}).items()
         }

@@ -91,6 +91,12 @@ def emptiness(comparison: Comparison) -> Objection | None:
     needed = _FEWEST_GROUPS if comparison.contest.dataset.roles.group else _FEWEST_ROWS
     if evidence.effective_units < needed - 0.5:
         return Objection("few_units", count=evidence.effective_units, needed=needed)
+    both = {"glass", "black"} <= comparison.contenders.keys()
+    return Objection("guessing") if both and not any_beats_guessing(comparison) else None
+
+
+def any_beats_guessing(comparison: Comparison) -> bool:
+    """Clearly or, where there is no interval, at all."""
     sides = [side for side in ("glass", "black") if side in comparison.contenders]
-    lows = [evidence.interval(comparison.lead(side, comparison.guessing))[0] for side in sides]
-    return Objection("guessing") if len(lows) == 2 and all(low <= 0 for low in lows) else None
+    leads = [comparison.lead(side, comparison.guessing) for side in sides]
+    return any(not (lead.value <= 0 or comparison.evidence.interval(lead)[0] <= 0) for lead in leads)

@@ -15,6 +15,10 @@ def side_scores(comparison: Comparison) -> dict[str, SideScore]:
     return {side: _side(comparison, side) for side, kinds in SIDES.items() if asked & set(kinds)}
 
 
+def lone_scores(comparison: Comparison) -> dict[str, SideScore]:
+    return {name: _side(comparison, name) for name in comparison.by_name if name in comparison.contenders}
+
+
 def leaderboard(comparison: Comparison) -> list[ModelRow]:
     rows = [_model(comparison, other) for other in comparison.by_name.values()]
     return sorted(rows, key=lambda row: -comparison.merit(row.score))
@@ -52,7 +56,7 @@ def _side(comparison: Comparison, side: str) -> SideScore:
         fold_champions=[fold.name for fold in folds],
         fold_scores=[fold.metrics[metric.name] for fold in folds],
         metrics=_means(comparison, folds),
-        breaks_directions=not comparison.members(side),
+        breaks_directions=side in SIDES and not comparison.members(side),
     )
 
 
@@ -73,6 +77,7 @@ def _model(comparison: Comparison, other: Competitor) -> ModelRow:
         seconds=sum(record.seconds for record in other.records),
         params=[fold.params for fold in other.folds][: len(comparison.contest.rounds)],
         breaks_directions=not other.may_lead,
+        size=other.size,
     )
 
 

@@ -10,7 +10,7 @@ from glassgap.protocol.contest import Contest
 from glassgap.report.wording import interval, signed
 from glassgap.results.standings import Gap, Incumbent, SideScore
 
-_RIVALS = {"glass": "the glass box", "readable": "the readable formula"}
+_RIVALS = {"glass": "the glass box", "readable": "the readable formula", "linear": "the linear model"}
 
 
 def _words(rival: str) -> str:
@@ -36,11 +36,16 @@ def mark(gap: Gap) -> str:
     return " (provisional)" if gap.provisional else ""
 
 
+def digits_for(margin: float | None) -> int:
+    """Enough decimals to show a tenth of the margin."""
+    return min(8, max(0, 1 - math.floor(math.log10(margin)))) if margin else 3
+
+
 def explanation(gap: Gap, rival: str, metric: str) -> str:
     """What follows the headline."""
     if gap.gap is None or gap.margin is None:
         return gap.withheld or ""
-    digits = min(8, max(0, 1 - math.floor(math.log10(gap.margin)))) if gap.margin else 3
+    digits = digits_for(gap.margin)
     lead = f"the black box's lead over {_words(rival)} is {signed(gap.gap, digits)} in {metric}"
     if gap.low is None or gap.high is None:
         return f"{gap.withheld} As measured, {lead}."

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from glassgap.catalog.shaped import READABLE
 from glassgap.core.wording import counted
 from glassgap.report.compare import sentences
-from glassgap.report.wording import number, percent, some_names
+from glassgap.report.wording import interval, number, percent, signed, some_names
 from glassgap.results.compare import CompareResult
 from glassgap.results.standings import Gap, Lead, ModelRow, SideScore
 from glassgap.tasks.registry import all_metrics, task_named
 
 LABELS = {
+    "linear": "Linear model",
     "plain": "Plain",
     "extracted": "Extracted",
     "shaped": "Shaped",
@@ -36,6 +37,11 @@ _OUTCOMES = {
     "glass_box_enough": "enough",
     "inconclusive": "cannot tell",
 }
+_ORDINARY = {
+    "black_box_better": "falls short",
+    "glass_box_enough": "is enough",
+    "inconclusive": "may or may not be enough",
+}
 _ROLES = {
     "time": "tested on later “{}”",
     "group": "grouped by “{}”",
@@ -53,10 +59,12 @@ class Estimate:
     low: float | None
     high: float | None
     remark: str = ""
+    size: str = ""
+    title: str = ""
 
     @property
     def label(self) -> str:
-        return LABELS.get(self.key, self.key.capitalize())
+        return self.title or LABELS.get(self.key, self.key.capitalize())
 
 
 @dataclass(frozen=True)
@@ -126,6 +134,21 @@ class Summary:
         return f"A verdict compares a glass box with a black box, and {' and '.join(reasons)}."
 
     @property
+    def recommendation(self) -> str:
+        """Results of the first release have none."""
+        verdict = self.result.verdict
+        return verdict.recommendation.sentence if verdict and verdict.recommendation else ""
+
+    @property
+    def ordinary_finding(self) -> str:
+        """Whether the model that most users have now is enough."""
+        if not (gap := self.result.gaps.get("linear")) or gap.gap is None or gap.withheld:
+            return ""
+        lead = f"{signed(gap.gap, self.digits)} ({interval(gap.low, gap.high, self.digits)})"
+        finding = _ORDINARY[gap.outcome] + sentences.mark(gap)
+        return f"{self._title('linear')} {finding}: the black box's lead is {lead}."
+
+    @property
     def champions(self) -> str:
         return sentences.champions(self.result.sides)
 
@@ -187,10 +210,22 @@ class Summary:
 
     @property
     def ladder(self) -> list[Estimate]:
-        """Each side's score from the simplest to the black box, then the incumbent's if it is comparable."""
-        sides, incumbent = self.result.sides, self.result.incumbent
+        """The scores from the simplest model to the black box, then the incumbent's if it is comparable."""
+        alone, incumbent = self.result.alone, self.result.incumbent
+        sides = self.result.sides | alone
+        if READABLE in alone:
+            # The formula and the glass box, on either side of it, say all that this rung would.
+            sides.pop("shaped", None)
         rungs = [
-            Estimate(key, side.score, side.low, side.high, _champions(side))
+            Estimate(
+                key,
+                side.score,
+                side.low,
+                side.high,
+                "" if key in alone else _champions(side),
+                self._size(side),
+                self._title(key),
+            )
             for key in LABELS
             if (side := sides.get(key)) and not side.breaks_directions
         ]
@@ -198,12 +233,27 @@ class Summary:
             rungs.append(Estimate("incumbent", incumbent.score, None, None, incumbent.column))
         return rungs
 
+    def _title(self, key: str) -> str:
+        name = task_named(self.result.table.task).ordinary_model
+        return name[0].upper() + name[1:] if key == "linear" else ""
+
+    def _size(self, side: SideScore) -> str:
+        """That of its most frequent champion. The formula's is that of the one to take away."""
+        name = max(side.champions, key=side.champions.__getitem__, default=None)
+        if name == READABLE and self.result.readable:
+            return counted(self.result.readable.terms, "term")
+        if not (size := next((model.size for model in self.result.models if model.name == name), None)):
+            return ""
+        return "≤ " * size.at_most + counted(size.count, size.unit, "leaves" if size.unit == "leaf" else None)
+
     @property
     def gaps(self) -> list[Estimate]:
         """The black box's lead over the glass box, which is the verdict, and over each other contender."""
+        found = self.result.gaps
+        gaps = {"glass": self.result.verdict} | {key: found[key] for key in LABELS if key in found} | found
         return [
-            Estimate(key, gap.gap, gap.low, gap.high, _outcome(gap))
-            for key, gap in {"glass": self.result.verdict, **self.result.gaps}.items()
+            Estimate(key, gap.gap, gap.low, gap.high, _outcome(gap), title=self._title(key))
+            for key, gap in gaps.items()
             if gap and gap.gap is not None
         ]
 

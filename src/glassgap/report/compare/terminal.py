@@ -27,6 +27,8 @@ def print_comparison(result: CompareResult, console: Console) -> None:
     _say(console, " · ".join(summary.facts), "dim")
     _heading(console, f"{summary.headline}.")
     _say(console, f"{summary.explanation} {summary.champions}")
+    if summary.recommendation:
+        _heading(console, summary.recommendation)
     for title, text in summary.cautions:
         _say(console, f"{title} {text}", "yellow")
     _print_sides(summary, console)
@@ -54,11 +56,11 @@ def print_checks(checks: list[Check], console: Console) -> None:
 def _print_sides(summary: Summary, console: Console) -> None:
     digits, gaps = summary.digits, {gap.key: gap for gap in summary.gaps}
     rows = [
-        [rung.label, number(rung.value, digits), *_gap_cells(gaps.get(rung.key), digits)]
+        [rung.label, rung.size, number(rung.value, digits), *_gap_cells(gaps.get(rung.key), digits)]
         for rung in summary.ladder
     ]
-    headings = ["Side", ">Score", ">Black's lead", ">95% interval", "Outcome"]
-    print_table(console, f"The ladder: {summary.metric}", headings, rows)
+    headings = ["Model", "Size", ">Score", ">Gap", ">95% interval", "Outcome"]
+    print_table(console, f"The ladder: {summary.metric}; the gap is black's lead", headings, rows)
 
 
 def _gap_cells(gap: Estimate | None, digits: int) -> list[str]:

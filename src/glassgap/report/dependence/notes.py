@@ -50,12 +50,12 @@ def sampled(rows: int, available: int) -> list[str]:
     return [note] if rows < available else []
 
 
-def champions(side: str, development_rows: bool) -> str:
+def champions(glass: str, development_rows: bool) -> str:
     alone = " on the development rows alone" if development_rows else ""
     return (
-        f"The curves are those of the single black box and the {side} model that tuning preferred, refitted "
-        f"with their most often chosen settings{alone}. Disagreement is between the champions of each fold "
-        "on those two sides."
+        f"The curves are those of the single black box that tuning preferred and of {glass}, refitted "
+        f"with their most often chosen settings{alone}. Disagreement is between {glass} and the black "
+        "side's champion in each fold."
     )
 
 

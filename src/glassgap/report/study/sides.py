@@ -7,7 +7,7 @@ from glassgap.core.wording import listed
 from glassgap.report.grid import Grid
 from glassgap.report.study.grids import estimate, metric_label, where, won
 from glassgap.report.wording import count, interval, number, percent, signed
-from glassgap.results.standings import Verdict
+from glassgap.results.standings import Recommendation, Verdict
 from glassgap.results.study import StudiedTable, Study
 
 OUTCOMES = {
@@ -71,11 +71,18 @@ def gap_grid(result: Study) -> Grid:
             signed(verdict.gap),
             interval(verdict.low, verdict.high),
             OUTCOMES[verdict.outcome],
+            _advice(verdict.recommendation),
         ]
         for table, verdict in verdicts(result)
     ]
     heading = "Provisional verdict" if is_provisional(result) else "Verdict"
-    return Grid("Gap on each table", ["Table", "Metric", ">Gap", ">95% interval", heading], rows)
+    return Grid("Gap on each table", ["Table", "Metric", ">Gap", ">95% interval", heading, "Use"], rows)
+
+
+def _advice(found: Recommendation | None) -> str:
+    if not found or not found.use:
+        return "none" if found else ""
+    return found.use if found.basis == "shown" else f"{found.use} ({found.basis})"
 
 
 def table_side_grid(result: Study) -> Grid:

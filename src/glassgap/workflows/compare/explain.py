@@ -30,10 +30,10 @@ _BUDGETS = {"quick": Budget(rows=150, predictions=30_000), "full": Budget(rows=5
 
 
 def explain(plan: Plan, comparison: Comparison, formula: Formula | None, runner: Runner) -> Differences:
-    black, glass = comparison.best("black"), comparison.best("plain") or comparison.best("shaped")
-    if not black or not glass or not (side := glass.side):
+    black, glass = comparison.best("black"), _drawn_glass(comparison)
+    if not black or not glass:
         return Differences()
-    held_out = {name: comparison.held_out(comparison.contenders[name]) for name in ("black", "glass", side)}
+    held_out = {name: comparison.held_out(comparison.contenders[name]) for name in ("black", "glass")}
     arguments = {"black": held_out["black"], "glass": held_out["glass"], "seed": plan.options.seed}
     curves, slices = (
         _Curves(plan, black, glass, formula),
@@ -54,9 +54,19 @@ def explain(plan: Plan, comparison: Comparison, formula: Formula | None, runner:
         Dependence.model_validate(records[-1].values),
         np.flatnonzero(scored_rows(held_out["black"])),
     )
-    apart = disagreement(plan.dataset.take(rows), held_out["black"][rows], held_out[side][rows])
-    said = [notes.champions(side, development_rows=plan.kept_split is not None), *traced.notes]
+    apart = disagreement(
+        plan.dataset.take(rows), held_out["black"][rows], comparison.held_out(glass.folds)[rows]
+    )
+    said = [notes.champions(glass.name, development_rows=plan.kept_split is not None), *traced.notes]
     return found.replace(dependence=traced.replace(disagreement=apart, notes=said))
+
+
+def _drawn_glass(comparison: Comparison) -> Competitor | None:
+    """A linear model or the formula. Another's curves, such as a tree's steps, would explain little."""
+    linear = [other for other in comparison.members("plain") if other.is_linear]
+    formulas = [other for other in comparison.members("shaped") if other.judged_alone]
+    choices = (comparison.ordinary, *linear, *formulas, comparison.best("shaped"), comparison.best("plain"))
+    return next((choice for choice in choices if choice and choice.folds), None)
 
 
 def _slices(record: Record) -> Differences:

@@ -15,14 +15,15 @@ from glassgap.protocol.identity import content_key
 from glassgap.protocol.plan import Plan
 from glassgap.protocol.work import Step, call
 from glassgap.results.saved import LinearChampion
+from glassgap.results.standings import Verdict
 from glassgap.workflows.compare.take_away import saved_model
 
 
 def linear_champion(
-    plan: Plan, comparison: Comparison, runner: Runner
+    plan: Plan, comparison: Comparison, verdict: Verdict | None, runner: Runner
 ) -> tuple[LinearChampion | None, Json | None]:
     """Its section and its model file. Under a test column it is the very fit that was scored."""
-    side, champion = _champion(comparison)
+    side, champion = _champion(comparison, verdict)
     if champion is None or champion.pair is None:
         return None, None
     wins = Counter(content_key(fold.params) for fold in champion.folds)
@@ -47,10 +48,10 @@ def linear_champion(
     return section(formula=str(formula)), saved_model(plan, formula)
 
 
-def _champion(comparison: Comparison) -> tuple[str, Competitor | None]:
-    for side in ("glass", "plain"):
-        for name, _ in Counter(fold.name for fold in comparison.contenders.get(side, ())).most_common(1):
-            champion = comparison.by_name[name]
-            if champion.pair and champion.pair.model.is_linear:
-                return side, champion
-    return "", None
+def _champion(comparison: Comparison, verdict: Verdict | None) -> tuple[str, Competitor | None]:
+    """The recommended model comes first, and has no side unless it is a champion too."""
+    advised = verdict.recommendation.use if verdict and verdict.recommendation else None
+    choices = [(side, comparison.usual(side)) for side in ("glass", "plain")]
+    choices.append(("", comparison.by_name.get(advised or "")))
+    linear = [(side, choice) for side, choice in choices if choice and choice.is_linear]
+    return min(linear, key=lambda found: found[1].name != advised) if linear else ("", None)

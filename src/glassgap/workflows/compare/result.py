@@ -22,6 +22,7 @@ from glassgap.execution.store import FILE_NAME
 from glassgap.report.compare.page import comparison_fragment, comparison_html
 from glassgap.report.compare.terminal import print_comparison
 from glassgap.results.compare import CompareResult
+from glassgap.results.standings import Recommendation
 
 FORMAT = 1
 _LEADERBOARD = ["model", "extractor", "side", "status", "score", "sd", "champion_folds", "seconds", "reason"]
@@ -32,6 +33,7 @@ class Verdict:
     """`outcome` is black_box_better, glass_box_enough or inconclusive. A positive gap favours black.
 
     A `provisional` outcome comes from the quick preset, and the default may not bear it out.
+    `recommendation` says which model to `use`, and in `at_most` the most that this gives up.
     """
 
     outcome: str
@@ -41,6 +43,7 @@ class Verdict:
     margin: float
     sentence: str
     provisional: bool = False
+    recommendation: Recommendation | None = None
 
     def __str__(self) -> str:
         return self.sentence
@@ -83,7 +86,7 @@ class Result:
     @property
     def verdict(self) -> Verdict | None:
         found = self._sections.verdict
-        return Verdict(**found.model_dump(include=set(Verdict.__annotations__))) if found else None
+        return Verdict(**{name: getattr(found, name) for name in Verdict.__annotations__}) if found else None
 
     @property
     def leaderboard(self) -> pd.DataFrame:

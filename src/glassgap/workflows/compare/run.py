@@ -92,10 +92,11 @@ def run_comparison(table: Any, target: Any, out: Path | None, keywords: Json, co
         final = refit_calls(plan)
         runner.run([dataset], [*steps_of(plan), Step(list(final))])
         comparison = compare_models(contest, competitors_of(plan, store) + outsiders)
-        standings, refit = standings_of(plan, comparison), store[final[0].key] if final else None
+        refit = store[final[0].key] if final else None
         formula, readable = take_away(plan, comparison, refit)
+        standings = standings_of(plan, comparison, readable.terms if readable else None)
         model = saved_model(plan, formula) if formula else None
-        linear, linear_model = linear_champion(plan, comparison, runner)
+        linear, linear_model = linear_champion(plan, comparison, standings.verdict, runner)
         differences = explain(plan, comparison, formula, runner)
         warnings = [*standings.warnings, *_warnings(comparison, refit, options), *mixed_versions(store)]
         for warning in warnings:

@@ -2,17 +2,21 @@
 
 from glassgap.analysis.verdict.comparison import Comparison
 from glassgap.analysis.verdict.outcomes import emptiness, judge, rivals, weakness
-from glassgap.analysis.verdict.standings import leaderboard, side_scores
+from glassgap.analysis.verdict.recommendation import recommend
+from glassgap.analysis.verdict.standings import leaderboard, lone_scores, side_scores
 from glassgap.protocol.plan import Plan
 from glassgap.report.compare import method, sentences
+from glassgap.report.compare.recommendation import recommendation_text
 from glassgap.results.standings import Gap, Standings, Verdict
 
 
-def standings_of(plan: Plan, comparison: Comparison) -> Standings:
+def standings_of(plan: Plan, comparison: Comparison, terms: int | None = None) -> Standings:
+    """`terms` counts those of the formula that the user takes away."""
     gaps = {rival: _gap(comparison, rival) for rival in rivals(comparison)}
     sides, verdict, doubts = side_scores(comparison), None, []
     if gap := gaps.pop("glass", None):
         usual = {side: next(iter(sides[side].champions), None) for side in sides}
+        advice, objection = recommend(comparison, gap)
         verdict = Verdict(
             **gap.model_dump(exclude={"sentence"}),
             sentence=f"{gap.sentence} {sentences.champions(sides)}".rstrip(),
@@ -20,6 +24,7 @@ def standings_of(plan: Plan, comparison: Comparison) -> Standings:
             black_champion=usual.get("black"),
             method=method.interval_method(comparison.evidence),
             optimistic=not plan.preset.nested,
+            recommendation=advice.replace(sentence=recommendation_text(advice, objection, comparison, terms)),
         )
         objections = filter(
             None, [weakness(comparison, "black"), weakness(comparison, "glass"), emptiness(comparison)]
@@ -32,6 +37,7 @@ def standings_of(plan: Plan, comparison: Comparison) -> Standings:
         verdict=verdict,
         gaps=gaps,
         sides=sides,
+        alone=lone_scores(comparison),
         models=[
             row.model_copy(update={"notes": method.model_notes(plan, comparison.by_name[row.name])})
             for row in leaderboard(comparison)

@@ -1,0 +1,83 @@
+"""Which model to use, what that is expected to give up, and the most that it could."""
+
+import math
+
+import numpy as np
+
+from glassgap.analysis.verdict.comparison import Comparison
+from glassgap.analysis.verdict.outcomes import Objection, any_beats_guessing, emptiness, outcome_of, weakness
+from glassgap.protocol.competitors import Competitor, Fold
+from glassgap.results.standings import Gap, Recommendation, Worth
+
+
+def recommend(comparison: Comparison, verdict: Gap) -> tuple[Recommendation, Objection | None]:
+    """As yet without its sentence, and with the reason if it can set no bound."""
+    if not any_beats_guessing(comparison):
+        return Recommendation(use=None, side=None, basis="unchecked"), Objection("guessing")
+    glass, black = comparison.usual("glass"), comparison.usual("black")
+    if not glass or not black:
+        only = glass or black
+        assert only
+        found = Recommendation(use=only.name, side="glass" if glass else "black", basis="unchecked")
+        return found, Objection("absent", "black" if glass else "glass")
+    assert verdict.margin is not None
+    if verdict.outcome != "black_box_better" and (ordinary := _ordinary_if_enough(comparison, glass)):
+        return ordinary, None
+    lead = comparison.lead("black", glass.folds)
+    low, high = comparison.evidence.interval(lead)
+    leans_black = lead.value > verdict.margin
+    wins = leans_black if verdict.outcome == "inconclusive" else verdict.outcome == "black_box_better"
+    if wins:
+        worth = _worth(comparison, glass)
+        found = Recommendation(use=black.name, side="black", basis="lean", against=glass.name, worth=worth)
+        gives_up, at_most = -lead.value, -low
+    else:
+        found = Recommendation(use=glass.name, side="glass", basis="lean", against="black")
+        gives_up, at_most = lead.value, high
+    found = found.replace(gives_up=None if math.isnan(gives_up) else gives_up)
+    objection = emptiness(comparison) or weakness(comparison, "glass" if wins else "black")
+    if objection or math.isnan(at_most):
+        return found.replace(basis="unchecked"), objection or Objection("unmeasured")
+    shown = outcome_of(low, high, verdict.margin) == ("black_box_better" if wins else "glass_box_enough")
+    return found.replace(at_most=max(at_most, 0.0), basis="shown" if shown else "lean"), None
+
+
+def _ordinary_if_enough(comparison: Comparison, glass: Competitor) -> Recommendation | None:
+    """Ordinary regression, where it is shown to be within the margin of both sides' champions."""
+    ordinary = comparison.ordinary
+    if not ordinary or emptiness(comparison) or weakness(comparison, "black"):
+        return None
+    leads = {"black": comparison.lead("black", ordinary.folds)}
+    if glass is not ordinary:
+        leads[glass.name] = comparison.lead(glass.folds, ordinary.folds)
+    highs = {name: comparison.evidence.interval(lead)[1] for name, lead in leads.items()}
+    assert comparison.margin is not None
+    if not all(high < comparison.margin for high in highs.values()):
+        return None
+    against = max(highs, key=highs.__getitem__)
+    return Recommendation(
+        use=ordinary.name,
+        side="glass",
+        basis="shown",
+        against=against,
+        gives_up=leads[against].value,
+        at_most=max(highs[against], 0.0),
+    )
+
+
+def _worth(comparison: Comparison, glass: Competitor) -> Worth | None:
+    contest = comparison.contest
+    dataset, measure = contest.dataset, contest.dataset.task.everyday_measure
+    if not measure or not contest.keeps_predictions:
+        return None
+
+    def mean(folds: list[Fold]) -> float:
+        scores = [
+            np.nan
+            if fold.prediction is None
+            else measure.score(dataset.target[split.test], fold.prediction, dataset.weights(split.test))
+            for split, fold in zip(contest.splits, folds, strict=True)
+        ]
+        return comparison.evidence.mean(scores)
+
+    return Worth(measure=measure.name, black=mean(comparison.contenders["black"]), glass=mean(glass.folds))

@@ -1,0 +1,78 @@
+"""The recommendation in words."""
+
+from glassgap.analysis.verdict.comparison import Comparison
+from glassgap.analysis.verdict.outcomes import Objection
+from glassgap.report.compare.sentences import digits_for
+from glassgap.report.wording import compact, number, percent
+from glassgap.results.standings import Recommendation, Worth
+from glassgap.tables.dataset import Dataset
+from glassgap.tasks.metrics import ACCURACY, CAUGHT
+
+
+def recommendation_text(
+    found: Recommendation, objection: Objection | None, comparison: Comparison, terms: int | None
+) -> str:
+    """`terms` counts those of the formula that the user takes away."""
+    contest = comparison.contest
+    if not found.use:
+        reason = "none clearly beats guessing" if comparison.contenders else "none finished"
+        return f"Use none of these models: {reason}."
+    name = _name(found.use, comparison, terms)
+    if found.against is None or found.gives_up is None or found.at_most is None:
+        assert objection
+        return f"For now, use {name}. What that gives up is unknown, since {_why_unchecked(objection)}."
+    digits = digits_for(comparison.margin)
+    use = (
+        "Provisionally, use"
+        if contest.provisional
+        else "Use"
+        if found.basis == "shown"
+        else "On balance, use"
+    )
+    distance, other = abs(found.gives_up), _name(found.against, comparison, terms)
+    place = f"{number(distance, digits)} {'worse' if found.gives_up > 0 else 'better'} than"
+    # Rounded up, so that the bound is never understated.
+    bound = number(found.at_most + 0.4999 * 10**-digits, digits) if found.at_most else "nothing"
+    text = f"{use} {name}. It scored {place if round(distance, digits) else 'the same as'} {other}, "
+    text += f"and at worst it gives up {bound}."
+    if found.basis == "lean":
+        doubt = "Its lead may be less than" if found.side == "black" else "That is more than"
+        text += f" {doubt} the margin, so this is a lean and not proof."
+    if not contest.nested:
+        text += " These scores are optimistic."
+    return f"{text} {_worth(found.worth, contest.dataset)}" if found.worth else text
+
+
+def _name(name: str, comparison: Comparison, terms: int | None) -> str:
+    if (model := comparison.by_name.get(name)) is None:
+        return "the black box"
+    if model.side == "black":
+        return f"the black box ({name})"
+    if model is comparison.ordinary:
+        return comparison.contest.dataset.task.ordinary_model
+    if model.judged_alone:
+        return f"the {terms}-term formula" if terms else "the readable formula"
+    return f"the {name} model"
+
+
+def _why_unchecked(objection: Objection) -> str:
+    if objection.kind == "absent":
+        return f"no {objection.side} box has a score"
+    if objection.kind == "weak":
+        return f"{' and '.join(other.name for other in objection.lost[:2])} did not finish"
+    return "the rows are too few to measure it"
+
+
+def _worth(worth: Worth, dataset: Dataset) -> str:
+    measure = dataset.task.everyday_measure
+    assert measure
+    black, glass = percent(worth.black, 1), percent(worth.glass, 1)
+    if measure is CAUGHT:
+        positive = dataset.task.positive(dataset.classes)
+        return f"Flagging as many rows as are “{positive}”, it catches {black} of them, against {glass}."
+    if measure is ACCURACY:
+        return f"It puts {black} of rows in the right class, against {glass}."
+    black, glass = compact(worth.black, 3), compact(worth.glass, 3)
+    if measure.margin is None:
+        return f"Its predictions of “{dataset.target_name}” miss by {black} on average, against {glass}."
+    return f"Its {measure.label} is {black}, against {glass}."
