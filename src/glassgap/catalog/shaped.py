@@ -1,6 +1,7 @@
 """The shaped side: bends and interactions that a person can still read in the table's own columns."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import Self
 
@@ -19,7 +20,7 @@ from glassgap.formula.mars.passes import fit_mars
 from glassgap.learners.calibration import two_columns
 from glassgap.learners.training import Training
 
-READABLE = "readable"
+READABLE, FREE_FORM = "readable", "readable_free"
 # From here, one split has enough rows to weigh the teacher's members, at under half the cost of three.
 _ONE_SPLIT_ROWS = 8_000
 
@@ -55,7 +56,8 @@ class _Readable(_FormulaModel):
             training.task,
             training.classes,
             max_terms=training.max_terms,
-            constraints=Constraints(training.monotone),
+            constraints=Constraints(training.monotone, training.form, training.special, training.require),
+            units=training.units,
             weights=sample_weight,
             splits=training.splits(3 if len(y) < _ONE_SPLIT_ROWS else 1),
             seed=training.seed,
@@ -71,7 +73,16 @@ def _readable_details(model: _Readable, test: pd.DataFrame, score: Callable[[Flo
         {"terms": len(formula.terms), "score": score(formula.predict(test))}
         for formula in model.distilled_.path
     ]
-    return {"formula": model.formula_.to_json(), "teacher": model.distilled_.teacher, "sizes": path}
+    return {
+        "formula": model.formula_.to_json(),
+        "teacher": model.distilled_.teacher,
+        "confirmed": model.distilled_.confirmed,
+        "sizes": path,
+    }
+
+
+def _readable_seconds(shape: Shape) -> float:
+    return float((0.7 + 6e-6 * min(shape.cells, 1_000_000)) * shape.outputs**0.7)
 
 
 def _ebm(params: Params, training: Training) -> Estimator:
@@ -95,13 +106,25 @@ SHAPED = (
         lambda params, training: _Readable(training, params),
         inputs="frame",
         scales_target=False,
-        seconds=lambda shape: (0.7 + 6e-6 * min(shape.cells, 1_000_000)) * shape.outputs**0.7,
+        seconds=_readable_seconds,
         details=_readable_details,
         holds_directions=True,
+        revision="2",
         anchors_side=True,
         side_default=True,
         judged_alone=True,
         size=sizes.terms,
+    ),
+    Model(
+        FREE_FORM,
+        "shaped",
+        "The formula without its --form, to show what that costs (runs only then)",
+        lambda params, training: _Readable(replace(training, form="free", final=False), params),
+        inputs="frame",
+        scales_target=False,
+        seconds=_readable_seconds,
+        holds_directions=True,
+        optional=True,
     ),
     Model(
         "mars",
@@ -113,6 +136,7 @@ SHAPED = (
         inputs="frame",
         scales_target=False,
         shortcut="terms",
+        revision="2",
         size=sizes.terms,
         seconds=lambda shape: 0.03 + 2e-6 * min(shape.cells, 2_000_000),
     ),

@@ -1,15 +1,18 @@
 """One model fitted on one set of training rows: the definition that every shortcut must match."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from glassgap.catalog.blocks import blocks_of, is_by_block
+from glassgap.catalog.directed import as_directed
 from glassgap.catalog.extractors import Extractor
 from glassgap.catalog.model import ROUNDS, Estimator, Model
 from glassgap.catalog.preprocessing import (
@@ -75,7 +78,7 @@ class Part:
 
     @cached_property
     def _columns(self) -> tuple[list[str], list[str]]:
-        return split_columns(self.dataset.features)
+        return split_columns(self.directed(self.dataset.features.iloc[:0]))
 
     def scales(self, model: Model) -> bool:
         task = self.dataset.task
@@ -105,11 +108,20 @@ class Part:
 
     def encoder(self, model: Model) -> Estimator:
         kind = {"standard": StandardEncoder, "native": NativeEncoder}.get(self.inputs(model))
-        return kind(self.settings.recipe) if kind else None
+        return self.behind_directions(kind(self.settings.recipe)) if kind else None
+
+    @cached_property
+    def directed(self) -> Callable[[pd.DataFrame], pd.DataFrame]:
+        return partial(as_directed, monotone=self.settings.monotone, special=self.settings.special or {})
+
+    def behind_directions(self, encoder: Estimator) -> Estimator:
+        return (
+            make_pipeline(FunctionTransformer(self.directed), encoder) if self.settings.monotone else encoder
+        )
 
     @cached_property
     def numeric_width(self) -> int:
-        return encoded_width(self.frame[self._columns[0]], self.settings.recipe)
+        return encoded_width(self.directed(self.frame)[self._columns[0]], self.settings.recipe)
 
     def extraction(self, extractor: Extractor, params: Params) -> Estimator:
         if is_by_block(params):
@@ -145,6 +157,10 @@ class Part:
             settings.effort,
             self.final,
             self.signs(matrix),
+            self.design.units,
+            settings.form,
+            settings.special or {},
+            settings.require,
         )
 
     def fit(self, model: Model, params: Params, matrix: Any, **validation: Any) -> Estimator:
@@ -187,7 +203,9 @@ class Fitted:
 def fit_pipeline(part: Part, pair: Pair, candidate: Candidate, valid: Ints) -> Fitted:
     """Preprocessing, extractor and model from scratch. `valid` is used only to stop boosting early."""
     model, standard = pair.model, part.inputs(pair.model) == "standard"
-    encoder = standard_steps(part.frame, part.settings.recipe) if standard else part.encoder(model)
+    encoder = part.encoder(model)
+    if standard:
+        encoder = part.behind_directions(standard_steps(part.directed(part.frame), part.settings.recipe))
     if pair.extractor:
         encoder = make_pipeline(encoder, part.extraction(pair.extractor, candidate.extractor))
     return _fit(part, model, candidate.model, encoder, valid)

@@ -10,12 +10,11 @@ from sklearn.utils._param_validation import Interval, StrOptions
 
 from glassgap.core.errors import InputError
 from glassgap.core.options import check_names, texts
-from glassgap.core.types import Floats, Ints
+from glassgap.core.types import Floats, Form, Ints
 from glassgap.estimators.base import FormulaClassifier, FormulaEstimator, FormulaRegressor
 from glassgap.formula.constraints import Constraints
 from glassgap.formula.distil import Effort, distil
 from glassgap.formula.formula import Formula
-from glassgap.formula.terms import Form
 from glassgap.tasks.task import Task
 
 _DIRECTIONS: dict[object, int] = {1: 1, -1: -1, 0: 0, "+": 1, "-": -1}

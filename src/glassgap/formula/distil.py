@@ -20,6 +20,7 @@ from glassgap.formula.search.prices import Prices
 from glassgap.formula.search.stepwise import Breadth, Search
 from glassgap.formula.teacher.blend import MAX_COLUMNS, Split, Teacher, train_teacher
 from glassgap.formula.teacher.synthetic import synthetic_rows
+from glassgap.formula.terms import Product
 from glassgap.tasks.task import Task
 
 Effort = Literal["quick", "full"]

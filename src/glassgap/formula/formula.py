@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from glassgap.core.errors import InputError
-from glassgap.core.types import Floats, Json
-from glassgap.formula.terms import ColumnRule, Factor, Form, Term, name_text, number_text
+from glassgap.core.types import Floats, Form, Json
+from glassgap.formula.effects import in_words
+from glassgap.formula.terms import ColumnRule, Factor, Term, name_text, number_text
 from glassgap.tasks.registry import task_named
 from glassgap.tasks.task import Task
 
@@ -91,7 +92,7 @@ class Formula:
         for term in self.terms:
             if term.columns[0] != group:
                 group = term.columns[0]
-                lines.append(f"  # {name_text(group)}")
+                lines.append(f"  # {name_text(group)}: {in_words(self, group)}")
             text = str(term)
             lines.append(f"    − {text[1:]}" if text.startswith("−") else f"    + {text}")
         return lines

@@ -13,7 +13,6 @@ from glassgap.core.types import Floats, Json
 FactorKind = Literal["linear", "above", "below", "greater", "at_most", "in", "missing", "equals"]
 KNOTTED: tuple[FactorKind, ...] = ("above", "below", "greater", "at_most")
 STEPS: tuple[FactorKind, ...] = ("greater", "at_most")
-Form = Literal["free", "additive", "scorecard"]
 
 
 def number_text(value: float) -> str:

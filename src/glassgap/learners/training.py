@@ -1,10 +1,10 @@
 """What a model is told about its fit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from glassgap.core.types import Ints
+from glassgap.core.types import Form, Ints
 from glassgap.tasks.task import Task
 
 Effort = Literal["quick", "full"]
@@ -29,6 +29,11 @@ class Training:
     final: bool = False
     # The direction that each column of the model's input must hold, or 0. None where all are free.
     signs: Ints | None = None
+    # Rows with the same code are not independent.
+    units: Ints | None = None
+    form: Form = "free"
+    special: Mapping[str, tuple[float | str, ...]] = field(default_factory=dict)
+    require: tuple[str, ...] = ()
 
     @property
     def regression(self) -> bool:

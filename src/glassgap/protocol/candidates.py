@@ -10,6 +10,7 @@ from glassgap.catalog.custom import as_model
 from glassgap.catalog.extractors import EXTRACTORS, NO_EXTRACTOR, Extractor
 from glassgap.catalog.model import ROUNDS, Model, Side
 from glassgap.catalog.registry import MODELS
+from glassgap.catalog.shaped import FREE_FORM, READABLE
 from glassgap.catalog.spaces import Params, draw
 from glassgap.core.errors import InputError
 from glassgap.core.types import Json
@@ -66,6 +67,8 @@ def pairs_of(options: Options) -> list[Pair]:
     """A model always runs without an extractor too, since that is what an extractor must beat."""
     preset = PRESETS[options.preset]
     names = preset.models if options.models is None else options.models
+    if options.form != "free" and READABLE in names:
+        names = (*names, FREE_FORM)
     models = [model for model in MODELS.values() if model.name in names]
     pairs = [Pair(model) for model in (*models, *map(as_model, options.custom))]
     sides = ("plain", "black") if options.extract_for == "all" else (options.extract_for or "plain",)

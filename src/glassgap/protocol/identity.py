@@ -12,6 +12,9 @@ from glassgap.catalog import preprocessing
 from glassgap.catalog.extractors import Extractor
 from glassgap.catalog.model import Model
 
+# Marks a field that is left out of keys at its default, so that the keys of stored runs stay.
+ONLY_IF_SET = {"only_if_set": True}
+
 
 def content_key(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=_content).encode()).hexdigest()[:32]
@@ -30,7 +33,11 @@ def _content(value: Any) -> Any:
     if isinstance(value, preprocessing.Recipe) and preprocessing.REVISION > 1:
         return [dataclasses.asdict(value), preprocessing.REVISION]
     if dataclasses.is_dataclass(value):
-        content = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        content = {
+            field.name: getattr(value, field.name)
+            for field in dataclasses.fields(value)
+            if field.metadata != ONLY_IF_SET or getattr(value, field.name) != field.default
+        }
         # Version 0.1 stored unconstrained fits under directions, and they must not pass for constrained ones.
         return content | {"directions": "held"} if content.get("monotone") else content
     raise TypeError(f"{type(value).__name__} has no stable content")

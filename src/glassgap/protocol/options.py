@@ -4,15 +4,17 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from glassgap.core.errors import InputError
-from glassgap.core.options import OptionSet, check_names, names, option
+from glassgap.core.options import OptionSet, check_names, names, option, texts
+from glassgap.core.types import Form
 from glassgap.tables.options import Roles
 
 if TYPE_CHECKING:
     from glassgap.catalog.custom import CustomModel
 
+_FORMULA = "The formula"
 _SIGNS = {"+": 1, "-": -1, "−": -1, "1": 1, "+1": 1, "-1": -1}
 
 
@@ -46,6 +48,18 @@ def _directions(given: str | Mapping[str, Any] | Iterable[str]) -> dict[str, int
     return {name: _SIGNS[sign] for name, sign in items}
 
 
+def _codes(given: str | Mapping[str, Any] | Iterable[str]) -> dict[str, tuple[str, ...]]:
+    if isinstance(given, Mapping):
+        return {str(column): texts(codes) for column, codes in given.items()}
+    codes: dict[str, tuple[str, ...]] = {}
+    for text in texts(given):
+        column, _, code = (part.strip() for part in text.partition("="))
+        if not (column and code):
+            raise InputError(f"--special cannot be {text!r}. Write COL=VALUE, and repeat it for more codes.")
+        codes[column] = (*codes.get(column, ()), code)
+    return codes
+
+
 @dataclass(frozen=True)
 class Options(OptionSet):
     """None leaves a choice to the preset."""
@@ -71,7 +85,7 @@ class Options(OptionSet):
     folds: int | None = option(None, "Outer folds.", least=2)
     repeats: int | None = option(None, "Repeats of the outer folds.", least=1)
     max_rows: int | None = option(None, "Sample the table down to this size.", least=20)
-    max_terms: int = option(30, "Most terms in the readable model.", least=1)
+    max_terms: int = option(30, "Most terms in the readable model.", least=1, panel=_FORMULA)
     metric: str | None = option(
         None, "The metric that tunes and judges. See `glassgap models`.", parse=_metric
     )
@@ -84,6 +98,29 @@ class Options(OptionSet):
         parse=_directions,
         repeatable=True,
         panel=Roles.panel,
+    )
+    form: Form = option(
+        "free",
+        "free; additive, with no products; or scorecard, in steps and sets of levels only.",
+        "FORM",
+        choices=get_args(Form),
+        panel=_FORMULA,
+    )
+    special: Mapping[str, tuple[str, ...]] = option(
+        dict,
+        "A code, such as -1 for no record, that has an effect of its own.",
+        "COL=VALUE",
+        parse=_codes,
+        repeatable=True,
+        panel=_FORMULA,
+    )
+    require: tuple[str, ...] = option(
+        (),
+        "Columns that the formula must hold, as a,b.",
+        "COLS",
+        parse=texts,
+        repeatable=True,
+        panel=_FORMULA,
     )
     refit: bool = option(
         False,
@@ -117,4 +154,4 @@ class Options(OptionSet):
 
 
 # They name one table's columns, so a study has no flags for them.
-FOR_ONE_TABLE = ("monotone", "refit")
+FOR_ONE_TABLE = ("monotone", "special", "require", "refit")

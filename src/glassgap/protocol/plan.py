@@ -7,10 +7,13 @@ import numpy as np
 
 from glassgap.catalog.blocks import block_widths
 from glassgap.catalog.model import GLASS_SIDES, Shape
-from glassgap.catalog.preprocessing import PUBLISHED, encoded_width, split_columns
-from glassgap.core.errors import InputError, did_you_mean
+from glassgap.catalog.preprocessing import PUBLISHED, encoded_width
+from glassgap.catalog.shaped import READABLE
+from glassgap.core.errors import InputError
+from glassgap.core.files import jsonable
+from glassgap.core.options import names
 from glassgap.core.types import Ints, Json
-from glassgap.formula.monotone import check_monotone
+from glassgap.formula.constraints import Constraints
 from glassgap.protocol.candidates import Candidate, Pair, candidates_of, pairs_of
 from glassgap.protocol.contest import Contest, Round
 from glassgap.protocol.identity import rng_for
@@ -149,6 +152,9 @@ class Plan:
             "max_terms": options.max_terms,
             "seed": options.seed,
             "monotone": dict(options.monotone),
+            **({} if options.form == "free" else {"form": options.form}),
+            **({"special": jsonable(dict(special))} if (special := self.settings.special) else {}),
+            **({"require": list(self.settings.require)} if options.require else {}),
             "rows": len(self.dataset),
             **{role: getattr(roles, role) for role in ("group", "time", "test_column", "weight")},
             "table": self.dataset.fingerprint,
@@ -159,10 +165,10 @@ def plan_table(dataset: Dataset, options: Options, keeps_predictions: bool = Tru
     preset, available = PRESETS[options.preset], len(dataset)
     # The publications split at random, whatever the rows.
     keeps_repeats = preset.recipe != PUBLISHED
+    asked = _constraints(dataset, options)
     limit = options.max_rows or preset.max_rows
     if limit and limit < available:
         dataset = dataset.take(Design.of(dataset, False).sample(limit, rng_for(options.seed, "sample")))
-    _check_monotone(dataset, options)
     metric, design = _metric(dataset, options), Design.of(dataset, keeps_repeats)
     width = encoded_width(dataset.features, preset.recipe)
     settings = FitSettings(
@@ -174,6 +180,9 @@ def plan_table(dataset: Dataset, options: Options, keeps_predictions: bool = Tru
         preset.effort,
         preset.landmarks,
         preset.row_limits(width),
+        form=asked.form,
+        special=asked.special or None,
+        require=asked.require,
     )
     outer = outer_splits(dataset, design, options)
     plan = Plan(dataset, available, options, metric, settings, design, outer, width, keeps_predictions)
@@ -201,11 +210,15 @@ def _metric(dataset: Dataset, options: Options) -> Metric:
     return metric
 
 
-def _check_monotone(dataset: Dataset, options: Options) -> None:
-    numeric, categorical = split_columns(dataset.features)
-    for name in options.monotone:
-        if name not in (*numeric, *categorical):
-            raise InputError(
-                f"--monotone names {name!r}, which is not a feature. {did_you_mean(name, numeric)}"
-            )
-    check_monotone(options.monotone, dataset.features, dataset.task)
+def _constraints(dataset: Dataset, options: Options) -> Constraints:
+    known = dataset.features.columns
+    # Only the table shows whether a comma is part of a name.
+    require = (name for text in options.require for name in ([text] if text in known else names(text)))
+    asked = Constraints(options.monotone, options.form, options.special, tuple(dict.fromkeys(require)))
+    models = PRESETS[options.preset].models if options.models is None else options.models
+    if (asked.form != "free" or asked.special or asked.require) and READABLE not in models:
+        raise InputError(
+            "--form, --special and --require shape the readable formula, which this run does not fit. "
+            f"Add {READABLE} to --models, or leave them out."
+        )
+    return asked.checked(dataset.features, dataset.task, options.max_terms, dashes="--")

@@ -4,8 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from glassgap.catalog.preprocessing import USUAL, Recipe
+from glassgap.core.types import Form
+from glassgap.formula.constraints import Code
 from glassgap.learners.training import Effort
 from glassgap.protocol.candidates import Pair
+from glassgap.protocol.identity import ONLY_IF_SET
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,9 @@ class FitSettings:
     effort: Effort = "full"
     landmarks: int | None = None
     fit_rows: Mapping[str, int] = field(default_factory=dict)
+    form: Form = field(default="free", metadata=ONLY_IF_SET)
+    special: Mapping[str, tuple[Code, ...]] | None = field(default=None, metadata=ONLY_IF_SET)
+    require: tuple[str, ...] = field(default=(), metadata=ONLY_IF_SET)
 
     def row_limit(self, pair: Pair) -> int | None:
         return (

@@ -2,7 +2,10 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from glassgap.core.section import Figure, Section
+from glassgap.core.types import Form
 
 FittedOn = Literal["all_rows", "development_rows", "development_and_test_rows"]
 
@@ -13,6 +16,33 @@ class FormulaColumn(Section):
     terms: int
     # The share of folds that used it. None where there is one split.
     recurrence: float | None
+    # What it does to the score, in words.
+    effect: str | None = None
+
+
+class TermRow(Section):
+    """`label` names the class, where each has a coefficient. `of` is 0 where there is one split."""
+
+    term: str
+    label: str | None
+    coefficient: float
+    low: Figure
+    high: Figure
+    rows: int
+    folds: int
+    of: int
+    # exp(coefficient), where that is the whole effect of the term.
+    ratio: Figure
+    ratio_low: Figure
+    ratio_high: Figure
+
+
+class FormCost(Section):
+    """How far a formula of free form is ahead, in the same folds."""
+
+    gap: Figure
+    low: Figure
+    high: Figure
 
 
 class Recurrence(Section):
@@ -78,6 +108,14 @@ class FormulaFindings(FormulaSummary):
     closed: Closed | None
     # The first release always fitted on all rows, and did not say so.
     fitted_on: FittedOn = "all_rows"
+    form: Form = "free"
+    form_cost: FormCost | None = None
+    # How many terms the labels chose by themselves. The teacher added the others.
+    confirmed: int | None = None
+    table: list[TermRow] = Field(default_factory=list)
+    # Intervals take the terms as fixed beforehand.
+    intervals: Literal["conditional"] = "conditional"
+    ratio_name: str | None = None
 
 
 class Readable(FormulaFindings):

@@ -4,34 +4,51 @@ import numpy as np
 
 from glassgap.analysis.formula.advice import Change, advise
 from glassgap.analysis.formula.summary import summarize_readable
+from glassgap.analysis.formula.table import term_table
 from glassgap.analysis.verdict.comparison import Comparison
-from glassgap.catalog.shaped import READABLE
+from glassgap.catalog.shaped import FREE_FORM, READABLE
+from glassgap.core.types import Json
 from glassgap.formula.formula import Formula
 from glassgap.protocol.competitors import Fold
-from glassgap.results.readable import Closed, FittedOn, FormulaFindings, SizePoint
+from glassgap.results.readable import Closed, FittedOn, FormCost, FormulaFindings, SizePoint
 
 _MOST_ROWS = 20_000
 
 
 def describe_formula(
-    comparison: Comparison, final: Formula, teacher: str | None, fitted_on: FittedOn
+    comparison: Comparison, final: Formula, fit: Json, fitted_on: FittedOn
 ) -> tuple[FormulaFindings, list[Change]]:
     """What the formula holds on the rows that it was fitted to, and what a plain model could take from it."""
     contest, folds = comparison.contest, comparison.contenders[READABLE]
     formulas = [Formula.from_json(fold.details["formula"]) for fold in folds]
-    features = contest.dataset.features
-    if fitted_on == "development_rows":
-        features = features.iloc[contest.first_repeat[0].train]
+    dataset = contest.dataset
+    rows = contest.first_repeat[0].train if fitted_on == "development_rows" else np.arange(len(dataset))
+    features, units = dataset.features.iloc[rows], contest.design.take(rows).units
+    table = term_table(final, formulas, features, dataset.target[rows], dataset.weights(rows), units)
     if len(features) > _MOST_ROWS:
         features = features.sample(_MOST_ROWS, random_state=0)
     found = FormulaFindings(
         **dict(summarize_readable(final, formulas, features)),
-        teacher=teacher,
+        teacher=fit.get("teacher"),
+        confirmed=fit.get("confirmed"),
+        form=final.form,
+        form_cost=_form_cost(comparison) if final.form != "free" else None,
+        table=table,
+        ratio_name=final.task.family.ratio,
         fitted_on=fitted_on,
         size_curve=_size_curve(folds),
         closed=closed_share(comparison),
     )
     return found, advise(final, formulas, features)
+
+
+def _form_cost(comparison: Comparison) -> FormCost | None:
+    free = next((other for other in comparison.competitors if other.name == FREE_FORM and other.folds), None)
+    if not free:
+        return None
+    lead = comparison.lead(free.folds, READABLE)
+    low, high = comparison.evidence.interval(lead)
+    return FormCost(gap=lead.value, low=low, high=high)
 
 
 def _size_curve(folds: list[Fold]) -> list[SizePoint]:

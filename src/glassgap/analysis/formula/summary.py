@@ -1,14 +1,14 @@
 """What a result says about the readable formula: its columns, their shapes, and how stable it is."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from glassgap.core.types import Floats
+from glassgap.formula.effects import effects, in_words, partners
 from glassgap.formula.formula import Formula
+from glassgap.formula.terms import KNOTTED
 from glassgap.results.readable import ColumnShape, Effect, FormulaColumn, FormulaSummary, Recurrence
 
 _CURVE_POINTS = 40
@@ -29,6 +29,7 @@ def summarize_readable(
                 name=name,
                 importance=final.importance[name],
                 terms=sum(name in term.columns for term in final.terms),
+                effect=in_words(final, name, features),
                 recurrence=found[(name,)] / folds if folds else None,
             )
             for name in final.rules
@@ -68,7 +69,7 @@ def _recurrence(final: Formula, found: Counter[tuple[str, ...]], folds: int) -> 
 def _shape(formula: Formula, name: str, features: pd.DataFrame) -> ColumnShape:
     """The partial dependence of the score on one column, less its mean over the rows."""
     column, rule = features[name], formula.rules[name]
-    present = column.dropna()
+    present = column[column.notna() & ~column.isin(rule.special)]
     if rule.kind == "numeric":
         points: list[float] | list[str] = _curve_points(formula, name)
         spread = {"deciles": present.quantile(np.arange(1, 10) / 10).tolist()}
@@ -76,9 +77,9 @@ def _shape(formula: Formula, name: str, features: pd.DataFrame) -> ColumnShape:
         points = list(rule.levels)
         counts = present.value_counts().reindex(points, fill_value=0)
         spread = {"shares": (counts / len(column)).tolist()}
-    effects = _effects(formula, name, pd.Series([*points, np.nan]), features)
+    curve = effects(formula, name, pd.Series([*points, np.nan]), features, codes=False)
+    curve -= effects(formula, name, column, features).mean(axis=1, keepdims=True)
     labels = formula.classes if formula.task.family.per_class else (None,)
-    partners = (other for term in formula.terms if name in term.columns for other in term.columns)
     return ColumnShape(
         column=name,
         kind=rule.kind,
@@ -86,9 +87,9 @@ def _shape(formula: Formula, name: str, features: pd.DataFrame) -> ColumnShape:
         x=points,
         series=[
             Effect(label=label, y=y[:-1].tolist(), missing=y[-1] if column.hasnans else None)
-            for label, y in zip(labels, effects, strict=True)
+            for label, y in zip(labels, curve, strict=True)
         ],
-        interacts_with=[other for other in dict.fromkeys(partners) if other != name],
+        interacts_with=partners(formula, name),
         **spread,
     )
 
@@ -97,19 +98,7 @@ def _curve_points(formula: Formula, name: str) -> list[float]:
     """Even steps, every knot, and a point just past each step so that it is drawn upright."""
     rule = formula.rules[name]
     factors = [factor for term in formula.terms for factor in term.factors if factor.column == name]
-    knots = [factor.knot for factor in factors if factor.kind not in ("linear", "missing")]
+    knots = [factor.knot for factor in factors if factor.kind in KNOTTED]
     past = [np.nextafter(factor.knot, np.inf) for factor in factors if factor.kind in ("greater", "at_most")]
     points = np.concatenate([np.linspace(rule.low, rule.high, _CURVE_POINTS), knots, past])
     return [float(point) for point in np.unique(np.clip(points, rule.low, rule.high))]
-
-
-def _effects(formula: Formula, name: str, points: pd.Series, features: pd.DataFrame) -> Floats:
-    """(outputs, points). A term is a product, so its other factor enters by its mean."""
-    effects, rule = np.zeros((len(formula.intercept), len(points))), formula.rules[name]
-    for term in formula.terms:
-        if own := [factor for factor in term.factors if factor.column == name]:
-            others = (formula.factor_values(f, features).mean() for f in term.factors if f not in own)
-            at_points = math.prod(factor.values(points, rule) for factor in own)
-            usual = np.mean(math.prod(factor.values(features[name], rule) for factor in own))
-            effects += np.outer(term.coefficients, math.prod(others) * (at_points - usual))
-    return effects

@@ -30,8 +30,6 @@ class Prices:
         return cls((math.log(rows) + choice) * by_chance, 6 * by_chance, (3 + choice) * by_chance)
 
     def of(self, term: Product, rows: Rows) -> float:
-        if term in self.confirmed:
-            return -self.head_start
         first = term[0]
         if len(term) == 1 and first in rows.columns[first.column].codes:
             # The user named it, so it was not picked from many.

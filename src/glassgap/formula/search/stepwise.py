@@ -58,7 +58,7 @@ class Search:
         views = self.scanner.views
         self.ranked = sorted(range(len(views)), key=lambda position: -importance[views[position].column])
         self.last_gains: dict[Product, Floats] = {}
-        self.price = cache(partial(prices.of, rows=problem.rows))
+        self.usual_price = cache(partial(prices.of, rows=problem.rows))
         held = {term[0].column for term in prices.confirmed if len(term) == 1}
         required = [
             (problem.rows.columns[name].plainest_factor(self.scanner.sloped),)
@@ -100,6 +100,9 @@ class Search:
         self.prune(size)
         self._replace_each(widely=False)
         return list(self.basis.terms)
+
+    def price(self, term: Product) -> float:
+        return -self.prices.head_start if term in self.prices.confirmed else self.usual_price(term)
 
     def _worth(self, term: Product) -> float:
         return self.basis.gain(term) - self.price(term)
@@ -190,7 +193,7 @@ class Search:
                 return item.gain + self.prices.term - self.price((flag,))
             if not item.parent:
                 return item.gain
-            return item.gain - self.price(item.parent) - self.prices.pair + self.prices.term
+            return item.gain - self.usual_price(item.parent) - self.prices.pair + self.prices.term
 
         best: tuple[Product, float] = ((), -np.inf)
         left = 6 if self.problem.family.per_class else 2

@@ -24,7 +24,7 @@ def take_away(
     formula = Formula.from_json(values["formula"]) if "formula" in values else None
     if not formula or not scored:
         return formula, None
-    found, changes = describe_formula(comparison, formula, values.get("teacher"), fitted_on(plan))
+    found, changes = describe_formula(comparison, formula, values, fitted_on(plan))
     return formula, readable_in_words(found, changes, comparison.contenders)
 
 

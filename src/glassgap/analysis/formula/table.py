@@ -1,0 +1,164 @@
+"""Each term of the formula with its evidence: an interval, its rows, and how often the folds found it."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import block_diag
+from scipy.special import stdtrit
+
+from glassgap.core.types import Bools, Floats, Ints
+from glassgap.formula.formula import Formula
+from glassgap.formula.glm import by_unit, weighted_gram
+from glassgap.formula.terms import KNOTTED, STEPS, Factor, Term
+from glassgap.results.readable import TermRow
+
+_SHAPES = {"below": "above", "at_most": "greater"}
+# Two factors are the same finding if they part the rows alike, but for this share.
+_NEARBY = 0.15
+# The Hessian grows with the square of the classes times the terms.
+_MOST_COEFFICIENTS = 1000
+
+
+def term_table(
+    final: Formula,
+    fold_formulas: Sequence[Formula],
+    features: pd.DataFrame,
+    y: np.ndarray,
+    weights: Floats | None = None,
+    units: Ints | None = None,
+) -> list[TermRow]:
+    """One row for each term, or for each term and class. `final` was fitted to these rows."""
+    family = final.task.family
+    values = [math.prod(final.factor_values(f, features) for f in term.factors) for term in final.terms]
+    low, high = intervals(final, np.array(values).reshape(-1, len(y)), y, weights, units)
+    # One split says nothing of stability.
+    folds = fold_formulas if len(fold_formulas) > 1 else ()
+    sides = _Sides(features)
+    rows = []
+    for position, term in enumerate(final.terms):
+        found = sum(any(sides.alike(term, other) for other in fold.terms) for fold in folds)
+        for output, coefficient in enumerate(term.coefficients):
+            ends = low[output, position], high[output, position]
+            # A ratio holds the other terms still, which cannot be done where they read the same column.
+            ratio = (
+                np.exp(np.minimum([coefficient, *ends], 700))
+                if family.ratio and _stands_alone(term, final)
+                else [None] * 3
+            )
+            rows.append(
+                TermRow(
+                    term=term.product,
+                    label=final.classes[output] if family.per_class else None,
+                    coefficient=coefficient,
+                    low=ends[0],
+                    high=ends[1],
+                    rows=_rows_behind(term, final, features),
+                    folds=found,
+                    of=len(folds),
+                    ratio=ratio[0],
+                    ratio_low=ratio[1],
+                    ratio_high=ratio[2],
+                )
+            )
+    return rows
+
+
+def intervals(
+    formula: Formula, values: Floats, y: np.ndarray, weights: Floats | None, units: Ints | None
+) -> tuple[Floats, Floats]:
+    """95% limits (outputs, terms) from the labels, had these terms been fixed beforehand.
+
+    They are centred one Newton step from the printed coefficients, which undoes a teacher's shrinkage and
+    stays finite where terms separate the classes. The variance is the larger of the model's and the
+    sandwich's. The limits are stretched to hold the printed number.
+    """
+    family, outputs = formula.task.family, len(formula.intercept)
+    printed = np.array([term.coefficients for term in formula.terms]).reshape(-1, outputs).T
+    y, weights = formula.task.lesson(y, weights)
+    if not 0 < printed.size <= _MOST_COEFFICIENTS or len(y) <= len(values) + 1:
+        return printed * np.nan, printed * np.nan
+    weights = np.full(len(y), 1 / len(y)) if weights is None else weights / weights.sum()
+    scores = np.array(formula.intercept)[:, None] + printed @ values
+    targets = np.arange(outputs)[:, None] == y if family.per_class else family.targets(y)
+    _, slope, curvature = family.loss(scores, targets.astype(float), weights)
+    spreads = values.std(axis=1) + (np.ptp(values, axis=1) == 0)
+    design = np.vstack([np.ones(len(y)), (values - values.mean(axis=1, keepdims=True)) / spreads[:, None]])
+    if family.per_class:
+        chances = family.expected(scores)
+        hessian = block_diag(*(weighted_gram(design, weights * own) for own in chances))
+        hessian -= weighted_gram((chances[:, None] * design).reshape(-1, len(y)), weights)
+    else:
+        hessian = weighted_gram(design, weights * curvature[0])
+    inverse = np.linalg.pinv(hessian, 1e-12, hermitian=True)
+    pulls = inverse @ (-(slope * weights)[:, None] * design).reshape(-1, len(y))
+    dispersion = 1.0 if formula.task.has_classes else float((slope**2 @ weights / (curvature @ weights))[0])
+    modelled = np.diag(inverse) * dispersion * (weights @ weights)
+    variance = (
+        np.maximum(modelled, (by_unit(pulls, units) ** 2).sum(axis=1)) * len(y) / (len(y) - len(design))
+    )
+    step, error = (
+        each.reshape(outputs, -1)[:, 1:] / spreads for each in (pulls.sum(axis=1), np.sqrt(variance))
+    )
+    reach = error * stdtrit(max((len(y) if units is None else len(np.unique(units))) - 1, 1), 0.975)
+    return printed + np.minimum(step - reach, 0), printed + np.maximum(step + reach, 0)
+
+
+def _rows_behind(term: Term, formula: Formula, features: pd.DataFrame) -> int:
+    """The rows in which it is at work: past its knots, in its sets, and with a number for its slopes."""
+    marks = (
+        features[f.column].notna() & ~features[f.column].isin(formula.rules[f.column].special)
+        if f.kind == "linear"
+        else formula.factor_values(f, features) != 0
+        for f in term.factors
+    )
+    return int(np.all(list(marks), axis=0).sum())
+
+
+def _stands_alone(term: Term, formula: Formula) -> bool:
+    """Whether exp(coefficient) is the whole effect of a unit more of the term."""
+    if len(term.factors) > 1:
+        return False
+    factor = term.factors[0]
+    rivals = [other for other in formula.terms if other is not term and factor.column in other.columns]
+    if any(len(other.factors) > 1 for other in rivals):
+        return False
+    if factor.kind in (*STEPS, "missing", "equals"):
+        return True
+    if factor.kind == "in":
+        ordered = formula.rules[factor.column].ordered
+        return ordered or not any(set(factor.levels) & set(other.factors[0].levels) for other in rivals)
+    return not any(other.factors[0].kind in ("linear", "above", "below") for other in rivals)
+
+
+class _Sides:
+    """Compares factors by the side of their knot, or of their set, on which each row lies."""
+
+    def __init__(self, features: pd.DataFrame) -> None:
+        self.features = features.iloc[:: len(features) // 2000 + 1]
+        self._marked = cache(self._mark)
+
+    def _mark(self, factor: Factor) -> Bools:
+        column = self.features[factor.column].dropna()
+        return np.asarray(column > factor.knot if factor.kind in KNOTTED else column.isin(factor.levels))
+
+    def alike(self, term: Term, other: Term) -> bool:
+        """Whether both make one claim: the same columns and shapes, with knots or sets nearly the same."""
+        return len(term.factors) == len(other.factors) and any(
+            all(map(self._same, term.factors, theirs)) for theirs in (other.factors, other.factors[::-1])
+        )
+
+    def _same(self, ours: Factor, theirs: Factor) -> bool:
+        if ours.column != theirs.column or _SHAPES.get(ours.kind, ours.kind) != _SHAPES.get(
+            theirs.kind, theirs.kind
+        ):
+            return False
+        if ours.kind not in (*KNOTTED, "in"):
+            return ours == theirs
+        marked = self._marked(ours)
+        differing = float(np.mean(marked != self._marked(theirs)))
+        # A set and its complement make the same claim. A rare set must agree on most of its own rows.
+        differing = min(differing, 1 - differing) if ours.kind == "in" else differing
+        return differing <= min(_NEARBY, float(min(marked.mean(), 1 - marked.mean())))

@@ -1,0 +1,148 @@
+"""What one column does to a formula's score, in numbers and in words."""
+
+import itertools
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from glassgap.core.types import Floats
+from glassgap.core.wording import listed
+from glassgap.formula.rounding import roundest
+from glassgap.formula.terms import KNOTTED, STEPS, Factor, name_text, number_text
+
+if TYPE_CHECKING:
+    from glassgap.formula.formula import Formula
+
+_VERBS = {1: "rises", -1: "falls", 0: "is flat"}
+_STEP_VERBS = {1: "steps up", -1: "steps down"}
+_INSIDE = (1e-9, 0.5, 1 - 1e-9)
+_MOST_STRETCHES = 4
+_MOST_LEVELS = 4
+
+
+def effects(
+    formula: "Formula", name: str, points: pd.Series, rows: pd.DataFrame | None, codes: bool = True
+) -> Floats:
+    """The score (outputs, points), up to a constant. Other columns enter by their means over `rows`.
+
+    Without `codes`, a point that happens to equal a special code is taken as an ordinary number.
+    """
+    total = np.zeros((len(formula.intercept), len(points)))
+    rule = formula.rules[name] if codes else replace(formula.rules[name], special=())
+    for term in formula.terms:
+        own = [factor for factor in term.factors if factor.column == name]
+        if own and (codes or all(factor.kind != "equals" for factor in own)):
+            others = (formula.factor_values(f, rows).mean() for f in term.factors if f not in own)
+            at_points = math.prod(factor.values(points, rule) for factor in own)
+            total += np.outer(term.coefficients, math.prod(others) * at_points)
+    return total
+
+
+def partners(formula: "Formula", name: str) -> list[str]:
+    shared = (other for term in formula.terms if name in term.columns for other in term.columns)
+    return [other for other in dict.fromkeys(shared) if other != name]
+
+
+def in_words(formula: "Formula", name: str, rows: pd.DataFrame | None = None) -> str:
+    """Such as "risk falls until 630, then is flat". Without `rows`, a product's average is not known."""
+    others, family = ", ".join(map(name_text, partners(formula, name))), formula.task.family
+    if others and (rows is None or family.per_class):
+        return f"its effect depends on {others}"
+    if family.per_class:
+        labelled = enumerate(formula.classes[:_MOST_LEVELS])
+        lines = [_sentence(formula, name, rows, at, f"the score of {label!r}") for at, label in labelled]
+        return ". ".join(lines) if len(formula.classes) <= _MOST_LEVELS else "it moves each class's score"
+    sentence = _sentence(formula, name, rows, 0, "risk" if formula.task.has_classes else "the prediction")
+    return f"on average {sentence}; it depends on {others}" if others else sentence
+
+
+def _sentence(formula: "Formula", name: str, rows: pd.DataFrame | None, output: int, subject: str) -> str:
+    rule = formula.rules[name]
+    factors = [factor for term in formula.terms for factor in term.factors if factor.column == name]
+
+    def at(points: list[float] | list[str | None], codes: bool = False) -> Floats:
+        return np.asarray(effects(formula, name, pd.Series(points), rows, codes)[output])
+
+    clauses = []
+    if any(factor.kind == "in" for factor in factors):
+        clauses.append(_by_level(dict(zip(rule.levels, at([*rule.levels]), strict=True)), rule.ordered))
+    elif any(factor.kind in (*KNOTTED, "linear") for factor in factors):
+        clauses.append(_along(factors, rule.low, rule.high, at))
+    flags = dict.fromkeys(factor for factor in factors if factor.kind in ("missing", "equals"))
+    for flag in flags:
+        if rule.kind == "numeric":
+            code, usual = at([flag.knot if flag.kind == "equals" else np.nan], True)[0], at([rule.fill])[0]
+            than = f" than at {number_text(rule.fill)}" if clauses else ""
+            where = f"at the code {number_text(flag.knot)}" if flag.kind == "equals" else "when missing"
+            clauses.append(f"is {'higher' if code > usual else 'lower'} {where}{than}" * int(code != usual))
+        else:
+            missing, *levels = at([None, *rule.levels])
+            rank = "highest" if missing > max(levels) else "lowest" if missing < min(levels) else "in between"
+            clauses.append(f"is {rank} when missing")
+    return f"{subject} {'; '.join(filter(None, clauses)) or 'is flat'}"
+
+
+def _along(factors: list[Factor], low: float, high: float, at: Callable[[list[float]], Floats]) -> str:
+    """The direction of each stretch between knots, and of each step, from left to right."""
+    knots = {factor.knot for factor in factors if factor.kind in KNOTTED and low <= factor.knot < high}
+    steps = {factor.knot for factor in factors if factor.kind in STEPS}
+    edges = sorted({low, high, *knots})
+    if len(edges) < 2:
+        return ""
+    # Three points just inside each stretch give its ends, and the turn of a product of two slopes.
+    inner = [start + share * (end - start) for start, end in itertools.pairwise(edges) for share in _INSIDE]
+    values, on_edges = at(inner).reshape(-1, len(_INSIDE)), at(edges)
+    tiny = 1e-6 * np.ptp([*values.flat, *on_edges]) + 1e-12 * np.abs(on_edges).max()
+    moves: list[tuple[str, float]] = []
+    for (start, end), before, (first, middle, last) in zip(
+        itertools.pairwise(edges), on_edges[:-1], values, strict=True
+    ):
+        if start in steps and abs(first - before) > tiny:
+            moves.append((_STEP_VERBS[int(np.sign(first - before))], start))
+        opening, closing = 4 * middle - 3 * first - last, 3 * last + first - 4 * middle
+        signs = [int(np.sign(slope)) * (abs(slope) > tiny) for slope in (opening, closing)]
+        if signs[0] * signs[1] < 0:
+            turn, near = start + (end - start) * opening / (opening - closing), 0.02 * (end - start)
+            moves.append((_VERBS[signs[0]], roundest(turn - near, turn + near, turn)))
+        moves.append((_VERBS[signs[1] or signs[0]], end))
+    if all(verb not in ("rises", "falls") for verb, _ in moves):
+        moves = [move for move in moves if move[0] != "is flat"]
+    stretches = [(verb, [edge for _, edge in run]) for verb, run in itertools.groupby(moves, lambda m: m[0])]
+    return _joined(stretches, high)
+
+
+def _joined(stretches: list[tuple[str, list[float]]], high: float) -> str:
+    verbs = {verb for verb, _ in stretches}
+    if len(stretches) > _MOST_STRETCHES:
+        up, down = verbs & {"rises", "steps up"}, verbs & {"falls", "steps down"}
+        return "goes up and down" if up and down else f"{'rises' if up else 'falls'} unevenly"
+    parts = []
+    for verb, edges in stretches:
+        if verb.startswith("steps"):
+            parts.append(f"{verb} above {listed(list(map(number_text, edges)), len(edges))}")
+        elif edges[-1] == high:
+            parts.append(f"{verb} with it" if len(stretches) == 1 else verb)
+        else:
+            parts.append(f"{verb} until {number_text(edges[-1])}")
+    return ", then ".join(parts)
+
+
+def _by_level(scores: dict[str, float], ordered: bool) -> str:
+    """Ordered levels that all move one way get a direction; otherwise the extremes are named."""
+    values = np.array(list(scores.values())).round(12)
+    if not np.ptp(values):
+        return ""
+    changes = np.diff(values)
+    if ordered and ((changes >= 0).all() or (changes <= 0).all()):
+        moved = [repr(level) for level, change in zip(list(scores)[1:], changes, strict=True) if change]
+        return f"{_STEP_VERBS[int(np.sign(changes.sum()))]} at {listed(moved, _MOST_LEVELS)}"
+    labels = np.array(list(map(repr, scores)))
+    top, bottom = labels[values == values.max()].tolist(), labels[values == values.min()].tolist()
+    if len(top) + len(bottom) < len(values):
+        return f"is highest for {listed(top, _MOST_LEVELS)}, and lowest for {listed(bottom, _MOST_LEVELS)}"
+    word, fewer = ("higher", top) if len(top) <= len(bottom) else ("lower", bottom)
+    return f"is {word} for {listed(fewer, _MOST_LEVELS)}"
