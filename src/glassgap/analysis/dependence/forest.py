@@ -48,7 +48,7 @@ class Forest:
         # The trees compare in single precision.
         return np.ascontiguousarray(self.encode(frame), dtype=np.float32)
 
-    def nodes(self, tree: Any) -> tuple[Any, ...]:
+    def nodes(self, tree: Any) -> tuple[Any, Any]:
         inner = tree.tree_
         source = self.sources[np.maximum(inner.feature, 0)]
         indices = [inner.children_left, inner.children_right, inner.feature, source, inner.missing_go_to_left]
