@@ -55,6 +55,7 @@ def test_uses_levels_and_missing_values():
     assert model.predict(X) == pytest.approx(y, abs=1e-6)
 
 
+@pytest.mark.filterwarnings("error")
 def test_classes_get_a_glm_on_the_terms():
     X, y = load_iris(return_X_y=True)
     assert MarsClassifier().fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.9

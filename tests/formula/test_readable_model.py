@@ -64,7 +64,7 @@ def test_recovers_both_effects_planted_in_loans(loans):
     _, model = loans
     alone = [term for term in model.terms_ if term.columns == ("debt_to_income",)]
     steps = [term for term in alone if term.factors[0].kind in ("greater", "at_most")]
-    assert max(steps, key=lambda term: term.importance).factors[0].knot == 0.45
+    assert max(steps, key=lambda term: term.importance).factors[0].knot == pytest.approx(0.45, abs=0.006)
     pairs = [term for term in model.terms_ if len(term.columns) == 2]
     assert set(max(pairs, key=lambda term: term.importance).columns) == {"card_utilisation", "employment"}
     fresh = simulate_loans(seed=1)
@@ -80,7 +80,7 @@ def test_terms_read_well(loans):
     ]
     for term, column in zip(model.terms_, values, strict=True):
         assert np.count_nonzero(column) >= 10
-        assert all(float(f"{factor.knot:.3g}") == factor.knot for factor in term.factors)
+        assert all(float(f"{factor.knot:.4g}") == factor.knot for factor in term.factors)
         assert float(f"{term.coefficients[0]:.4g}") == term.coefficients[0]
     assert np.abs(np.triu(np.corrcoef(values), 1)).max() < 0.995
     steps = [t.factors[0] for t in model.terms_ if [f.kind for f in t.factors] in (["greater"], ["at_most"])]
@@ -91,25 +91,40 @@ def test_terms_read_well(loans):
 
 def test_printing_groups_terms_by_column_most_important_first(loans):
     _, model = loans
-    headings = [line[4:] for line in str(model).splitlines() if line.startswith("  # ")]
+    headings = [line[4:].partition(":")[0] for line in str(model).splitlines() if line.startswith("  # ")]
     assert len(set(headings)) == len(headings)
     assert headings == sorted(headings, key=model.formula_.importance.get, reverse=True)
     assert all(term.product in str(model) for term in model.terms_)
 
 
-def test_a_straight_line_gets_few_terms():
+def test_straight_lines_get_one_slope_each_and_correlated_decoys_nothing():
     random = np.random.default_rng(0)
-    X = random.normal(size=(1000, 6))
+    X = random.normal(size=(1000, 6)) + random.normal(size=(1000, 1))
     model = ReadableRegressor(random_state=0).fit(X, 3 * X[:, 0] - 2 * X[:, 1] + random.normal(size=1000))
-    assert len(model.terms_) <= 6
     slopes = {term.product: term.coefficients[0] for term in model.terms_}
-    assert (slopes["x0"], slopes["x1"]) == pytest.approx((3, -2), abs=0.15)
+    assert slopes == pytest.approx({"x0": 3, "x1": -2}, abs=0.1)
 
 
-def test_pure_noise_gets_a_nearly_flat_formula():
+def test_pure_noise_gets_no_term():
     random = np.random.default_rng(0)
     X, y = random.normal(size=(600, 8)), random.integers(2, size=600)
-    assert ReadableClassifier(effort="quick", random_state=0).fit(X, y).predict_proba(X)[:, 1].std() < 0.06
+    assert ReadableClassifier(effort="quick", random_state=0).fit(X, y).terms_ == []
+
+
+def test_many_weak_effects_get_more_terms_than_the_labels_confirm():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(500, 25))).add_prefix("x")
+    y = 0.11 * X.sum(axis=1).to_numpy() + random.normal(size=500)
+    fit = distil(X, y, REGRESSION, (), effort="quick", with_path=False)
+    assert fit.confirmed < 10 < 18 < len(fit.formula.terms)
+
+
+def test_noise_that_whole_groups_share_confirms_no_term():
+    random = np.random.default_rng(0)
+    groups = np.arange(800) // 20
+    X, y = pd.DataFrame(random.normal(size=(40, 5))[groups]).add_prefix("x"), random.normal(size=40)[groups]
+    splits = [(np.flatnonzero(groups % 3 != k), np.flatnonzero(groups % 3 == k)) for k in range(3)]
+    assert distil(X, y, REGRESSION, (), effort="quick", splits=splits, units=groups).formula.terms == ()
 
 
 def test_columns_that_are_mostly_their_minimum_do_not_stall_the_search():

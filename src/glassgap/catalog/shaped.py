@@ -73,12 +73,7 @@ def _readable_details(model: _Readable, test: pd.DataFrame, score: Callable[[Flo
         {"terms": len(formula.terms), "score": score(formula.predict(test))}
         for formula in model.distilled_.path
     ]
-    return {
-        "formula": model.formula_.to_json(),
-        "teacher": model.distilled_.teacher,
-        "confirmed": model.distilled_.confirmed,
-        "sizes": path,
-    }
+    return model.distilled_.to_json() | {"sizes": path}
 
 
 def _readable_seconds(shape: Shape) -> float:

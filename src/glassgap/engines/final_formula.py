@@ -26,5 +26,4 @@ def refit_calls(plan: Plan) -> list[Call]:
 
 def fit_readable(dataset: Dataset, settings: FitSettings) -> Json:
     fitted = fit_model(dataset, np.arange(len(dataset)), MODELS[READABLE], {}, settings)
-    distilled = fitted.estimator.distilled_
-    return {"formula": distilled.formula.to_json(), "teacher": distilled.teacher}
+    return dict(fitted.estimator.distilled_.to_json())

@@ -11,7 +11,7 @@ from glassgap.formula.glm import by_unit
 from glassgap.formula.search.basis import Problem
 from glassgap.formula.search.prices import Prices
 from glassgap.formula.search.stepwise import Breadth, Search
-from glassgap.formula.teacher.blend import HeldOut
+from glassgap.formula.teacher.blend import HeldOut, Teacher
 from glassgap.formula.terms import Product
 
 # In standard errors. The blend was weighted on the rows that test it, so having any skill takes more proof.
@@ -19,18 +19,28 @@ _ANY_SKILL = 3.0
 
 
 def confirmed_terms(
-    problem: Problem, max_terms: int, noise: float, importance: Mapping[str, float], breadth: Breadth
+    problem: Problem, max_terms: int, teacher: Teacher, importance: Mapping[str, float], breadth: Breadth
 ) -> Search:
-    """A finished search on the labels, at prices that chance seldom pays. `noise` is held-out deviance."""
+    """A finished search on the labels, at prices that chance seldom pays."""
     family, per_row = problem.family, float(problem.weights @ problem.weights)
-    by_chance = family.dispersion(noise, len(problem.targets)) * per_row
-    prices = Prices.on_labels(by_chance, 1 / per_row, len(problem.rows.columns))
-    search = Search(
-        problem, max_terms, prices, importance, replace(breadth, rounds=1, leaders=2 * breadth.leaders)
-    )
-    search.add_main_effects()
-    search.run()
-    search.prune(max_terms, lambda: search.basis.overstatement(family.dispersion(noise, 1) * per_row))
+    breadth = replace(breadth, rounds=1, leaders=2 * breadth.leaders)
+    per_unit = per_row * teacher.held_out.design_effect
+
+    def search_with(noise: float) -> Search:
+        by_chance = family.dispersion(noise, len(problem.targets)) * per_unit
+        prices = Prices.on_labels(by_chance, max(1 / per_unit, 8), len(problem.rows.columns))
+        search = Search(problem, max_terms, prices, importance, breadth)
+        search.add_main_effects()
+        search.run()
+        return search
+
+    noise = teacher.noise
+    search = search_with(noise)
+    # What a form cannot say is noise to it.
+    left = search.basis.loss()
+    if problem.constraints.form != "free" and family.dispersion(left, 1) > 1.5 * family.dispersion(noise, 1):
+        search = search_with(noise := left)
+    search.prune(max_terms, lambda: search.basis.overstatement(family.dispersion(noise, 1) * per_unit))
     return search
 
 
@@ -54,5 +64,5 @@ def _skill(held_out: HeldOut, problem: Problem, terms: list[Product]) -> float:
 
     news = np.array(list(map(unexplained, held_out.scores, np.sqrt(curvature * weights))))
     pulls = -(slope * news).sum(axis=0) * weights
-    spread = np.linalg.norm(by_unit(pulls, None if problem.units is None else problem.units[rows]))
+    spread = np.linalg.norm(by_unit(pulls, held_out.units))
     return float(pulls.sum() / spread) if spread else 0.0

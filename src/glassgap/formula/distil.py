@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from glassgap.core.types import Floats, Ints
+from glassgap.core.types import Floats, Ints, Json
 from glassgap.formula.assemble import assemble, widen_ranges
 from glassgap.formula.columns import Rows
 from glassgap.formula.confirm import confirmed_terms, further_skill
@@ -20,7 +20,6 @@ from glassgap.formula.search.prices import Prices
 from glassgap.formula.search.stepwise import Breadth, Search
 from glassgap.formula.teacher.blend import MAX_COLUMNS, Split, Teacher, train_teacher
 from glassgap.formula.teacher.synthetic import synthetic_rows
-from glassgap.formula.terms import Product
 from glassgap.tasks.task import Task
 
 Effort = Literal["quick", "full"]
@@ -43,6 +42,7 @@ _PATH_SIZES = (1, 3, 5, 10, 20, 30, 50, 100)
 _FEWEST_ROWS = 6
 _LEAST_PRICE = 0.015
 _PRICE_FLOOR = 2e-5
+_OUT_OF_FORM_PRICE = 3.0
 _RIDGE = 0.3
 _GOLDEN = (5**0.5 - 1) / 2
 _NOVELTY = 0.002
@@ -62,6 +62,9 @@ class Distilled:
     teacher: str
     path: tuple[Formula, ...]
     confirmed: int = 0
+
+    def to_json(self) -> Json:
+        return {"formula": self.formula.to_json(), "teacher": self.teacher, "confirmed": self.confirmed}
 
 
 def distil(
@@ -116,17 +119,16 @@ def _learn(
     seen = np.flatnonzero([name in names for name in importance])
     problems = _Problems(sample, seen, sample.matrix, sample.targets, sample.weights, _ridge(sample, teacher))
     whole, searched = problems.whole_and_part(2 * budget.search_rows)
-    search = confirmed_terms(searched, max_terms, teacher.noise, importance, budget.breadth)
+    search = confirmed_terms(searched, max_terms, teacher, importance, budget.breadth)
     terms = confirmed = list(search.basis.terms)
     if (skill := further_skill(teacher.held_out, whole, terms)) > _LEAST_SKILL:
+        prices = _prices(sample, teacher, skill, search)
         made_up = min(budget.made_up_rows, 30 * len(sample))
         matrix = np.hstack([sample.matrix, synthetic_rows(sample, teacher.importance, made_up, rng)])
         weights = np.concatenate([sample.weights * len(sample), np.ones(made_up)])
         problems = replace(problems, matrix=matrix, targets=teacher.predict(matrix), weights=weights)
         whole, searched = problems.whole_and_part(budget.search_rows)
-        search = Search(
-            searched, max_terms, _prices(sample, teacher, skill, confirmed), importance, budget.breadth
-        )
+        search = Search(searched, max_terms, prices, importance, budget.breadth)
         terms = search.run()
     sizes = [size for size in reversed(_PATH_SIZES) if size < len(terms)] if with_path else []
     shorter = [search.shrink(size) for size in sizes]
@@ -163,10 +165,7 @@ class _Problems:
         columns = [sample.columns[position] for position in self.columns]
         table = Rows(columns, self.matrix[np.ix_(self.columns, rows)], len(real))
         targets, weights = self.targets[:, rows], self.weights[rows] / self.weights[rows].sum()
-        units = None if sample.units is None else sample.units[real]
-        return Problem(
-            table, targets, weights, sample.family, self.ridge, _NOVELTY, sample.constraints, units
-        )
+        return Problem(table, targets, weights, sample.family, self.ridge, _NOVELTY, sample.constraints)
 
 
 def _ridge(sample: Sample, teacher: Teacher) -> float:
@@ -177,7 +176,7 @@ def _ridge(sample: Sample, teacher: Teacher) -> float:
     return _RIDGE * curvature * left * (1.0 if family.quadratic else left) / sample.effective_rows
 
 
-def _prices(sample: Sample, teacher: Teacher, skill: float, confirmed: list[Product]) -> Prices:
+def _prices(sample: Sample, teacher: Teacher, skill: float, confirmed: Search) -> Prices:
     """The clearer it is that the teacher knows more, the less its suggestions must earn.
 
     At the least skill they must earn what a parameter does by chance on the labels, and far less once the
@@ -185,7 +184,10 @@ def _prices(sample: Sample, teacher: Teacher, skill: float, confirmed: list[Prod
     """
     by_chance = sample.family.dispersion(teacher.noise, len(sample.targets)) / sample.effective_rows
     unit = max((_LEAST_SKILL / skill) ** 3, _LEAST_PRICE) * by_chance + _PRICE_FLOOR * teacher.noise
-    return Prices(unit, unit, 2 * unit, tuple(confirmed), _HEAD_START * by_chance)
+    if sample.constraints.form != "free":
+        # What the form cannot say would otherwise be chased with terms that fit it by chance.
+        unit += _OUT_OF_FORM_PRICE * max(confirmed.basis.loss() - teacher.noise, 0) / sample.effective_rows
+    return Prices(unit, unit, 2 * unit, tuple(confirmed.basis.terms), _HEAD_START * by_chance)
 
 
 def _validation_splits(

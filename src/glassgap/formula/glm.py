@@ -41,6 +41,9 @@ def fit_glm(
     tolerance: float = 1e-7,
 ) -> Floats:
     """Coefficients (outputs, terms) that minimise deviance + ridge × Σ coefficient², intercept aside."""
+    if len(targets) > 1 and not family.per_class:
+        # The solver would take several outputs for a softmax.
+        return np.vstack([fit_glm(design, each[None], weights, family, ridge) for each in targets])
     penalty = np.full(len(design), ridge)
     penalty[0] = 0.0
     if start is None:

@@ -15,6 +15,7 @@ _FILTERS = (
     wording.percent,
     wording.count,
     wording.compact,
+    wording.ratio,
     counted,
 )
 

@@ -46,6 +46,12 @@ def compact(value: float | None, figures: int = 4) -> str:
     return f"{value:z,.{figures}g}".replace("-", "−")
 
 
+def ratio(value: float | None) -> str:
+    """With figures enough to tell it from 1, which a ratio for one small unit comes near."""
+    distance = abs(value - 1) if value is not None else 0
+    return compact(value, min(2 - math.floor(math.log10(distance)), 9) if 0 < distance < 0.1 else 3)
+
+
 def model_name(model: str, extractor: str | None = None) -> str:
     return model if extractor in (None, "none") else f"{model} + {extractor}"
 

@@ -75,7 +75,13 @@ def test_recurrence_counts_columns_and_pairs(features):
     summary = summary_of(FINAL, FOLDS, features)
     counts = {tuple(entry["columns"]): entry["folds"] for entry in summary["recurrence"]}
     assert counts == {("age",): 3, ("debt",): 1, ("job",): 1, ("debt", "job"): 1}
-    assert summary["columns"][0] == {"name": "age", "importance": 1 / 3, "terms": 2, "recurrence": 1.0}
+    assert summary["columns"][0] == {
+        "name": "age",
+        "importance": 1 / 3,
+        "terms": 2,
+        "recurrence": 1.0,
+        "effect": "risk falls until 25, then is flat; is higher when missing than at 40",
+    }
 
 
 def test_a_column_that_the_folds_use_and_the_final_formula_lacks_is_listed(features):

@@ -16,7 +16,14 @@ _MOST_ADVICE = 8
 _LEAST_EFFECT = 0.05
 # Two knots are the same finding if fewer than this share of the rows lie between them.
 _NEARBY = 0.15
-_KINDS = {"above": "bend", "below": "bend", "greater": "step", "at_most": "step", "missing": "missing"}
+_KINDS = {
+    "above": "bend",
+    "below": "bend",
+    "greater": "step",
+    "at_most": "step",
+    "missing": "missing",
+    "equals": "code",
+}
 
 
 class _Place(NamedTuple):

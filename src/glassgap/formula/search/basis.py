@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glassgap.core.types import Floats, Ints
+from glassgap.core.types import Floats
 from glassgap.formula.columns import Rows
 from glassgap.formula.constraints import UNCONSTRAINED, Constraints
-from glassgap.formula.glm import by_unit, mean_target, weighted_gram
+from glassgap.formula.glm import mean_target, weighted_gram
 from glassgap.formula.search.signs import FORBIDDEN, required_sign
 from glassgap.formula.terms import Product
 from glassgap.tasks.families import Family
@@ -27,8 +27,6 @@ class Problem:
         The penalty on the squares of standardised coefficients.
     novelty : float
         The least share of a new term's variance that the other terms must leave unexplained.
-    units : ndarray or None
-        A code for each training row. Rows with the same code are not independent.
     """
 
     rows: Rows
@@ -38,7 +36,6 @@ class Problem:
     ridge: float
     novelty: float
     constraints: Constraints = UNCONSTRAINED
-    units: Ints | None = None
 
     def sign(self, factors: Product) -> int:
         monotone = self.constraints.monotone
@@ -140,11 +137,11 @@ class Basis:
     def overstatement(self, by_chance: float) -> Floats:
         """How many times each term's sandwich variance is the one that the loss implies, and at least 1.
 
-        It is large where a few wild rows, or a few groups of rows, carry the term.
+        It is large where a few wild rows carry the term.
         """
         residuals = self._response - self.curvature * (self.beta @ self.design)
         pulls = (inverse @ self.design * left for inverse, left in zip(self._inverse, residuals, strict=True))
-        robust = sum((by_unit(pull, self.problem.units) ** 2).sum(axis=1) for pull in pulls)
+        robust = sum((pull**2).sum(axis=1) for pull in pulls)
         return np.maximum(1.0, robust / (by_chance * np.einsum("kii->i", self._inverse)))[1:]
 
     def wrong_signed(self) -> list[Product]:

@@ -13,6 +13,8 @@ from glassgap.formula.search.scanner import Found, Scanner
 from glassgap.formula.search.spelling import mirror, tidy
 from glassgap.formula.terms import KNOTTED, STEPS, Factor, Product
 
+# A product is credited with this share of its gain, so one factor wins wherever it does nearly as well.
+_PAIR_CREDIT = 0.95
 # A second step must differ from the first on this share of the rows that it marks.
 _STEP_SPACING = 0.25
 
@@ -105,7 +107,7 @@ class Search:
         return -self.prices.head_start if term in self.prices.confirmed else self.usual_price(term)
 
     def _worth(self, term: Product) -> float:
-        return self.basis.gain(term) - self.price(term)
+        return self.basis.gain(term) * _PAIR_CREDIT ** (len(term) - 1) - self.price(term)
 
     def _objective(self) -> float:
         self.basis.refit(steps=3)
@@ -193,7 +195,9 @@ class Search:
                 return item.gain + self.prices.term - self.price((flag,))
             if not item.parent:
                 return item.gain
-            return item.gain - self.usual_price(item.parent) - self.prices.pair + self.prices.term
+            return (
+                _PAIR_CREDIT * item.gain - self.usual_price(item.parent) - self.prices.pair + self.prices.term
+            )
 
         best: tuple[Product, float] = ((), -np.inf)
         left = 6 if self.problem.family.per_class else 2

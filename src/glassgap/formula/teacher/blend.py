@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from glassgap.core.types import Floats, Ints
-from glassgap.formula.glm import mean_target
+from glassgap.formula.glm import by_unit, mean_target
 from glassgap.formula.sample import Sample
 from glassgap.formula.teacher import members
 from glassgap.formula.teacher.encoding import Encoder
@@ -34,10 +34,15 @@ _QUICK = ("boosted trees", "linear model", "kernel ridge", "sparse formula")
 
 
 class HeldOut(NamedTuple):
-    """Validation rows, and the scores (outputs, rows) that members fitted without them gave them."""
+    """Validation rows, and the scores (outputs, rows) that members fitted without them gave them.
+
+    `design_effect` is how many rows it takes to count as one, where the rows of a unit err alike.
+    """
 
     rows: Ints
     scores: Floats
+    units: Ints | None = None
+    design_effect: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,13 +105,17 @@ def train_teacher(sample: Sample, splits: list[Split], seed: int, quick: bool) -
     targets, weights = sample.targets[:, rows], sample.weights[rows] / sample.weights[rows].sum()
     scores = np.concatenate(held_out, axis=2)
     shares, offset = _stack(scores, targets, weights, sample.family)
-    noise = sample.family.deviance(np.tensordot(shares, scores, 1) + offset[:, None], targets, weights)
+    half, slope, _ = sample.family.loss(np.tensordot(shares, scores, 1) + offset[:, None], targets, weights)
+    noise = 2 * half
     blend = {name: float(share) for name, share in zip(names, shares, strict=True) if share > 0}
     constant = sample.family.scores(mean_target(targets, weights, sample.family))[:, None]
     unexplained = noise / max(sample.family.deviance(constant, targets, weights), noise, 1e-12)
     # A fold's level reflects its training rows, and so runs against its own.
     centred = np.concatenate([fold - np.mean(fold, axis=2, keepdims=True) for fold in held_out], axis=2)
-    checks = HeldOut(rows, np.tensordot(shares, centred, 1))
+    units = None if sample.units is None else sample.units[rows]
+    errors = slope * weights
+    design_effect = max(1.0, float((by_unit(errors, units) ** 2).sum() / ((errors**2).sum() or 1.0)))
+    checks = HeldOut(rows, np.tensordot(shares, centred, 1), units, design_effect)
     return Teacher(sample.family, fits, blend, offset, noise, unexplained, importance, checks)
 
 
@@ -129,9 +138,10 @@ def _stack(scores: Floats, targets: Floats, weights: Floats, family: Family) -> 
     def objective(flat: Floats) -> tuple[float, Floats]:
         shares, offset = flat[:count], flat[count:]
         blended = np.tensordot(shares, centred, 1) + offset[:, None]
-        slope = 2 * (family.expected(blended) - targets) * weights
+        half, derivative, _ = family.loss(blended, targets, weights)
+        slope = 2 * derivative * weights
         apart, excess = shares - shares.mean(), max(shares.sum() - 1, 0)
-        loss = family.deviance(blended, targets, weights) + pull * (apart @ apart + excess**2 / 4)
+        loss = 2 * half + pull * (apart @ apart + excess**2 / 4)
         gradient = np.tensordot(centred, slope, 2) + pull * (2 * apart + excess / 2)
         return loss / unit, np.concatenate([gradient, slope.sum(axis=1)]) / unit
 

@@ -141,6 +141,11 @@ def _preparation(plan: Plan) -> Iterator[str]:
     if monotone := plan.options.monotone:
         held = ", ".join(f"{name!r} {'rising' if sign > 0 else 'falling'}" for name, sign in monotone.items())
         yield f"Only models that were held to these directions could be champions, or join the blend: {held}."
+    if special := plan.options.special:
+        codes = "; ".join(f"{', '.join(codes)} in {name!r}" for name, codes in special.items())
+        yield f"Special codes lie outside their column's range and direction in the formula: {codes}."
+    if require := plan.settings.require:
+        yield f"The formula had to hold {', '.join(map(repr, require))}, whatever the data said of them."
 
 
 def _limits(plan: Plan) -> Iterator[str]:

@@ -3,7 +3,9 @@
 from collections.abc import Collection
 
 from glassgap.analysis.formula.advice import Change
+from glassgap.core.wording import counted, listed
 from glassgap.formula.terms import name_text, number_text
+from glassgap.report.wording import interval, number
 from glassgap.results.readable import Advice, FormulaFindings, Readable
 
 
@@ -27,6 +29,8 @@ def _sentence(change: Change) -> str:
     names = " and ".join(map(name_text, leading.columns))
     if change.kind == "missing":
         return f"Add a flag for rows where {names} is missing."
+    if change.kind == "code":
+        return f"Add a flag for {listed([term.product for term in change.terms])}."
     if change.kind == "interaction":
         return f"Add an interaction of {names}: {leading.product}."
     if change.kind == "curve":
@@ -35,3 +39,33 @@ def _sentence(change: Change) -> str:
     if others:
         return f"Add {change.kind}s in {names} at {', '.join(others)} and {last}."
     return f"Add a {change.kind} in {names} at {last}."
+
+
+def origin(readable: Readable) -> str:
+    """Who chose the terms. Results of the first release do not say."""
+    teacher, confirmed = (readable.teacher or "").rstrip("."), readable.confirmed
+    if confirmed is None:
+        return f"The search for its terms was guided by {teacher}." if teacher else ""
+    if teacher.startswith("none"):
+        return "There was nothing to learn from."
+    if confirmed < readable.terms:
+        return (
+            f"The labels by themselves chose {confirmed} of its {counted(readable.terms, 'term')}. "
+            f"The rest are less sure: they imitate a black box that did better on held-out rows, {teacher}."
+        )
+    chosen = "The labels by themselves chose every term" if confirmed else "The labels support no term"
+    return f"{chosen}. A black box added none; it was {teacher}."
+
+
+def form_cost(readable: Readable, digits: int) -> str:
+    if not (cost := readable.form_cost) or cost.gap is None:
+        return ""
+    subject = "Keeping it additive" if readable.form == "additive" else "Keeping it to a scorecard"
+    text = f"{subject} costs {number(cost.gap, digits)} against a formula of free form"
+    if cost.gap <= 0:
+        text = (
+            f"{subject} cost nothing here: it scored {number(-cost.gap, digits)} above a formula of free form"
+        )
+    if cost.low is None:
+        return f"{text}."
+    return f"{text} (95% interval of the cost {interval(cost.low, cost.high, digits)})."

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from glassgap.catalog.shaped import READABLE
 from glassgap.core.wording import counted
 from glassgap.report.compare import sentences
+from glassgap.report.compare.readable import form_cost, origin
 from glassgap.report.wording import interval, number, percent, signed, some_names
 from glassgap.results.compare import CompareResult
 from glassgap.results.standings import Gap, Lead, ModelRow, SideScore
@@ -197,6 +198,14 @@ class Summary:
                 text += f" (95% interval {percent(closed.low)} to {percent(closed.high)})"
             text += ", so it is ahead of the black box on these rows." if closed.share > 1.005 else "."
         return text
+
+    @property
+    def readable_origin(self) -> str:
+        return origin(self.result.readable) if self.result.readable else ""
+
+    @property
+    def form_cost(self) -> str:
+        return form_cost(self.result.readable, self.digits) if self.result.readable else ""
 
     def score(self, side: str) -> float | None:
         return self.result.sides[side].score if side in self.result.sides else None

@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from glassgap.core.wording import counted, printable
+from glassgap.formula.terms import name_text
 from glassgap.report.compare.summary import Estimate, Summary, metric_label
 from glassgap.report.dependence.page import dependence_lines
 from glassgap.report.wording import interval, number, signed, some_names
@@ -17,6 +18,7 @@ from glassgap.tables.reading import Check
 
 _TOP_MODELS = 8
 _MOST_CHECKS = 8
+_MOST_EFFECTS = 3
 _MOST_ADVICE = 3
 
 
@@ -103,7 +105,12 @@ def _readable_lines(summary: Summary) -> list[str]:
         item.text + (f" Found in {item.folds} of {item.of} folds." if item.of > 1 else "")
         for item in readable.advice[:_MOST_ADVICE]
     ]
-    return [summary.readable_finding, *advice]
+    effects = [
+        f"{name_text(column.name)}: {column.effect}."
+        for column in readable.columns[:_MOST_EFFECTS]
+        if column.effect
+    ]
+    return list(filter(None, [summary.readable_finding, summary.form_cost, *effects, *advice]))
 
 
 def _say(console: Console, text: str, style: str = "", bullet: str = "") -> None:
