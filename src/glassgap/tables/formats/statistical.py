@@ -75,38 +75,32 @@ def _without_codes(
     letters: list[str],
 ) -> tuple[pd.Series, Declared]:
     """SPSS declares `ranges` of values to be missing. Stata and SAS put `letters` among the numbers."""
-    single = [ends["lo"] for ends in ranges if ends["lo"] == ends["hi"]]
-    wide = [
-        np.clip([ends["lo"], ends["hi"]], -_LARGEST, _LARGEST) for ends in ranges if ends["lo"] != ends["hi"]
-    ]
+    single = [*(ends["lo"] for ends in ranges if ends["lo"] == ends["hi"]), *letters]
+    wide = tuple(
+        (max(float(ends["lo"]), -_LARGEST), min(float(ends["hi"]), _LARGEST))
+        for ends in ranges
+        if ends["lo"] != ends["hi"]
+    )
 
-    def is_missing(cells: pd.Series) -> pd.Series:
-        found = cells.isin([*single, *letters])
-        for low, high in wide:
-            found |= cells.between(low, high)
-        return found
+    def is_missing(code: float | str) -> bool:
+        if isinstance(code, str):
+            return code in single or holds_numbers(values)
+        return code in single or any(low <= code <= high for low, high in wide)
 
-    if letters or ranges:
-        values = values.mask(is_missing(values))
+    if single or wide:
+        values = values.mask(values.isin(list(filter(is_missing, values.dropna().unique()))))
     if letters or (values.dtype == object and values.isna().all()):
         values = values.astype(float)
-    names = pd.Series({code: label.strip() for code, label in labels.items() if label.strip()}, dtype="str")
-    is_tagged = [isinstance(code, str) and holds_numbers(values) for code in names.index]
-    absent = is_missing(names.index.to_series()) | np.array(is_tagged, dtype=bool) if len(names) else []
-    used = {cell_text(code).strip(): label for code, label in names.drop(names.index[absent]).items()}
+    named = {code: label.strip() for code, label in labels.items() if label.strip()}
+    used = {cell_text(code).strip(): label for code, label in named.items() if not is_missing(code)}
     # A text file saved from this one holds the code, as in 999, .a or A, or else its label.
     texts = [
-        *map(cell_text, single),
+        *(cell_text(code).strip() for code in single if code not in letters or str(code).isupper()),
         *(f".{letter}" for letter in letters),
-        *filter(str.isupper, letters),
-        *names[absent],
+        *(label for code, label in named.items() if is_missing(code)),
     ]
-    return values, Declared(
-        labels=used,
-        levels=tuple(used.values()),
-        missing=tuple(text.strip() for text in texts if text not in used.values()),
-        missing_ranges=tuple((float(low), float(high)) for low, high in wide),
-    )
+    missing = tuple(text for text in texts if text not in used.values())
+    return values, Declared(labels=used, levels=tuple(used.values()), missing=missing, missing_ranges=wide)
 
 
 def _as_dates(name: str, values: pd.Series, count: stored_dates.Count, declared: Declared) -> pd.Series:

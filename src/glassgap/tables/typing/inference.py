@@ -131,8 +131,8 @@ def _is_nominal(base: Cleaning, declared: Declared, cells_of: Callable[[str], Ce
     if not declared.labels:
         return declared.is_nominal
     cells = cells_of(base.column)
-    texts = base.level_texts(cells)
-    present, labelled = texts.notna().to_numpy(), texts.isin(declared.labels).to_numpy()
+    present = ~cells.among(base.missing) & ~base.is_code(cells.typed)
+    labelled = present & np.array([text in declared.labels for text in cells.text.tolist()])
     is_amount = labelled.sum() == 1 and present.sum() > numerals.FEW
     return bool(
         labelled.any()
