@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -64,7 +64,7 @@ def _sentence(formula: "Formula", name: str, rows: pd.DataFrame | None, output: 
     rule = formula.rules[name]
     factors = [factor for term in formula.terms for factor in term.factors if factor.column == name]
 
-    def at(points: list[float] | list[str | None], codes: bool = False) -> Floats:
+    def at(points: Sequence[float | str | None], codes: bool = False) -> Floats:
         return np.asarray(effects(formula, name, pd.Series(points), rows, codes)[output])
 
     clauses = []

@@ -142,7 +142,7 @@ class Basis:
         residuals = self._response - self.curvature * (self.beta @ self.design)
         pulls = (inverse @ self.design * left for inverse, left in zip(self._inverse, residuals, strict=True))
         robust = sum((pull**2).sum(axis=1) for pull in pulls)
-        return np.maximum(1.0, robust / (by_chance * np.einsum("kii->i", self._inverse)))[1:]
+        return np.asarray(np.maximum(1.0, robust / (by_chance * np.einsum("kii->i", self._inverse)))[1:])
 
     def wrong_signed(self) -> list[Product]:
         pairs = zip(self.terms, self.beta[0, 1:], strict=True)

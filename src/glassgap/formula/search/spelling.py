@@ -47,7 +47,7 @@ def plainest(terms: list[Product], directed: Collection[str]) -> list[Product]:
     """
     alone = {term[0] for term in terms if len(term) == 1 and term[0].column not in directed}
     sloped = {factor.column for factor in alone if factor.kind == "linear"}
-    respelled = {}
+    respelled: dict[Product, Product] = {}
     falling = sorted((factor for factor in alone if factor.kind == "below"), key=lambda f: f.knot)
     for factor in falling:
         if replace(factor, kind="above") in alone and factor.column not in sloped:

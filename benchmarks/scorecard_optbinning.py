@@ -1,0 +1,83 @@
+"""`form="scorecard"` against optbinning's scorecard at its defaults, on the same folds of the credit tables.
+
+optbinning needs an environment of its own: set OPTBINNING_PYTHON to its interpreter. On both sides a band
+counts only if a training row falls in it.
+"""
+
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import suite
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import StratifiedKFold
+
+from glassgap import ReadableClassifier
+from glassgap.deploy.scorecard import bands_of
+
+TABLES = ("german_credit", "australian_credit", "hmeq", "taiwan_default")
+THEIRS = """
+import json, sys
+import pandas as pd
+from optbinning import BinningProcess, Scorecard
+from sklearn.linear_model import LogisticRegression
+
+frame, fits = pd.read_csv(sys.argv[1], keep_default_na=False, na_values=[""]), []
+y, folds, labels = frame.pop("y"), frame.pop("fold"), sys.argv[2:]
+frame = frame.astype(dict.fromkeys(labels, object))
+for fold in sorted(set(folds)):
+    binning = BinningProcess(list(frame), categorical_variables=labels)
+    card = Scorecard(binning, LogisticRegression(max_iter=1000))
+    card.fit(frame[folds != fold], y[folds != fold], metric_missing="empirical")
+    risk = card.predict_proba(frame[folds == fold])[:, 1]
+    fits.append((risk.tolist(), int((card.table("detailed")["Count"] > 0).sum())))
+print(json.dumps(fits))
+"""
+
+
+def theirs(python, frame, y, folds):
+    with tempfile.TemporaryDirectory() as folder:
+        frame.assign(y=y, fold=folds).to_csv(path := Path(folder, "table.csv"), index=False)
+        command = [python, "-c", THEIRS, path, *frame.select_dtypes("category")]
+        return json.loads(subprocess.check_output(command, text=True).splitlines()[-1])
+
+
+def ours(frame, y, folds):
+    for fold in np.unique(folds):
+        train = frame[folds != fold]
+        model = ReadableClassifier(form="scorecard", random_state=0).fit(train, y[folds != fold])
+        bands = [(name, band) for name, own in bands_of(model.formula_).items() for band in own]
+        yield model.predict_proba(frame[folds == fold])[:, 1], sum(holds_rows(train[n], b) for n, b in bands)
+
+
+def holds_rows(column, band):
+    return column.hasnans if band.kind in ("missing", "other") else True
+
+
+def compare(python, name):
+    dataset = suite.dataset(name)
+    frame, y, folds = dataset.features, dataset.target, np.empty(len(dataset), dtype=int)
+    for fold, (_, test) in enumerate(StratifiedKFold(5, shuffle=True, random_state=0).split(frame, y)):
+        folds[test] = fold
+    row = {}
+    for side, fits in (
+        ("ours", list(ours(frame, y, folds))),
+        ("optbinning", theirs(python, frame, y, folds)),
+    ):
+        areas = [roc_auc_score(y[folds == fold], risk) for fold, (risk, _) in enumerate(fits)]
+        row |= {
+            f"{side} Gini": 2 * np.mean(areas) - 1,
+            f"{side} bands": np.mean([count for _, count in fits]),
+        }
+    return row
+
+
+if __name__ == "__main__":
+    python = os.environ.get("OPTBINNING_PYTHON")
+    suite.need(python, "OPTBINNING_PYTHON, an interpreter that has optbinning")
+    table = pd.DataFrame({name: compare(python, name) for name in TABLES})
+    print(table.assign(mean=table.mean(axis=1)).T.round(3).to_string())
