@@ -3,50 +3,90 @@
 import numpy as np
 import pandas as pd
 
-from glassgap.core.types import Floats
+from glassgap.core.types import Floats, Ints
+from glassgap.deploy.bands import between_values, column_bands, deciles, effective_rows
 from glassgap.deploy.reasons import average_parts
-from glassgap.deploy.schema import BandCount, Development, Profile
+from glassgap.deploy.schema import BandCount, Development, Profile, Spread
 from glassgap.deploy.scorecard import band_positions, bands_of, is_scorecard
 from glassgap.deploy.unusual import usual_range
 from glassgap.formula.formula import Formula
 from glassgap.formula.terms import ColumnRule
+from glassgap.tables.levels import clusters
 
 
-def describe(formula: Formula, features: pd.DataFrame, y: np.ndarray, weights: Floats | None) -> Development:
+def describe(
+    formula: Formula,
+    features: pd.DataFrame,
+    y: np.ndarray,
+    weights: Floats | None,
+    groups: Ints | None = None,
+) -> Development:
     weights = np.ones(len(features)) if weights is None else weights
-    shares = weights / weights.sum()
+    shares, units, prediction = weights / weights.sum(), clusters(groups), formula.predict(features)
     averages = average_parts(formula, features, shares)
     return Development(
         rows=len(features),
         columns={
-            name: _profile(rule, features[name], shares, averages[name])
+            name: _profile(rule, features[name], shares, units, averages[name])
             for name, rule in formula.rules.items()
         },
         scorecard=_band_counts(formula, features, y, weights) if is_scorecard(formula) else (),
+        predictions=tuple(_spread(values, shares, units) for values in np.atleast_2d(prediction.T)),
+        effective_rows=_unless_all(_rows_for_misses(formula, y, prediction, shares, units), len(features)),
     )
 
 
-def _profile(rule: ColumnRule, column: pd.Series, shares: Floats, average: Floats) -> Profile:
-    def rounded(values: Floats) -> tuple[float, ...]:
-        return tuple(float(f"{value:.6g}") for value in values)
+def _rounded(values: Floats) -> tuple[float, ...]:
+    return tuple(float(f"{value:.6g}") for value in values)
 
-    (missing,) = rounded(np.array([shares[column.isna()].sum()]))
-    if rule.kind == "categorical":
-        by_level = pd.Series(shares).groupby(column.to_numpy(object)).sum().reindex(rule.levels, fill_value=0)
-        return Profile(average=tuple(average.tolist()), missing=missing, shares=rounded(by_level.to_numpy()))
-    values = column.to_numpy(float)
-    plain = ~np.isnan(values) & ~np.isin(values, rule.special)
-    numbers, cuts = values[plain], np.empty(0)
-    if plain.any():
-        deciles = np.quantile(numbers, np.arange(1, 10) / 10, weights=shares[plain], method="inverted_cdf")
-        cuts = np.unique(deciles[deciles < numbers.max()])
-    in_bands = np.bincount(np.searchsorted(cuts, numbers), shares[plain], len(cuts) + 1)
+
+def _unless_all(effective: float, rows: int) -> float | None:
+    return float(f"{effective:.4g}") if effective < rows - 0.5 else None
+
+
+def _rows_for_misses(
+    formula: Formula, y: np.ndarray, prediction: Floats, shares: Floats, units: Ints | None
+) -> float:
+    """By how much weights and groups widen the error of the mean miss."""
+    rows = 1 / float(shares @ shares)
+    if units is None:
+        return rows
+    effects = [1.0]
+    for seen in formula.task.calibrands(y, prediction, shares, formula.classes):
+        misses = seen.weights * (seen.outcome - seen.prediction)
+        effects.append(np.sum(np.bincount(units, misses) ** 2) / (misses @ misses or 1))
+    return rows / max(effects)
+
+
+def _spread(values: Floats, shares: Floats, units: Ints | None) -> Spread:
+    cuts = between_values(deciles(values, shares), values)
+    bands = np.searchsorted(cuts, values)
+    return Spread(
+        cuts=tuple(cuts.tolist()),
+        shares=_rounded(np.bincount(bands, shares, len(cuts) + 1)),
+        effective_rows=_unless_all(effective_rows(bands, shares, units), len(values)),
+    )
+
+
+def _profile(
+    rule: ColumnRule, column: pd.Series, shares: Floats, units: Ints | None, average: Floats
+) -> Profile:
+    cuts, usual = (), None
+    if rule.kind == "numeric":
+        values = column.to_numpy(float)
+        if (plain := ~np.isnan(values) & ~np.isin(values, rule.special)).any():
+            numbers = values[plain]
+            cuts = tuple(deciles(numbers, shares[plain]).tolist())
+            usual = usual_range(numbers.min(), np.median(numbers), numbers.max())
+    bands, count = column_bands(rule, cuts, column)
+    *known, _, missing = _rounded(np.bincount(bands, shares, count))
     return Profile(
         average=tuple(average.tolist()),
         missing=missing,
-        shares=rounded(np.append(in_bands, [shares[values == code].sum() for code in rule.special])),
-        cuts=tuple(cuts.tolist()),
-        usual=usual_range(numbers.min(), np.median(numbers), numbers.max()) if plain.any() else None,
+        shares=tuple(known),
+        cuts=cuts,
+        usual=usual,
+        effective_rows=_unless_all(effective_rows(bands, shares, units), len(column)),
     )
 
 

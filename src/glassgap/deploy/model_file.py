@@ -5,6 +5,7 @@ import os
 import re
 import warnings
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -152,13 +153,26 @@ def is_as_printed(stored: Json, printed: str) -> bool:
 
 
 def model_document(
-    formula: Formula, dataset: Dataset, fitted_on: str | None = None, rows: Ints | None = None
+    formula: Formula,
+    dataset: Dataset,
+    fitted_on: str | None = None,
+    rows: Ints | None = None,
+    scored: Json | None = None,
 ) -> Json:
-    """model.json for a formula that was fitted on the features of `dataset`, or on those `rows` of it."""
+    """model.json for a formula that was fitted on the features of `dataset`, or on those `rows` of it.
+
+    `scored` has the keys of `Development` that tell how it did on held-out rows.
+    """
     used = dataset if rows is None else dataset.take(rows)
     headings = {column["name"]: column.get("heading", "") for column in dataset.reading.get("columns", [])}
-    about = {"target": dataset.target_name, "fitted_on": fitted_on}
-    development = describe(formula, used.features, used.target, used.by_row.get("weight"))
+    about: Json = {"target": dataset.target_name, "fitted_on": fitted_on}
+    about["created"] = datetime.now(UTC).date().isoformat()
+    if dataset.target_rule:
+        about["target_cleaning"] = dataset.target_rule.to_json()
+    roles = {role: column for role, column in vars(dataset.roles).items() if column}
+    development = describe(
+        formula, used.features, used.target, used.by_row.get("weight"), used.by_row.get("group")
+    ).model_copy(update={"data_hash": dataset.fingerprint, "roles": roles} | (scored or {}))
     return document(formula, dataset.cleaning, headings, about, development)
 
 

@@ -88,6 +88,24 @@ class Profile(Entry):
     cuts: tuple[float, ...] = ()
     # A number outside these is unusual.
     usual: tuple[float, float] | None = None
+    # What the rows amount to for these shares, where they have weights or come in groups.
+    effective_rows: float | None = Field(None, gt=0)
+
+
+class Spread(Entry):
+    """The predictions for those rows, in the bands that the cuts make."""
+
+    cuts: tuple[float, ...]
+    shares: tuple[float, ...]
+    effective_rows: float | None = Field(None, gt=0)
+
+
+class Score(Entry):
+    """On held-out rows, with its 95% interval."""
+
+    score: float
+    low: float | None = None
+    high: float | None = None
 
 
 class BandCount(Entry):
@@ -101,6 +119,16 @@ class Development(Entry):
     rows: int
     columns: dict[str, Profile]
     scorecard: tuple[BandCount, ...] = ()
+    # One for each class, where each has a score of its own.
+    predictions: tuple[Spread, ...] = ()
+    # What the rows amount to for the mean miss, where they have weights or come in groups.
+    effective_rows: float | None = Field(None, gt=0)
+    data_hash: str | None = None
+    roles: dict[str, str] = Field(default={})
+    metric: str | None = None
+    scores: dict[str, Score] = Field(default={})
+    # Whether the models were tuned on the rows that scored them.
+    optimistic: bool = False
 
 
 class ModelFile(Entry):
@@ -109,6 +137,7 @@ class ModelFile(Entry):
     format: int
     kind: Literal["model"] = "model"
     glassgap: str = ""
+    created: str | None = None
     target: str | None
     fitted_on: str | None = None
     task_name: str = Field(alias="task")
@@ -117,6 +146,8 @@ class ModelFile(Entry):
     intercept: tuple[float, ...]
     terms: tuple[_Term, ...]
     columns: tuple[Annotated[_Numeric | _Categorical, Field(discriminator="kind")], ...]
+    # After the columns, since pydantic checks every `Cleaning` as strictly as the first that it meets.
+    target_cleaning: Annotated[Cleaning, PlainSerializer(Cleaning.to_json)] | None = None
     development: Development | None = None
     checksum: str | None = None
 
@@ -128,6 +159,8 @@ class ModelFile(Entry):
     def digest(self) -> str:
         """A hash of what the file says, which its spacing and its order of keys do not change."""
         content = self.to_json() | {"glassgap": None, "checksum": None}
+        # The same fit is the same model on any day.
+        content.pop("created", None)
         return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
     @property

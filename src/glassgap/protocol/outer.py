@@ -16,6 +16,7 @@ from glassgap.tables.dataset import Dataset
 _FEWEST_ROWS = 20
 # One to test on, one to tune on and one to train on.
 _FEWEST_UNITS = 3
+_LARGE_GROUP = 50
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def outer_splits(dataset: Dataset, design: Design, options: Options) -> Outer:
     kind = ("grouped_time" if grouped else "time") if timed else "grouped" if grouped else "random"
     if timed and (options.repeats or 1) > 1:
         raise InputError("Splits by --time are the same in every repeat. Leave out --repeats.")
-    asked = options.folds or preset.folds
+    asked = options.folds or _large_groups(dataset, design) or preset.folds
     repeats = 1 if timed else options.repeats or preset.repeats(len(dataset))
     for folds in [asked] if options.folds else range(asked, 0 if timed else _FEWEST_UNITS - 1, -1):
         # With one group in each fold, a repeat would be the same splits again.
@@ -62,6 +63,16 @@ def outer_splits(dataset: Dataset, design: Design, options: Options) -> Outer:
         f"train, to tune and to test on: {counts(dataset, design)}. {remedy} a table with more of them."
         + (" For two periods, mark the later one with --test-column in place of --time." if timed else "")
     )
+
+
+def _large_groups(dataset: Dataset, design: Design) -> int | None:
+    """Their number, where they are few enough to leave out one at a time and each can be scored."""
+    # Replications and stored runs of the first release do not tie copies, and keep their own folds.
+    if dataset.group_names is None or design.times is not None or not design.ties_copies:
+        return None
+    count, usual_size = design.unit_count, np.median(np.bincount(design.unit_codes))
+    is_large = count >= _FEWEST_UNITS and usual_size >= _LARGE_GROUP
+    return count if is_large and _workable(design, design.folds(count, rng_for(0))) else None
 
 
 def _workable(design: Design, divisions: list[Division]) -> bool:

@@ -7,7 +7,7 @@ from rich.console import Console
 from glassgap.catalog.extractors import EXTRACTORS
 from glassgap.catalog.registry import MODELS
 from glassgap.protocol.presets import PRESETS
-from glassgap.report.compare.terminal import print_table
+from glassgap.report.terminal import print_table
 from glassgap.tasks.metrics import Metric
 from glassgap.tasks.registry import TASKS, all_metrics
 from glassgap.tasks.task import Task

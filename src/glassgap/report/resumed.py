@@ -8,7 +8,10 @@ def _kept(setting: str) -> str:
     return f"This run was stored by an earlier release, and keeps {setting}. {remedy}"
 
 
-KEPT_SPLITS = _kept("splits that may put copies of a row on both sides, which flatters flexible models")
+KEPT_SPLITS = _kept(
+    "splits that may put copies of a row on both sides, which flatters flexible models, or test large groups "
+    "together"
+)
 KEPT_UNORDERED = _kept("its labels in no order, where today bands and ordered categories have one")
 KEPT_REFIT = _kept("a saved formula that is refitted on the test rows too")
 

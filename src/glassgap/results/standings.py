@@ -128,6 +128,9 @@ class Incumbent(Lead):
     is_probability: bool
     metric: str
     score: Figure
+    # Of the tested rows: those that it was compared on, and the rest, where it is blank.
+    rows: int | None = None
+    rows_left_out: int = 0
     against_black: Lead | None
     against_glass: Lead | None
     notes: list[str] = Field(default=[])

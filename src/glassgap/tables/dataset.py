@@ -30,10 +30,12 @@ class Dataset:
     by_row : dict
         One array for each role in use, under its name in `Roles`: `group` as integer codes, `time` as
         floats that sort in time order, `test_column` as booleans (true for test rows), `weight` as
-        positive floats, `incumbent` as floats. `repeats`, where present, gives rows that repeat in full
-        the same code, so that splits can keep them together.
+        positive floats, `incumbent` as floats or NaN. `repeats`, where present, gives rows that repeat in
+        full the same code, so that splits can keep them together.
     cleaning : dict
         For each feature, the rule that made it from an input column.
+    subgroups, group_names
+        Each row's level of each subgroup's column, and its group's name where the groups are few.
     reading : dict
         What `inspect --json` prints: every column, every guess and every check.
     """
@@ -48,6 +50,9 @@ class Dataset:
     roles: Roles = field(default_factory=Roles)
     by_row: dict[str, np.ndarray] = field(default_factory=dict)
     cleaning: dict[str, Cleaning] = field(default_factory=dict)
+    target_rule: Cleaning | None = None
+    subgroups: dict[str, pd.Categorical] = field(default_factory=dict)
+    group_names: pd.Categorical | None = None
     reading: Reading = field(default_factory=Reading)
     # False in a run of the first release, where groups, times and a given split each overrode `repeats`.
     ties_copies: bool = True
@@ -65,6 +70,8 @@ class Dataset:
             target=self.target[rows],
             row_numbers=self.row_numbers[rows],
             by_row={role: values[rows] for role, values in self.by_row.items()},
+            subgroups={name: levels[rows] for name, levels in self.subgroups.items()},
+            group_names=None if self.group_names is None else self.group_names[rows],
         )
 
     @cached_property

@@ -28,19 +28,26 @@ def read_features(
     """
     needed = tuple(dict.fromkeys(rule.column for rule in rules.values()))
     with opened(source, Request(options, needed, for_scoring=True)) as table:
-        if absent := [column for column in needed if table.lookup(column) is None]:
-            taken = {table.lookup(column) for column in (*needed, target) if column}
-            advice = did_you_mean(absent[0], [column for column in table.columns if column not in taken])
-            advice = advice if advice.endswith("?") else "Add them, under those names."
-            if len(table.columns) == 1:
-                advice += " The file was read as one column: give its separator with --sep."
-            raise InputError(f"The model needs columns that the table lacks: {quoted(absent)}. {advice}")
-        notes = [str(note) for note in table.notes if isinstance(note, Skipped)]
-        codes = missing_codes(table, options.missing)
-        names = {feature: table.find(rule.column, "Column") for feature, rule in rules.items()}
-        rules = {feature: with_codes(rule, codes[names[feature]]) for feature, rule in rules.items()}
-        rules = _as_written_here(rules, names, table, options, notes)
-        features = {feature: _feature(rule, table, names[feature], notes) for feature, rule in rules.items()}
+        return features_in(table, rules, options, target)
+
+
+def features_in(
+    table: RawTable, rules: dict[str, Cleaning], options: ReadOptions, target: str | None = None
+) -> pd.DataFrame:
+    needed = tuple(dict.fromkeys(rule.column for rule in rules.values()))
+    if absent := [column for column in needed if table.lookup(column) is None]:
+        taken = {table.lookup(column) for column in (*needed, target) if column}
+        advice = did_you_mean(absent[0], [column for column in table.columns if column not in taken])
+        advice = advice if advice.endswith("?") else "Add them, under those names."
+        if len(table.columns) == 1:
+            advice += " The file was read as one column: give its separator with --sep."
+        raise InputError(f"The model needs columns that the table lacks: {quoted(absent)}. {advice}")
+    notes = [str(note) for note in table.notes if isinstance(note, Skipped)]
+    codes = missing_codes(table, options.missing)
+    names = {feature: table.find(rule.column, "Column") for feature, rule in rules.items()}
+    rules = {feature: with_codes(rule, codes[names[feature]]) for feature, rule in rules.items()}
+    rules = _as_written_here(rules, names, table, options, notes)
+    features = {feature: _feature(rule, table, names[feature], notes) for feature, rule in rules.items()}
     frame = pd.DataFrame(features, index=pd.RangeIndex(len(table)))
     frame.attrs["notes"] = list(dict.fromkeys(notes))
     return frame

@@ -1,19 +1,21 @@
 """A source to a `Dataset`, or to an account of how it was read."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from glassgap.core.errors import InputError, did_you_mean
-from glassgap.core.wording import listed
+from glassgap.core.wording import flag, listed
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.formats.frames import from_frame
+from glassgap.tables.levels import few_groups, subgroup_levels
 from glassgap.tables.options import ReadOptions, Roles
 from glassgap.tables.raw import RawTable, Request, tidy_name, unused_name
 from glassgap.tables.reading import Reading
 from glassgap.tables.sources.opening import opened
-from glassgap.tables.survey import survey_table
+from glassgap.tables.survey import Survey, survey_table
 
 _NO_OPTIONS, _NO_ROLES = ReadOptions(), Roles()
 
@@ -24,6 +26,7 @@ def load_dataset(
     options: ReadOptions = _NO_OPTIONS,
     roles: Roles = _NO_ROLES,
     name: str | None = None,
+    subgroups: Sequence[str] = (),
 ) -> Dataset:
     """`target` is a column's name, one value for each row, or None for a source that names its own."""
     with opened(source, _request(target, options, roles)) as table:
@@ -33,6 +36,12 @@ def load_dataset(
         if not survey.rules:
             reasons = listed([f"{column!r} ({unused.reason})" for column, unused in survey.unused.items()])
             raise InputError(f"No column is left to predict from: {reasons}. Add a feature, or check --sep.")
+        levels = _subgroups(survey, subgroups)
+        groups = (
+            few_groups(survey.columns[table.find(roles.group, "--group")], found.rows)
+            if roles.group
+            else None
+        )
     return Dataset(
         name=name or table.name or "table",
         features=survey.features,
@@ -44,8 +53,20 @@ def load_dataset(
         roles=Roles(**{role: table.lookup(column) for role, column in vars(roles).items() if column}),
         by_row=survey.by_row,
         cleaning=survey.rules,
+        target_rule=survey.columns[found.name].rule,
+        subgroups=levels,
+        group_names=groups,
         reading=survey.reading(),
     )
+
+
+def _subgroups(survey: Survey, subgroups: Sequence[str]) -> dict[str, pd.Categorical]:
+    names = [survey.table.find(name, "--subgroup") for name in subgroups]
+    if survey.table.target in names:
+        raise InputError(
+            f"{flag('subgroup', str(survey.table.target))} names the target. Choose another column."
+        )
+    return {name: subgroup_levels(survey.columns[name], survey.rows) for name in names}
 
 
 def inspect_table(

@@ -36,21 +36,26 @@ _DEVELOPMENT = (
 _VALIDATION = ("val", "valid", "validate", "validation")
 
 
-def role_values(role: str, column: Column, rows: Ints, notes: list[str]) -> np.ndarray:
-    """The array for `Dataset.by_row`, over the `rows` that have a target."""
+def read_role(role: str, column: Column, rows: Ints) -> np.ndarray:
     subject = flag(role.replace("_", "-"), column.name)
     values = column.values.iloc[rows]
-    if values.hasnans:
+    # The model in use may not have scored every row.
+    if values.isna().all() if role == "incumbent" else values.hasnans:
         causes = "".join(f" {check['message']}" for check in column.checks)
         raise InputError(
             f"{subject} has no usable value in {counted(int(values.isna().sum()), 'row')}, first in data "
             f"row {values.isna().idxmax() + 1:,}. Fill those in, or remove those rows.{causes}"
         )
-    array = _READERS[role](subject, values)
-    if role != "weight" and (array == array[0]).all():
+    return _READERS[role](subject, values)
+
+
+def role_values(role: str, column: Column, rows: Ints, notes: list[str]) -> np.ndarray:
+    """The array for `Dataset.by_row`, over the `rows` that have a target."""
+    subject, array = flag(role.replace("_", "-"), column.name), read_role(role, column, rows)
+    if role != "weight" and len(pd.Series(array).dropna().unique()) == 1:
         raise InputError(f"{subject} {_ALL_ALIKE[role]}. Choose another column, or leave the option out.")
     if role == "test_column":
-        labels = quoted(map(cell_text, values[array].unique()))
+        labels = quoted(map(cell_text, column.values.iloc[rows[array]].unique()))
         notes.append(
             f"The test sample is the {counted(int(array.sum()), 'row')} where {column.name!r} is {labels}."
         )
@@ -96,7 +101,7 @@ def _weights(subject: str, values: pd.Series) -> Floats:
 
 def _numbers(subject: str, values: pd.Series, expected: str = "numbers") -> Floats:
     if values.dtype.kind != "f":
-        texts = values.astype("str")
+        texts = values.dropna().astype("str")
         odd = texts[pd.to_numeric(texts, errors="coerce").isna()]
         odd = odd if len(odd) else texts
         raise InputError(

@@ -10,6 +10,7 @@ from glassgap.core.errors import InputError, did_you_mean
 from glassgap.core.types import Bools, Floats, Ints
 from glassgap.core.wording import flag, quoted
 from glassgap.tasks import metrics as measures
+from glassgap.tasks.calibrand import Calibrand
 from glassgap.tasks.diagnostics.scored import Scored
 from glassgap.tasks.encoding import Encoded, TargetColumn
 from glassgap.tasks.families import Bernoulli, Multinomial
@@ -25,6 +26,28 @@ class _Classes(Task):
     ordinary_model = "logistic regression"
     loss_name = "Brier score"
     distance_unit = "in probability"
+
+    def encode_as(self, column: TargetColumn, classes: tuple[str, ...]) -> np.ndarray:
+        labels, codes = column.as_classes
+        if unknown := [label for label in labels if label not in classes]:
+            rename = "name the positive one with --positive, " if self.positive(classes) else ""
+            raise InputError(
+                f"Target {column.name!r} holds {quoted(unknown, 3)}, and the model's classes are "
+                f"{quoted(classes)}. Correct the labels, {rename}or leave such rows out with "
+                f"{flag('missing', f'{column.name}={unknown[0]}')}."
+            )
+        return np.asarray(np.array([classes.index(label) for label in labels])[codes])
+
+    def calibrands(
+        self, y: np.ndarray, prediction: Floats, weights: Floats, classes: tuple[str, ...]
+    ) -> list[Calibrand]:
+        """Of more than two classes, each against the rest."""
+        if not self.family.per_class:
+            return [Calibrand.of_events(y.astype(float), prediction, weights)]
+        return [
+            Calibrand.of_events((y == code).astype(float), prediction[:, code], weights, label)
+            for code, label in enumerate(classes)
+        ]
 
     def strata(self, y: np.ndarray) -> Ints:
         return y.astype(int)
@@ -58,6 +81,7 @@ class Binary(_Classes):
     metrics = (measures.SOMERS_D, measures.AUC, *_OF_ANY_CLASSES)
     headline_metrics = ("accuracy", "auc", "brier")
     everyday_measure = measures.CAUGHT
+    further_metrics = (measures.KS,)
 
     def encode(self, column: TargetColumn) -> Encoded:
         classes, codes = column.as_classes

@@ -40,12 +40,16 @@ class Metric:
         return float(self.formula(y, prediction, share))
 
 
-def _auc(y: np.ndarray, prediction: Floats, share: Floats) -> float:
+def _by_rank(y: np.ndarray, prediction: Floats, share: Floats) -> tuple[Floats, Floats]:
+    """The shares of positive and of negative rows at each distinct prediction, rising."""
     order = np.argsort(prediction)
     ranked = prediction[order]
     starts = np.flatnonzero(np.concatenate(([True], ranked[1:] != ranked[:-1])))
-    positive = np.add.reduceat((share * y)[order], starts)
-    negative = np.add.reduceat((share * (1 - y))[order], starts)
+    return np.add.reduceat((share * y)[order], starts), np.add.reduceat((share * (1 - y))[order], starts)
+
+
+def _auc(y: np.ndarray, prediction: Floats, share: Floats) -> float:
+    positive, negative = _by_rank(y, prediction, share)
     pairs = positive.sum() * negative.sum()
     return float(positive @ (np.cumsum(negative) - negative / 2) / pairs) if pairs else math.nan
 
@@ -55,6 +59,13 @@ def _caught(y: np.ndarray, prediction: Floats, share: Floats) -> float:
     ranks = np.unique(-prediction, return_inverse=True)[1]
     flagged, found = (np.append(0, np.bincount(ranks, part).cumsum()) for part in (share, share * y))
     return float(np.interp(found[-1], flagged, found) / found[-1]) if found[-1] else math.nan
+
+
+def _ks(y: np.ndarray, prediction: Floats, share: Floats) -> float:
+    positive, negative = map(np.cumsum, _by_rank(y, prediction, share))
+    if not positive[-1] * negative[-1]:
+        return math.nan
+    return float(np.abs(negative / negative[-1] - positive / positive[-1]).max())
 
 
 def _labels(prediction: Floats) -> np.ndarray:
@@ -102,6 +113,7 @@ SOMERS_D = Metric("somers_d", "Somers' D (Gini)", lambda y, p, w: 2 * _auc(y, p,
 # Half the margin of Somers' D, so that the two give the same verdict.
 AUC = Metric("auc", "AUC", _auc, margin=0.01, ranks_only=True)
 CAUGHT = Metric("caught", "share of positives caught", _caught, ranks_only=True)
+KS = Metric("ks", "KS", _ks, ranks_only=True)
 F1_WEIGHTED = Metric("f1_weighted", "weighted F1", _f1_weighted)
 ACCURACY = Metric("accuracy", "accuracy", lambda y, p, w: float(w @ (_labels(p) == y)))
 BRIER = Metric("brier", "Brier score", lambda y, p, w: float(w @ squared_errors(y, p)), False, 0.005)

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from glassgap.core.types import Bools, Floats, Ints
+from glassgap.tasks.calibrand import Calibrand
 from glassgap.tasks.diagnostics.scored import Scored
 from glassgap.tasks.encoding import Encoded, TargetColumn
 from glassgap.tasks.families import Family
@@ -27,6 +28,8 @@ class Task:
     metrics: ClassVar[tuple[Metric, ...]]
     # The few that a summary shows side by side.
     headline_metrics: ClassVar[tuple[str, ...]]
+    # Shown when a saved model is validated, but not recorded for every fit.
+    further_metrics: ClassVar[tuple[Metric, ...]] = ()
     # Whether targets are positions in a list of classes, and predictions are their probabilities.
     has_classes: ClassVar[bool] = False
     # Whether a prediction is the mean of the targets in `lesson`, so that a model that averages can make it.
@@ -58,6 +61,10 @@ class Task:
     def encode(self, column: TargetColumn) -> Encoded:
         """The targets that every other method takes, or a plain error if the column cannot give them."""
         return Encoded(column.as_numbers(self.description))
+
+    def encode_as(self, column: TargetColumn, classes: tuple[str, ...]) -> np.ndarray:
+        """The targets of a later table, for a model that has these classes. They may all be alike."""
+        return self.encode(column).values
 
     def metric(self, name: str) -> Metric | None:
         return next((metric for metric in self.metrics if metric.name == name), None)
@@ -118,6 +125,13 @@ class Task:
     def losses(self, y: np.ndarray, prediction: Floats) -> Floats:
         """Each row's `loss_name`."""
         return squared_errors(self.outcome(y), prediction)
+
+    def calibrands(
+        self, y: np.ndarray, prediction: Floats, weights: Floats, classes: tuple[str, ...]
+    ) -> list[Calibrand]:
+        """Each mean that is predicted, beside what happened."""
+        outcome, counts = self.lesson(y, weights)
+        return [Calibrand(self.family, outcome, prediction, weights if counts is None else counts)]
 
     def diagnose(self, scored: Mapping[str, Scored], classes: Sequence[str], weighted: bool) -> Any:
         """A section that shows more of each model's predictions than one score does, or None.

@@ -1,11 +1,14 @@
 """The model already in use: an outsider whose predictions are a column of the table."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from glassgap.analysis.verdict.comparison import Comparison
 from glassgap.core.errors import InputError
 from glassgap.protocol.competitors import Competitor, Fold
-from glassgap.protocol.contest import Contest
+from glassgap.protocol.contest import Contest, Round
+from glassgap.protocol.splits import Split
 from glassgap.results.standings import Incumbent, Lead
 from glassgap.tasks.metrics import Metric
 
@@ -18,17 +21,48 @@ def incumbent_of(contest: Contest) -> Competitor:
             f"--incumbent gives one score a row, and {dataset.target_name!r} has "
             f"{len(dataset.classes)} classes. Leave it out, or use a target with two classes."
         )
-    ranking = _ranking(contest)
+    if not _scored_splits(contest):
+        raise InputError(
+            f"--incumbent {dataset.roles.incumbent!r} is blank in nearly all the rows that are tested, so it "
+            "cannot be scored. Fill it in, or leave the option out."
+        )
+    ranking, known = _ranking(contest), np.isfinite(values)
     ranks_only = bool(ranking and ((values < 0) | (values > 1)).any())
     folds = []
     for split in contest.splits:
-        y, weights, own = dataset.target[split.train], dataset.weights(split.train), values[split.test]
-        rises = not (ranking and ranking.score(y, values[split.train], weights) < 0)
-        prediction = own if rises else -own if ranks_only else 1 - own
-        folds.append(
-            Fold("incumbent", contest.all_scores(split, prediction), prediction, params={"rises": rises})
+        # A column that begins after the training rows has only its own rows to show which way it runs.
+        rows = next(
+            (side[known[side]] for side in (split.train, split.test) if known[side].any()), split.test
         )
+        y, weights, own = dataset.target[rows], dataset.weights(rows), values[split.test]
+        rises = not (ranking and ranking.score(y, values[rows], weights) < 0)
+        prediction = own if rises else -own if ranks_only else 1 - own
+        scores = contest.all_scores(split, prediction) if known[split.test].all() else {}
+        folds.append(Fold("incumbent", scores, prediction, params={"rises": rises}))
     return Competitor("incumbent", None, folds, ranks_only=ranks_only)
+
+
+def _scored_splits(contest: Contest) -> list[Split]:
+    """The first repeat's splits, cut down to the test rows that the incumbent has."""
+    known = np.isfinite(contest.dataset.by_row["incumbent"])
+    cut = [replace(split, test=split.test[known[split.test]]) for split in contest.first_repeat]
+    return [
+        split for split in cut if len(split.test) > 1 and contest.design.usable((split.train, split.test))
+    ]
+
+
+def _on_its_rows(
+    comparison: Comparison, entrants: dict[str, list[Fold]]
+) -> tuple[Comparison, dict[str, list[Fold]]]:
+    """Everyone scored again on the incumbent's rows. Only the first repeat keeps its predictions."""
+    splits = _scored_splits(comparison.contest)
+    contest, scored = replace(comparison.contest, rounds=[Round([], splits)]), {}
+    for name, folds in entrants.items():
+        parts = [comparison.held_out(folds)[split.test] for split in splits]
+        scored[name] = [
+            Fold(name, contest.all_scores(s, part), part) for s, part in zip(splits, parts, strict=True)
+        ]
+    return Comparison(contest, []), scored
 
 
 def _ranking(contest: Contest) -> Metric | None:
@@ -41,9 +75,14 @@ def incumbent_section(comparison: Comparison, incumbent: Competitor) -> Incumben
     contest, metric = comparison.contest, comparison.contest.metric
     if incumbent.ranks_only and not metric.ranks_only:
         metric = _ranking(contest) or metric
+    sides = [side for side in ("black", "glass") if side in comparison.contenders]
+    entrants = {side: comparison.contenders[side] for side in sides} | {"incumbent": incumbent.folds}
+    if not all(fold.metrics for fold in incumbent.folds):
+        comparison, entrants = _on_its_rows(comparison, entrants)
+    tested, rows = (sum(len(s.test) for s in each.first_repeat) for each in (contest, comparison.contest))
     leads = {}
-    for side in (side for side in ("black", "glass") if side in comparison.contenders):
-        lead = comparison.lead(side, incumbent.folds, metric)
+    for side in sides:
+        lead = comparison.lead(entrants[side], entrants["incumbent"], metric)
         low, high = comparison.evidence.interval(lead)
         leads[side] = Lead(gap=lead.value, low=low, high=high)
     return Incumbent(
@@ -51,7 +90,9 @@ def incumbent_section(comparison: Comparison, incumbent: Competitor) -> Incumben
         direction="higher" if np.mean([fold.params["rises"] for fold in incumbent.folds]) >= 0.5 else "lower",
         is_probability=contest.dataset.task.has_classes and not incumbent.ranks_only,
         metric=metric.name,
-        score=comparison.mean(incumbent.folds, metric.name),
+        score=comparison.mean(entrants["incumbent"], metric.name),
+        rows=rows,
+        rows_left_out=tested - rows,
         **dict(next(iter(leads.values()), Lead(gap=None, low=None, high=None))),
         against_black=leads.get("black"),
         against_glass=leads.get("glass"),

@@ -73,6 +73,8 @@ def _splits(plan: Plan) -> Iterator[str]:
         yield f"Every model was scored on the same {kind}{outer.folds}-fold cross-validation{again}."
     if roles.group:
         yield f"No group of {roles.group!r} is on both sides of any split, inner or outer."
+    if plan.outer.kind == "grouped" and plan.outer.folds == plan.design.unit_count:
+        yield "Each fold leaves out one group, and tests on it the models of the others."
     if roles.group and roles.time:
         yield "A group with rows before and after a cut in time gave up the rows on one side of that split."
     if "repeats" in plan.dataset.by_row and plan.design.ties_copies:

@@ -110,6 +110,11 @@ def incumbent_notes(section: Incumbent, incumbent: Competitor, contest: Contest)
             f"{section.direction.capitalize()} values of {column} go with class {positive!r} on the "
             f"training rows. They are read as {'probabilities' if section.is_probability else 'scores'}."
         ]
+    if section.rows and section.rows_left_out:
+        notes.append(
+            f"It has blank rows, so it and the sides are compared on {section.rows:,} of the "
+            f"{section.rows + section.rows_left_out:,} tested rows, in one repeat. The rest may differ."
+        )
     if len({fold.params["rises"] for fold in incumbent.folds}) > 1:
         notes.append("That direction differs between folds, so the column says little about the target.")
     if (metric := dataset.task.metric(section.metric)) and metric.name != contest.metric.name:

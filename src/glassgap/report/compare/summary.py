@@ -229,7 +229,7 @@ class Summary:
             for key in LABELS
             if (side := sides.get(key)) and not side.breaks_directions
         ]
-        if incumbent and incumbent.metric == self.result.metric:
+        if incumbent and incumbent.metric == self.result.metric and not incumbent.rows_left_out:
             rungs.append(Estimate("incumbent", incumbent.score, None, None, incumbent.column))
         return rungs
 

@@ -1,16 +1,11 @@
-"""A comparison as terminal text. Users' text goes in as `Text`, which Rich never reads as markup."""
+"""A comparison as terminal text."""
 
-from collections.abc import Iterable, Sequence
-
-from rich import box
 from rich.console import Console
-from rich.padding import Padding
-from rich.table import Table
-from rich.text import Text
 
-from glassgap.core.wording import counted, printable
+from glassgap.core.wording import counted
 from glassgap.report.compare.summary import Estimate, Summary, metric_label
 from glassgap.report.dependence.page import dependence_lines
+from glassgap.report.terminal import print_heading, print_list, print_table, print_text
 from glassgap.report.wording import interval, number, signed, some_names
 from glassgap.results.compare import CompareResult
 from glassgap.tables.reading import Check
@@ -23,26 +18,28 @@ _MOST_ADVICE = 3
 def print_comparison(result: CompareResult, console: Console) -> None:
     """The verdict, the sides, the top of the leaderboard, and whatever should temper them."""
     summary = Summary(result)
-    _heading(console, summary.title)
-    _say(console, " · ".join(summary.facts), "dim")
-    _heading(console, f"{summary.headline}.")
-    _say(console, f"{summary.explanation} {summary.champions}")
+    print_heading(console, summary.title)
+    print_text(console, " · ".join(summary.facts), "dim")
+    print_heading(console, f"{summary.headline}.")
+    print_text(console, f"{summary.explanation} {summary.champions}")
     if summary.recommendation:
-        _heading(console, summary.recommendation)
+        print_heading(console, summary.recommendation)
     for title, text in summary.cautions:
-        _say(console, f"{title} {text}", "yellow")
+        print_text(console, f"{title} {text}", "yellow")
     _print_sides(summary, console)
     _print_incumbent(summary, console)
     _print_leaderboard(summary, console)
-    _list(console, "What to take away", _readable_lines(summary))
-    _list(console, "Where the models differ", dependence_lines(result))
+    print_list(console, "What to take away", _readable_lines(summary))
+    print_list(console, "Where the models differ", dependence_lines(result))
     unfinished = [f"{some_names(names)} ({status}): {reason}" for status, reason, names in summary.unfinished]
-    _list(console, "Models with no score", unfinished)
-    _list(console, "More warnings", summary.more_warnings)
+    print_list(console, "Models with no score", unfinished)
+    print_list(console, "More warnings", summary.more_warnings)
     if result.checks:
         # They were printed in full before the fitting began.
         points = counted(len(result.checks), "point")
-        _list(console, "Data checks", [f"{points} to look at, listed in the report: {summary.check_topics}."])
+        print_list(
+            console, "Data checks", [f"{points} to look at, listed in the report: {summary.check_topics}."]
+        )
 
 
 def print_checks(checks: list[Check], console: Console) -> None:
@@ -50,7 +47,7 @@ def print_checks(checks: list[Check], console: Console) -> None:
     messages = [check["message"] for check in checks]
     if len(messages) > _MOST_CHECKS + 1:
         messages[_MOST_CHECKS:] = [f"And {len(messages) - _MOST_CHECKS} more, which the report lists."]
-    _list(console, "Data checks", messages)
+    print_list(console, "Data checks", messages)
 
 
 def _print_sides(summary: Summary, console: Console) -> None:
@@ -77,7 +74,7 @@ def _print_incumbent(summary: Summary, console: Console) -> None:
             "{} against it: {} (95% interval {}), {}.".format(gap.label, *_gap_cells(gap, digits))
             for gap in summary.incumbent_gaps
         ]
-        _list(console, f"The incumbent, “{incumbent.column}”", lines + incumbent.notes)
+        print_list(console, f"The incumbent, “{incumbent.column}”", lines + incumbent.notes)
 
 
 def _print_leaderboard(summary: Summary, console: Console) -> None:
@@ -104,40 +101,3 @@ def _readable_lines(summary: Summary) -> list[str]:
         for item in readable.advice[:_MOST_ADVICE]
     ]
     return [summary.readable_finding, *advice]
-
-
-def _say(console: Console, text: str, style: str = "", bullet: str = "") -> None:
-    for place, line in enumerate(Text(printable(text)).wrap(console, max(console.width - len(bullet), 1))):
-        console.print(Text((" " * len(bullet) if place else bullet) + line.plain.rstrip(), style))
-
-
-def _heading(console: Console, text: str) -> None:
-    console.print()
-    _say(console, text, "bold")
-
-
-def _list(console: Console, title: str, lines: Sequence[str]) -> None:
-    if not lines:
-        return
-    _heading(console, title)
-    for line in lines:
-        _say(console, line, bullet="  - ")
-
-
-def print_table(console: Console, title: str, headings: Iterable[str], rows: Sequence[Sequence[str]]) -> None:
-    """A heading that starts with ">" marks a column of numbers. Empty columns are left out."""
-    if not rows:
-        return
-    _heading(console, title)
-    filled = {k: heading for k, heading in enumerate(headings) if any(row[k] for row in rows)}
-    table = Table(
-        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1), header_style="dim"
-    )
-    for heading in filled.values():
-        numeric = heading.startswith(">")
-        table.add_column(
-            heading.lstrip(">"), justify="right" if numeric else "left", no_wrap=numeric, overflow="fold"
-        )
-    for row in rows:
-        table.add_row(*(Text(printable(row[k])) for k in filled))
-    console.print(Padding(table, (0, 0, 0, 2), expand=False))

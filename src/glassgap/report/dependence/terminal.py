@@ -4,8 +4,9 @@ from rich.console import Console
 from rich.text import Text
 
 from glassgap.core.wording import printable
-from glassgap.report.compare.terminal import print_checks, print_table
+from glassgap.report.compare.terminal import print_checks
 from glassgap.report.dependence.page import LISTED_COLUMNS, dependence_lines, score_grid, table_facts
+from glassgap.report.terminal import print_table
 from glassgap.report.wording import compact, number, percent
 from glassgap.results.dependence import DependenceResult, Differences
 

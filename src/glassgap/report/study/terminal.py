@@ -5,10 +5,10 @@ from rich.padding import Padding
 from rich.text import Text
 
 from glassgap.core.wording import printable
-from glassgap.report.compare.terminal import print_table
 from glassgap.report.grid import Grid
 from glassgap.report.study import grids, sides
 from glassgap.report.study.findings import cautions, findings, is_contested
+from glassgap.report.terminal import print_table
 from glassgap.results.study import StudiedTable, Study
 
 _MOST_ROWS = 12

@@ -32,8 +32,12 @@ class Wanted:
     target: str | None = None
 
 
-def infer_columns(table: RawTable, options: ReadOptions, wanted: Wanted) -> dict[str, Column]:
+def infer_columns(
+    table: RawTable, options: ReadOptions, wanted: Wanted, only: Collection[str] | None = None
+) -> dict[str, Column]:
     codes = missing_codes(table, options.missing)
+    if only is not None:
+        table = replace(table, columns={name: cells for name, cells in table.columns.items() if name in only})
     bases = {name: _base_rule(name, table.declared[name], codes[name]) for name in table.columns}
     cells_of = cache(lambda name: Cells.of(table.columns[name]))
     nominal = {name for name, base in bases.items() if _is_nominal(base, table.declared[name], cells_of)}

@@ -45,7 +45,7 @@ def linear_champion(
     if not record.values.get("formula"):
         return section(formula=None, failure=record.reason), None
     formula = Formula.from_json(record.values["formula"])
-    return section(formula=str(formula)), saved_model(plan, formula)
+    return section(formula=str(formula)), saved_model(plan, formula, comparison, champion.folds)
 
 
 def _champion(comparison: Comparison, verdict: Verdict | None) -> tuple[str, Competitor | None]:

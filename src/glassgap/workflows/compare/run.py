@@ -16,6 +16,7 @@ from glassgap.analysis.verdict.cautions import find_cautions
 from glassgap.analysis.verdict.comparison import Comparison, compare_models
 from glassgap.analysis.verdict.incumbent import incumbent_of, incumbent_section
 from glassgap.analysis.verdict.standings import prediction_table
+from glassgap.catalog.shaped import READABLE
 from glassgap.core.options import split_keywords
 from glassgap.core.types import Json
 from glassgap.core.wording import printable
@@ -95,7 +96,8 @@ def run_comparison(table: Any, target: Any, out: Path | None, keywords: Json, co
         refit = store[final[0].key] if final else None
         formula, readable = take_away(plan, comparison, refit)
         standings = standings_of(plan, comparison, readable.terms if readable else None)
-        model = saved_model(plan, formula) if formula else None
+        scored = comparison.contenders.get(READABLE)
+        model = saved_model(plan, formula, comparison, scored) if formula else None
         linear, linear_model = linear_champion(plan, comparison, standings.verdict, runner)
         differences = explain(plan, comparison, formula, runner)
         warnings = [*standings.warnings, *_warnings(comparison, refit, options), *mixed_versions(store)]

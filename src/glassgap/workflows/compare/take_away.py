@@ -1,6 +1,7 @@
 """The formula that the user takes away: the one that the test rows scored, or else one fitted on all rows."""
 
 from glassgap.analysis.formula.section import describe_formula
+from glassgap.analysis.validation.development import development_scores
 from glassgap.analysis.verdict.comparison import Comparison
 from glassgap.catalog.shaped import READABLE
 from glassgap.core.files import jsonable
@@ -9,6 +10,7 @@ from glassgap.deploy.model_file import load_model, model_document
 from glassgap.deploy.options import Scale
 from glassgap.deploy.scorecard import is_scorecard, scorecard_table
 from glassgap.formula.formula import Formula
+from glassgap.protocol.competitors import Fold
 from glassgap.protocol.plan import Plan
 from glassgap.protocol.work import Record
 from glassgap.report.compare.readable import readable_in_words
@@ -28,9 +30,11 @@ def take_away(
     return formula, readable_in_words(found, changes, comparison.contenders)
 
 
-def saved_model(plan: Plan, formula: Formula) -> Json:
+def saved_model(plan: Plan, formula: Formula, comparison: Comparison, folds: list[Fold] | None) -> Json:
+    """`folds` are those in which the same kind of formula was scored."""
     rows = plan.kept_split.train if plan.kept_split else None
-    return dict(jsonable(model_document(formula, plan.dataset, fitted_on(plan), rows)))
+    scored = development_scores(comparison, folds) if folds else None
+    return dict(jsonable(model_document(formula, plan.dataset, fitted_on(plan), rows, scored)))
 
 
 def printed_scorecard(document: Json | None) -> PrintedScorecard | None:

@@ -1,0 +1,68 @@
+"""Two distributions over the same bands: how far apart they are, and how often chance would part them so."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from glassgap.core.types import Floats
+
+# In bands that expect fewer rows of the smaller sample, PSI has a longer tail than χ².
+_FEWEST_EXPECTED = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Drift:
+    """Shares of each band, and the effective rows behind them. The last two bands are unseen and missing."""
+
+    shares: Floats
+    rows: float
+    development: Floats
+    development_rows: float
+    is_ordered: bool = True
+
+    @cached_property
+    def psi(self) -> float:
+        return self._psi(self.shares, self.development)
+
+    @cached_property
+    def p_value(self) -> float:
+        """Without drift, PSI is about (1/n + 1/m) χ². NaN where the rows are too few for two bands."""
+        pools = self._pools()
+        if not pools.max():
+            return math.nan
+        psi = self._psi(np.bincount(pools, self.shares), np.bincount(pools, self.development))
+        return float(special.chdtrc(pools.max(), psi / (1 / self.rows + 1 / self.development_rows)))
+
+    def _psi(self, now: Floats, then: Floats) -> float:
+        """A band that one sample lacks counts as half a row of it, or as the other's share if less."""
+        now, then = now[now + then > 0], then[now + then > 0]
+        now = np.where(now > 0, now, np.minimum(0.5 / self.rows, then))
+        then = np.where(then > 0, then, np.minimum(0.5 / self.development_rows, now))
+        return float((now - then) @ np.log(now / then))
+
+    def _pools(self) -> np.ndarray:
+        """Thin bands join their neighbours. Both samples decide which are thin, so neither is favoured."""
+        sizes = np.array([self.rows, self.development_rows])
+        expected = sizes @ np.stack([self.shares, self.development]) / sizes.sum() * sizes.min()
+        bands = np.arange(len(expected))
+        if not self.is_ordered:
+            # Development lacks some rare levels by chance, so the unseen ones belong with the rare.
+            bands[:-1][expected[:-1] < _FEWEST_EXPECTED] = len(bands) - 2
+        pools, pool, held = [], 0, 0.0
+        for size in np.bincount(bands, expected):
+            pools.append(pool)
+            held += size
+            if held >= _FEWEST_EXPECTED - 1e-6:
+                pool, held = pool + 1, 0.0
+        return np.asarray(np.minimum(pools, max(pool - 1, 0))[bands])
+
+
+def chance_of_rise(share: float, rows: float, development: float, development_rows: float) -> float:
+    """Given how many rows are odd in both samples, the chance that as many would fall in this one."""
+    if not share:
+        return 1.0
+    odd, were_odd = share * rows, development * development_rows
+    return float(special.betainc(odd, were_odd + 1, rows / (rows + development_rows)))

@@ -1,0 +1,219 @@
+"""A frozen model on a later table: every section, and every check. Nothing is fitted to the formula."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from glassgap.analysis.diagnostics import diagnose
+from glassgap.analysis.validation import findings as checks
+from glassgap.analysis.validation.calibration import Calibrated, worst
+from glassgap.analysis.validation.cases import Cases, rows_by_code
+from glassgap.analysis.validation.grades import by_grade, cuts_for, grade_table, swaps
+from glassgap.analysis.validation.levels import Judged, Rival, contrast, level_section, split_by
+from glassgap.analysis.validation.performance import Past, incumbent_as_rival, incumbent_lead, performance
+from glassgap.analysis.validation.stability import Population, stability
+from glassgap.core.types import Floats
+from glassgap.deploy.schema import ModelFile
+from glassgap.results.breakdowns import Contrast, Grades, Level
+from glassgap.results.diagnostics import Diagnostics
+from glassgap.results.validation import CalibrationSection, Examination, Finding, Stability
+from glassgap.tables.for_validation import Sample
+from glassgap.tables.levels import clusters
+from glassgap.tasks.metrics import Metric
+
+Role = Literal["subgroup", "group", "period"]
+_FORMULA = "readable"
+_USUAL_GRADES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class _Part:
+    """One level of a column. `judged` is None where it has no outcomes."""
+
+    level: str
+    population: Population
+    judged: Judged | None
+
+
+@dataclass(frozen=True, eq=False)
+class Examiner:
+    model: ModelFile
+    sample: Sample
+    metric: Metric
+    given_margin: float | None = None
+    grades: int | tuple[float, ...] | None = None
+
+    @cached_property
+    def population(self) -> Population:
+        features, by_row = self.sample.features, self.sample.by_row
+        weights, units = by_row.get("weight", np.ones(len(features))), clusters(by_row.get("group"))
+        return Population(self.model, features, self.model.formula.predict(features), weights, units)
+
+    @cached_property
+    def _incumbent(self) -> tuple[Rival | None, bool, bool]:
+        if (values := self.sample.by_row.get("incumbent")) is None or self.sample.target is None:
+            return None, True, False
+        known = self.sample.known
+        return incumbent_as_rival(
+            self.model.task, self.metric, values[known], self.population.prediction[known]
+        )
+
+    @cached_property
+    def judged(self) -> Judged | None:
+        if self.sample.target is None:
+            return None
+        known = self.population.take(self.sample.known)
+        cases = Cases(self.model.task, self.model.classes, self.sample.target, known.weights, known.units)
+        return Judged(cases, known.prediction, self.metric, self._incumbent[0])
+
+    @cached_property
+    def _stability(self) -> Stability:
+        return stability(self.population)
+
+    @cached_property
+    def _margin(self) -> float | None:
+        if (then := Past(self.model).score(self.metric)) is None:
+            return None
+        return checks.least_fall(self.metric, then.score) if self.given_margin is None else self.given_margin
+
+    def sections(self) -> Examination:
+        judged, levels = self.judged, {role: self._levels(role) for role in ("subgroup", "group", "period")}
+        return Examination(
+            metric=self.metric.name,
+            performance=judged and performance(judged, Past(self.model), self._margin),
+            calibration=judged and _calibration(judged.calibrations),
+            stability=self._stability,
+            incumbent=judged
+            and incumbent_lead(judged, self.sample.roles.get("incumbent", ""), self._incumbent[1]),
+            subgroups=levels["subgroup"],
+            groups=levels["group"],
+            periods=levels["period"],
+            contrasts=list(self._contrasts()),
+            grades=self._grades(),
+        )
+
+    def diagnostics(self) -> Diagnostics | None:
+        if (judged := self.judged) is None:
+            return None
+        shown = {_FORMULA: judged.prediction} | (
+            {"incumbent": judged.rival.prediction} if judged.rival else {}
+        )
+        weights = judged.cases.weights if "weight" in self.sample.by_row else None
+        ranks = ["incumbent"] * self._incumbent[2]
+        found = diagnose(self.model.task, self.model.classes, judged.cases.y, shown, weights, ranks)
+        return found if found and found.models else None
+
+    def findings(self) -> list[Finding]:
+        found = [*checks.of_drift(self.population), *checks.of_inputs(self.population, self._stability)]
+        if self.judged:
+            ratio = Past(self.model).ratio(self.judged.cases)
+            found += [*self._of_outcomes(self.judged), *checks.of_grades(self._by_grade, ratio)]
+        periods = self._parts.get(("period", self.sample.roles.get("time", "")), [])
+        for part in periods if len(periods) > 1 else ():
+            within = [*checks.of_drift(part.population, self._of_time), *self._of_outcomes(part.judged)]
+            found += [finding.replace(period=part.level) for finding in within]
+        return found
+
+    def _of_outcomes(self, judged: Judged | None) -> Iterator[Finding]:
+        if judged is None:
+            return
+        past = Past(self.model)
+        if (then := past.score(self.metric)) and self._margin is not None:
+            fall = past.fall(self.metric, judged.cases, judged.score)
+            yield from checks.of_fall(fall, judged.score.value, then.score, self._margin)
+        yield from checks.of_calibration(judged.calibrations, past.ratio(judged.cases))
+
+    @cached_property
+    def _of_time(self) -> set[str]:
+        """Features that no one period can hold in their usual shares, such as the month."""
+        time = self.sample.roles.get("time")
+        return {
+            name for name, rule in self.model.cleaning.items() if rule.kind == "date" or rule.column == time
+        }
+
+    @cached_property
+    def _parts(self) -> dict[tuple[Role, str], list[_Part]]:
+        sample = self.sample
+        columns: dict[tuple[Role, str], pd.Categorical] = {
+            ("subgroup", c): v for c, v in sample.subgroups.items()
+        }
+        if sample.groups is not None:
+            columns["group", sample.roles["group"]] = sample.groups
+        if sample.periods is not None:
+            columns["period", sample.roles["time"]] = sample.periods
+        found = {}
+        for key, levels in columns.items():
+            judged = split_by(self.judged, levels[sample.known]) if self.judged else {}
+            members = zip(levels.categories, rows_by_code(levels.codes, len(levels.categories)), strict=True)
+            found[key] = [_Part(name, self.population.take(rows), judged.get(name)) for name, rows in members]
+        return found
+
+    def _levels(self, wanted: str) -> list[Level]:
+        chosen = [
+            (column, part)
+            for (role, column), parts in self._parts.items()
+            if role == wanted
+            for part in parts
+        ]
+        return [self._level(wanted, column, part) for column, part in chosen]
+
+    def _level(self, role: str, column: str, part: _Part) -> Level:
+        rows = part.population
+        level = Level(column=column, level=part.level, rows=0)
+        if part.judged:
+            level = level_section(column, part.level, part.judged)
+        elif rows.prediction.ndim == 1:
+            level = level.replace(predicted=float(rows.shares @ rows.prediction))
+        level = level.replace(rows=len(rows.shares))
+        if role == "subgroup":
+            # Development has no record of the subgroup to set it against.
+            return level
+        fixed = self._of_time if role == "period" else set()
+        moved = [(name, d.psi) for name, d in rows.of_columns.items() if name not in {column, *fixed}]
+        return level.replace(
+            psi=max((drift.psi for drift in rows.of_predictions), default=None),
+            moved_most=max(moved, key=lambda pair: pair[1], default=None),
+        )
+
+    def _contrasts(self) -> Iterator[Contrast]:
+        used = {rule.column for rule in self.model.cleaning.values()}
+        for (role, column), parts in self._parts.items():
+            yield contrast(column, role, [p.judged for p in parts if p.judged], _FORMULA, column in used)
+
+    @cached_property
+    def _cuts(self) -> tuple[Floats, Literal["user", "table", "development"]]:
+        assert self.judged
+        if self.grades is None and self.population.spreads:
+            return np.array(self.population.spreads[0].cuts), "development"
+        cuts = cuts_for(self.grades or _USUAL_GRADES, self.judged.prediction, self.judged.cases.weights)
+        return cuts, "user" if isinstance(self.grades, tuple) else "table"
+
+    @cached_property
+    def _by_grade(self) -> list[Calibrated | None]:
+        if self.judged is None or self.model.task.family.per_class:
+            return []
+        return by_grade(self.judged.calibrations[0], self._cuts[0])
+
+    def _grades(self) -> Grades | None:
+        if not (judged := self.judged) or not self._by_grade:
+            return None
+        (whole,), (cuts, cut_by) = judged.calibrations, self._cuts
+        return Grades(
+            model=_FORMULA,
+            cut_by=cut_by,
+            are_risks=whole.seen.is_risk,
+            table=grade_table(whole, self._by_grade, cuts),
+            swaps=list(swaps(judged.cases, judged.prediction, cuts, judged.rival)) if judged.rival else [],
+        )
+
+
+def _calibration(found: list[Calibrated]) -> CalibrationSection:
+    return CalibrationSection(
+        **dict(worst(found).figures()),
+        are_risks=found[0].seen.is_risk,
+        classes=[each.figures() for each in found if each.seen.label is not None],
+    )

@@ -1,0 +1,156 @@
+"""Every check, with whether its size matters and how often chance would give it. An alert needs both."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from glassgap.analysis.validation.calibration import Calibrated
+from glassgap.analysis.validation.cases import Estimate
+from glassgap.analysis.validation.drift import Drift, chance_of_rise
+from glassgap.analysis.validation.stability import Population
+from glassgap.deploy.unusual import usual_values
+from glassgap.protocol.splits import effective_count
+from glassgap.results.validation import Finding, Stability, Status
+from glassgap.tasks.metrics import Metric
+
+FALSE_ALERTS = 0.05
+PSI_LIMIT = 0.1
+# Ratios of odds, of rates or of slopes. For a quantity, their logs are standard deviations of a miss.
+_WRONG_LEVEL, _WRONG_SLOPE, _WRONG_GRADE = 1.25, 1.25, 1.5
+# What odd values must exceed, where the model file does not say how many there used to be.
+_WITHOUT_RECORD = {"missing": 0.5, "unseen": 0.05, "far_out": 0.05}
+_FEWEST_ROWS = 30
+
+
+def _finding(p_value: float, **rest: Any) -> Iterator[Finding]:
+    """A check that these rows cannot make is not counted."""
+    if not math.isnan(p_value):
+        yield Finding(p_value=p_value, **rest)
+
+
+def of_drift(population: Population, without: Iterable[str] = ()) -> Iterator[Finding]:
+    def check(drift: Drift, **subject: str | None) -> Iterator[Finding]:
+        matters = drift.psi > PSI_LIMIT
+        return _finding(
+            drift.p_value, kind="drift", measure="psi", value=drift.psi, matters=matters, **subject
+        )
+
+    for output, drift in enumerate(population.of_predictions):
+        yield from check(drift, label=population.label(output))
+    for name, drift in population.of_columns.items():
+        if name not in without:
+            yield from check(drift, column=name)
+
+
+def of_inputs(population: Population, stability: Stability) -> Iterator[Finding]:
+    usuals = {u.rule.name: u for found in usual_values(population.model).values() for u in found}
+    for column in stability.columns:
+        drift = population.of_columns.get(column.name)
+        for measure, tolerated in _WITHOUT_RECORD.items():
+            count = getattr(column, measure)
+            if count is None or (not drift and measure == "missing" and usuals[column.name].may_be_missing):
+                continue
+            usual = count.development if drift else tolerated
+            rows = drift.rows if drift else effective_count(population.weights)
+            yield from _finding(
+                chance_of_rise(count.share, rows, usual, drift.development_rows if drift else 1e3 * rows),
+                kind="input",
+                measure=measure,
+                column=column.name,
+                value=count.share,
+                reference=count.development,
+                matters=count.share > 0.01 + 1.2 * usual,
+            )
+
+
+def least_fall(metric: Metric, development: float) -> float:
+    """A tenth of the score, and for a score without units at most 0.05 in Gini or its like."""
+    tenth = abs(development) / 10
+    return tenth if metric.margin is None else min(2.5 * metric.margin, max(tenth, metric.margin / 4))
+
+
+def of_fall(fall: Estimate, score: float, development: float, margin: float) -> Iterator[Finding]:
+    return _finding(
+        fall.chance_above,
+        kind="discrimination",
+        measure="fall",
+        value=score,
+        reference=development,
+        matters=fall.value > margin,
+    )
+
+
+def of_calibration(found: Iterable[Calibrated], ratio: float) -> Iterator[Finding]:
+    for each in found:
+        yield from _of_means(each, ratio, _WRONG_LEVEL, measure="level", label=each.seen.label)
+        yield from _finding(
+            each.tilt(ratio).chance,
+            kind="calibration",
+            measure="slope",
+            label=each.seen.label,
+            value=each.slope.value,
+            reference=1,
+            matters=not 1 / _WRONG_SLOPE <= each.slope.value <= _WRONG_SLOPE,
+        )
+
+
+def of_grades(parts: Iterable[Calibrated | None], ratio: float) -> Iterator[Finding]:
+    for grade, part in enumerate(parts, 1):
+        if part and effective_count(part.shares) >= _FEWEST_ROWS - 0.5:
+            yield from _of_means(part, ratio, _WRONG_GRADE, measure="grade", label=str(grade))
+
+
+def _of_means(found: Calibrated, ratio: float, limit: float, **subject: str | None) -> Iterator[Finding]:
+    return _finding(
+        found.bias(ratio).chance,
+        kind="calibration",
+        value=found.observed,
+        reference=found.expected,
+        matters=found.distance > math.log(limit),
+        **subject,
+    )
+
+
+@dataclass(frozen=True)
+class Judgement:
+    status: Status
+    alerts: list[Finding]
+    watch: list[Finding]
+    checks: int
+    threshold: float
+
+
+def judge(findings: list[Finding], rows: int) -> Judgement:
+    """Bonferroni's rule, since the checks depend on each other in unknown ways."""
+    threshold = FALSE_ALERTS / max(len(findings), 1)
+    large = sorted((f for f in findings if f.matters), key=_gravity)
+    alerts = _without_echoes([f for f in large if f.p_value < threshold])
+    watch = [
+        f for f in large if threshold <= f.p_value < FALSE_ALERTS and not f.period and f.measure != "grade"
+    ]
+    status: Status = "holds"
+    if alerts:
+        status = "degraded" if alerts[0].kind in ("discrimination", "calibration") else "drifted"
+    elif rows < _FEWEST_ROWS or all(finding.kind == "input" for finding in findings):
+        status = "unknown"
+    return Judgement(status, alerts, watch, len(findings), threshold)
+
+
+_KINDS: Mapping[str, int] = {"discrimination": 0, "calibration": 1, "input": 2, "drift": 3}
+
+
+def _gravity(finding: Finding) -> tuple[int, bool, bool, float]:
+    size = finding.value or 0 if finding.kind in ("drift", "input") else 0
+    return _KINDS[finding.kind], finding.period is not None, finding.column is not None, -size
+
+
+def _without_echoes(alerts: list[Finding]) -> list[Finding]:
+    """What is wrong in all rows is wrong in their periods and grades too."""
+    whole = {(f.measure, f.column, f.label) for f in alerts if f.period is None}
+    off = any(measure in ("level", "slope") for measure, _, _ in whole)
+    return [
+        f
+        for f in alerts
+        if not (f.period and (f.measure, f.column, f.label) in whole) and not (off and f.measure == "grade")
+    ]

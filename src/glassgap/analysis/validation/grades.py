@@ -1,0 +1,112 @@
+"""Outcomes by grade of prediction, and who is swapped in and out when a rival approves as many."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy import special
+
+from glassgap.analysis.validation.calibration import Calibrated
+from glassgap.analysis.validation.cases import Cases, Estimate, rows_by_code, total
+from glassgap.analysis.validation.levels import Rival, measured
+from glassgap.core.errors import InputError
+from glassgap.core.types import Floats
+from glassgap.deploy.bands import between_values
+from glassgap.protocol.splits import effective_count
+from glassgap.results.breakdowns import Grade, Swap, Swapped
+from glassgap.tasks.task import Task
+
+
+def check_grades(asked: int | Sequence[float] | None, task: Task) -> None:
+    if asked and task.family.per_class:
+        raise InputError(
+            "--grades needs one prediction a row, and there is one for each class. Leave it out."
+        )
+    if task.has_classes and isinstance(asked, Sequence) and not all(0 < cut < 1 for cut in asked):
+        raise InputError("--grades cuts at probabilities, which lie between 0 and 1. Write 5% as 0.05.")
+
+
+def cuts_for(asked: int | Sequence[float], prediction: Floats, weights: Floats) -> Floats:
+    """Equal predictions stay together, so there may be fewer grades than were asked for."""
+    if isinstance(asked, Sequence):
+        return np.array(asked, dtype=float)
+    tops = np.quantile(prediction, np.arange(1, asked) / asked, weights=weights, method="inverted_cdf")
+    return between_values(tops, prediction)
+
+
+def by_grade(whole: Calibrated, cuts: Floats) -> list[Calibrated | None]:
+    members = rows_by_code(np.searchsorted(cuts, whole.seen.prediction), len(cuts) + 1)
+    return [
+        Calibrated(whole.seen.take(rows), None if whole.units is None else whole.units[rows])
+        if whole.seen.weights[rows].any()
+        else None
+        for rows in members
+    ]
+
+
+def grade_table(whole: Calibrated, parts: list[Calibrated | None], cuts: Floats) -> list[Grade]:
+    edges, table = [None, *cuts.tolist(), None], []
+    for place, part in enumerate(parts):
+        grade = Grade(grade=place + 1, above=edges[place], up_to=edges[place + 1], rows=0, share=0)
+        if part:
+            share = float(part.seen.weights.sum() / whole.seen.weights.sum())
+            found = {"rows": len(part.shares), "share": share, "predicted": part.expected}
+            grade = Grade.model_validate(dict(grade) | found | _back_test(part))
+        table.append(grade)
+    return table
+
+
+def _back_test(part: Calibrated) -> dict[str, float]:
+    deviations = part.shares * (part.seen.outcome - part.observed)
+    spread = total(deviations, part.units)
+    if not part.seen.is_risk:
+        low, high = Estimate(part.observed, spread.error, spread.freedom).interval
+        return {"observed": part.observed, "low": low, "high": high}
+    rows, by_row = effective_count(part.shares), total(deviations, None).error
+    if spread.error > by_row > 0:
+        rows *= (by_row / spread.error) ** 2
+    posterior = rows * part.observed + 0.5, rows * (1 - part.observed) + 0.5
+    low, high = special.betaincinv(*posterior, [0.025, 0.975])
+    return {
+        "observed": part.observed,
+        "low": min(low, part.observed),
+        "high": max(high, part.observed),
+        "jeffreys": float(special.betainc(*posterior, part.expected)),
+    }
+
+
+def swaps(cases: Cases, prediction: Floats, cuts: Floats, rival: Rival) -> Iterator[Swap]:
+    """At the top of each grade, on the rows that the rival has."""
+    if not len(rival.rows):
+        return
+    cases = cases.take(rival.rows)
+    (seen,) = cases.calibrands(prediction[rival.rows])
+    _, ranks = np.unique(rival.prediction[rival.rows], return_inverse=True)
+    tied = np.bincount(ranks, seen.weights)
+    before, last = np.cumsum(tied) - tied, 0.0
+
+    def mean(part: Floats) -> float:
+        held = seen.weights @ part
+        return float((seen.weights * part) @ seen.outcome / held) if held else np.nan
+
+    for grade, cut in enumerate(cuts, 1):
+        own = (seen.prediction <= cut).astype(float)
+        approved = float(seen.weights @ own)
+        if approved == last or own.all():
+            continue
+        last = approved
+        theirs = np.divide(approved - before, tied, out=np.zeros(len(tied)), where=tied > 0)
+        theirs = theirs.clip(0, 1)[ranks].round(6)
+        gained, lost = (own - theirs).clip(0), (theirs - own).clip(0)
+        # The two sets are of one size, so only how their rows differ from their common mean is chance.
+        middle = np.nan_to_num(mean(gained + lost))
+        excess = total(seen.weights * (own - theirs) * (seen.outcome - middle) / approved, cases.units)
+        yield Swap(
+            rival=rival.name,
+            grade=grade,
+            approval=approved / seen.weights.sum(),
+            observed=mean(own),
+            rival_observed=mean(theirs),
+            excess=measured(excess),
+            swapped_in=Swapped(rows=gained.sum(), observed=mean(gained)),
+            swapped_out=Swapped(rows=lost.sum(), observed=mean(lost)),
+        )

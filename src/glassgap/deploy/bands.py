@@ -1,0 +1,59 @@
+"""The bands in which a distribution is stored, and in which a later one is set against it."""
+
+import numpy as np
+import pandas as pd
+
+from glassgap.core.types import Floats, Ints
+from glassgap.formula.terms import ColumnRule
+
+# The design effect is measured on the commonest bands, with the others as one.
+_MOST_BANDS = 12
+
+
+def deciles(numbers: Floats, shares: Floats) -> Floats:
+    found = np.quantile(numbers, np.arange(1, 10) / 10, weights=shares, method="inverted_cdf")
+    return np.asarray(np.unique(found[found < numbers.max()]))
+
+
+def between_values(cuts: Floats, numbers: Floats) -> Floats:
+    """Each cut moved halfway to the next number, so that rounding cannot carry tied scores across it."""
+    distinct = np.unique(numbers)
+    after = np.searchsorted(distinct, cuts + 1e-9 * np.abs(cuts), side="right")
+    inside = after < len(distinct)
+    return np.asarray(np.unique((cuts[inside] + distinct[after[inside]]) / 2))
+
+
+def column_bands(rule: ColumnRule, cuts: tuple[float, ...], column: pd.Series) -> tuple[Ints, int]:
+    """Each row's band and their number: those of a `Profile`'s shares, then any other level, then missing."""
+    if rule.kind == "categorical":
+        count = len(rule.levels)
+        codes, found = pd.factorize(column)
+        places = pd.Index(rule.levels, dtype=object).get_indexer(np.asarray(found, dtype=object))
+        return np.append(np.where(places < 0, count, places), count + 1)[codes], count + 2
+    values, count = column.to_numpy(float), len(cuts) + 1 + len(rule.special)
+    bands = np.searchsorted(cuts, values)
+    for place, code in enumerate(rule.special, len(cuts) + 1):
+        bands[values == code] = place
+    bands[np.isnan(values)] = count + 1
+    return bands, count + 2
+
+
+def effective_rows(bands: Ints, shares: Floats, units: Ints | None) -> float:
+    """How many independent rows of equal weight would give shares as steady, in their least steady direction.
+
+    That is Rao and Scott's largest design effect, which errs towards putting a difference down to chance.
+    """
+    sizes = np.bincount(bands, shares)
+    if len(sizes) > _MOST_BANDS:
+        bands = np.minimum(np.argsort(np.argsort(-sizes, kind="stable")), _MOST_BANDS - 1)[bands]
+        sizes = np.bincount(bands, shares)
+    held = sizes > 0
+    variance = (np.bincount(bands, shares**2)[held] / sizes[held]).max()
+    if units is not None:
+        count = int(units.max()) + 1
+        totals = np.bincount(units * len(sizes) + bands, shares, count * len(sizes)).reshape(count, -1)[
+            :, held
+        ]
+        excess = (totals - np.outer(totals.sum(axis=1), sizes[held])) / np.sqrt(sizes[held])
+        variance = max(variance, np.linalg.eigvalsh(excess.T @ excess)[-1] * count / (count - 1))
+    return float(1 / variance)

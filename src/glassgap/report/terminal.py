@@ -1,0 +1,48 @@
+"""Text, lists and tables for a terminal. Users' text goes in as `Text`, which Rich never reads as markup."""
+
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from glassgap.core.wording import printable
+
+
+def print_text(console: Console, text: str, style: str = "", bullet: str = "") -> None:
+    for place, line in enumerate(Text(printable(text)).wrap(console, max(console.width - len(bullet), 1))):
+        console.print(Text((" " * len(bullet) if place else bullet) + line.plain.rstrip(), style))
+
+
+def print_heading(console: Console, text: str) -> None:
+    console.print()
+    print_text(console, text, "bold")
+
+
+def print_list(console: Console, title: str, lines: Sequence[str]) -> None:
+    if not lines:
+        return
+    print_heading(console, title)
+    for line in lines:
+        print_text(console, line, bullet="  - ")
+
+
+def print_table(console: Console, title: str, headings: Iterable[str], rows: Sequence[Sequence[str]]) -> None:
+    """A heading that starts with ">" marks a column of numbers. Empty columns are left out."""
+    if not rows:
+        return
+    print_heading(console, title)
+    filled = {k: heading for k, heading in enumerate(headings) if any(row[k] for row in rows)}
+    table = Table(
+        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1), header_style="dim"
+    )
+    for heading in filled.values():
+        numeric = heading.startswith(">")
+        table.add_column(
+            heading.lstrip(">"), justify="right" if numeric else "left", no_wrap=numeric, overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*(Text(printable(row[k])) for k in filled))
+    console.print(Padding(table, (0, 0, 0, 2), expand=False))

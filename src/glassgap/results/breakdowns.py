@@ -1,0 +1,122 @@
+"""A model's predictions by subgroup, group, period and grade. `compare` and `validate` share these."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from glassgap.core.section import Figure, Section
+
+
+class Measured(Section):
+    """With its 95% interval."""
+
+    value: Figure
+    low: Figure
+    high: Figure
+
+
+class Recalibration(Section):
+    """The calibrated score is intercept + slope × the model's own score."""
+
+    intercept: float
+    slope: float
+
+
+class CalibrationFigures(Section):
+    """`intercept` is taken with the slope held at 1. `label` names the class, where each has a score."""
+
+    label: str | None
+    observed: float
+    expected: float
+    intercept: Figure
+    intercept_low: Figure
+    intercept_high: Figure
+    slope: Figure
+    slope_low: Figure
+    slope_high: Figure
+    recalibration: Recalibration | None
+
+
+class Level(Section):
+    """Some rows. `gap`, `low` and `high` are the rival's lead there. Of classes, the worst calibrated."""
+
+    column: str
+    level: str
+    rows: int
+    # Those of the rows that have an outcome.
+    scored: int = 0
+    predicted: Figure = None
+    score: Measured | None = None
+    calibration: CalibrationFigures | None = None
+    gap: Figure = None
+    low: Figure = None
+    high: Figure = None
+    # Against development: of the score, and of the column that moved most.
+    psi: Figure = None
+    moved_most: tuple[str, float] | None = None
+
+
+class Contrast(Section):
+    """Whether a column's levels differ. `differs` allows for the number of tests in `p_values`."""
+
+    column: str
+    role: Literal["subgroup", "group", "period"]
+    model: str
+    rival: str | None
+    is_feature: bool
+    p_values: dict[str, float]
+    differs: list[str]
+
+
+class Grade(Section):
+    """Predictions above `above` and up to `up_to`. A small `jeffreys` says that the risk was understated."""
+
+    grade: int
+    above: float | None
+    up_to: float | None
+    rows: int
+    share: float
+    predicted: Figure = None
+    observed: Figure = None
+    low: Figure = None
+    high: Figure = None
+    jeffreys: Figure = None
+
+
+class Swapped(Section):
+    """Rows that tie at a cut-off count in part."""
+
+    rows: float
+    observed: Figure
+
+
+class Swap(Section):
+    """Both models approve this share of the rows: those with their lowest predictions.
+
+    `swapped_in` are approved by the graded model alone. `excess` is `observed` less `rival_observed`.
+    """
+
+    rival: str
+    grade: int
+    approval: float
+    observed: float
+    rival_observed: float
+    excess: Measured
+    swapped_in: Swapped
+    swapped_out: Swapped
+
+
+class Grades(Section):
+    model: str
+    cut_by: Literal["user", "table", "development"]
+    are_risks: bool
+    table: list[Grade]
+    swaps: list[Swap]
+
+
+class Breakdowns(Section):
+    subgroups: list[Level] = Field(default=[])
+    groups: list[Level] = Field(default=[])
+    periods: list[Level] = Field(default=[])
+    contrasts: list[Contrast] = Field(default=[])
+    grades: Grades | None = None

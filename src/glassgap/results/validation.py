@@ -1,0 +1,177 @@
+"""The whole of a validation's `result.json`."""
+
+from typing import Literal
+
+from glassgap.core.section import Figure, Section
+from glassgap.core.types import Json
+from glassgap.results.breakdowns import Breakdowns, CalibrationFigures, Measured
+from glassgap.results.diagnostics import Diagnostics
+
+Status = Literal["holds", "drifted", "degraded", "unknown"]
+Oddity = Literal["missing", "unseen", "far_out"]
+
+
+class Finding(Section):
+    """One check. `matters` says whether its size does, and `p_value` how often chance would give as much."""
+
+    kind: Literal["drift", "discrimination", "calibration", "input"]
+    measure: Literal["psi", "fall", "level", "slope", "grade"] | Oddity
+    value: Figure
+    reference: Figure = None
+    matters: bool
+    p_value: float
+    column: str | None = None
+    # A class, or a grade.
+    label: str | None = None
+    period: str | None = None
+
+
+class Alert(Finding):
+    message: str
+
+
+class MetricChange(Section):
+    """A positive `fall` is a change for the worse, whichever way the metric runs."""
+
+    metric: str
+    label: str
+    score: Figure
+    low: Figure
+    high: Figure
+    development: Figure
+    development_low: Figure
+    development_high: Figure
+    fall: Figure
+    fall_low: Figure
+    fall_high: Figure
+
+
+class Performance(MetricChange):
+    rows: int
+    # The least fall that matters.
+    margin: Figure
+    others: list[MetricChange]
+
+
+class CalibrationSection(CalibrationFigures):
+    """Where each class has a score, its own figures are those of the worst calibrated."""
+
+    are_risks: bool
+    classes: list[CalibrationFigures]
+
+
+class Band(Section):
+    """Numbers above `above` and up to `up_to`, or one `level`."""
+
+    kind: Literal["range", "level", "unseen", "missing"]
+    above: float | None = None
+    up_to: float | None = None
+    level: str | None = None
+    development: float
+    share: float
+
+
+class Count(Section):
+    rows: int
+    share: float
+    development: Figure = None
+
+
+class ColumnStability(Section):
+    """`shift` is the column's part of the change in the mean score. `held` were held at a limit."""
+
+    name: str
+    psi: Figure
+    p_value: Figure
+    shift: Figure
+    bands: list[Band]
+    missing: Count
+    unseen: Count | None
+    held: Count | None
+    far_out: Count | None
+    unseen_levels: list[str]
+
+
+class Stability(Section):
+    """`score` is the PSI of the predictions: of classes, the highest, which `label` names."""
+
+    score: Figure
+    p_value: Figure
+    label: str | None
+    bands: list[Band]
+    shift: Figure
+    unit: str
+    columns: list[ColumnStability]
+
+
+class IncumbentLead(Section):
+    """On the rows that have its score. `lead` is the formula's."""
+
+    column: str
+    rows: int
+    direction: Literal["higher", "lower"]
+    metric: str
+    label: str
+    score: Measured
+    formula_score: Measured
+    lead: Measured
+
+
+class ValidatedModel(Section):
+    formula: str
+    terms: int
+    task: str
+    target: str | None
+    positive: str | None
+    format: int
+    checksum: str
+    edited: bool
+    created: str | None
+    fitted_on: str | None
+    rows: int | None
+    data_hash: str | None
+
+
+class ValidatedTable(Section):
+    name: str
+    rows: int
+    # Those that have an outcome.
+    scored: int
+    target: str | None
+    roles: dict[str, str]
+    # The number of groups, where they and not the rows are taken as independent.
+    clusters: int | None
+
+
+class ValidationManifest(Section):
+    data_hash: str
+    created: str
+    versions: dict[str, str]
+    command: str | None
+    options: Json
+
+
+class Examination(Breakdowns):
+    metric: str
+    performance: Performance | None
+    calibration: CalibrationSection | None
+    stability: Stability
+    incumbent: IncumbentLead | None
+
+
+class ValidationResult(Examination):
+    """An alert matters, and has a p-value below `threshold`. Those to `watch` would pass 5% alone."""
+
+    format: int
+    kind: Literal["validation"]
+    status: Status
+    alerts: list[Alert]
+    watch: list[Alert]
+    checks: int
+    threshold: float
+    warnings: list[str]
+    notes: list[str]
+    model: ValidatedModel
+    table: ValidatedTable
+    diagnostics: Diagnostics | None
+    manifest: ValidationManifest

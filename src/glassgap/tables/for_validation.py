@@ -1,0 +1,219 @@
+"""A later table, read as a stored model's own table was: its features, its outcomes and its roles."""
+
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from glassgap.core.errors import InputError, did_you_mean
+from glassgap.core.types import Ints
+from glassgap.core.wording import counted, flag, quoted
+from glassgap.tables.checks.values import remove_unusable
+from glassgap.tables.for_scoring import features_in
+from glassgap.tables.levels import few_groups, period_levels, subgroup_levels
+from glassgap.tables.options import ReadOptions, Roles
+from glassgap.tables.order import put_in_order, stated_orders
+from glassgap.tables.raw import RawTable, Request
+from glassgap.tables.roles import read_role
+from glassgap.tables.sources.opening import opened
+from glassgap.tables.spellings import with_other_spellings
+from glassgap.tables.typing import markers
+from glassgap.tables.typing.cells import Cells
+from glassgap.tables.typing.cleaning import Cleaning
+from glassgap.tables.typing.column import Column
+from glassgap.tables.typing.inference import Wanted, infer_columns, reading_notes
+from glassgap.tasks.encoding import TargetColumn
+from glassgap.tasks.task import Task
+
+# They describe a sample. Any other role is a part of the outcome, as an exposure is.
+SAMPLE_ROLES = ("group", "time", "test_column", "weight", "incumbent")
+
+
+@dataclass(frozen=True)
+class Learnt:
+    """What a model knows of its table. `target_rule` is None where its file does not record it."""
+
+    rules: dict[str, Cleaning]
+    task: Task
+    classes: tuple[str, ...]
+    target: str | None
+    target_rule: Cleaning | None
+    roles: Mapping[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Every row of the table, but `target` covers only the rows in `known`, which have an outcome."""
+
+    name: str
+    features: pd.DataFrame
+    target_name: str | None
+    target: np.ndarray | None
+    known: Ints
+    roles: dict[str, str]
+    by_row: dict[str, np.ndarray]
+    periods: pd.Categorical | None
+    groups: pd.Categorical | None
+    subgroups: dict[str, pd.Categorical]
+    notes: list[str]
+
+    @property
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256(repr((list(self.features), self.target_name, self.roles)).encode())
+        frames = [self.features, *map(pd.DataFrame, (self.target, self.known, self.by_row, self.subgroups))]
+        for frame in frames:
+            if frame.size:
+                digest.update(pd.util.hash_pandas_object(frame, index=False).to_numpy().tobytes())
+        return digest.hexdigest()
+
+
+def read_sample(
+    source: object,
+    learnt: Learnt,
+    target: str | None,
+    options: ReadOptions,
+    roles: Roles,
+    subgroups: Sequence[str] = (),
+) -> Sample:
+    """Without `target`, the model's own is used if the table has it."""
+    needed = tuple(dict.fromkeys(rule.column for rule in learnt.rules.values()))
+    with opened(source, Request(options, needed, for_scoring=True)) as table:
+        _refuse_changes(table, learnt, needed, options)
+        name = table.find(target, "Target") if target else learnt.target and table.lookup(learnt.target)
+        features = features_in(table, learnt.rules, options, name)
+        notes, rows = list(features.attrs["notes"]), np.arange(len(table))
+        values = _target_values(table, name, learnt, options, notes) if name else pd.Series([], dtype=float)
+        known = np.flatnonzero(values.notna())
+        notes += _notes_on_target(table, name, learnt, len(known))
+        companions = {role: c for role, c in learnt.roles.items() if role not in SAMPLE_ROLES and len(known)}
+        named = companions | {role: column for role, column in vars(roles).items() if column}
+        named = {role: table.find(column, "--" + role.replace("_", "-")) for role, column in named.items()}
+        by_level = [table.find(column, "--subgroup") for column in subgroups]
+        for option, column in [*named.items(), *(("subgroup", column) for column in by_level)]:
+            if column == name:
+                raise InputError(f"{flag(option, column)} names the target. Choose another column.")
+        columns = _typed(table, named, by_level, options)
+        by_row = {role: read_role(role, columns[named[role]], rows) for role in SAMPLE_ROLES if role in named}
+        outcomes = None
+        if name and len(known):
+            given = TargetColumn(
+                name,
+                values.iloc[known],
+                {role: columns[c].values.iloc[known].rename(c) for role, c in named.items()},
+                by_row["weight"][known] if "weight" in by_row else None,
+            )
+            outcomes = learnt.task.encode_as(given, learnt.classes)
+        return Sample(
+            name=table.name or "table",
+            features=features,
+            target_name=name,
+            target=outcomes,
+            known=known,
+            roles=named,
+            by_row=by_row,
+            periods=period_levels(columns[named["time"]], by_row["time"]) if "time" in named else None,
+            groups=few_groups(columns[named["group"]], rows) if "group" in named else None,
+            subgroups={column: subgroup_levels(columns[column], rows) for column in by_level},
+            notes=list(dict.fromkeys([*notes, *reading_notes(columns.values())])),
+        )
+
+
+def _refuse_changes(table: RawTable, learnt: Learnt, needed: tuple[str, ...], options: ReadOptions) -> None:
+    if options.task not in (None, learnt.task.name):
+        raise InputError(
+            f"The model's task is {learnt.task.name}, and --task cannot change it. Leave it out."
+        )
+    if options.positive is not None and learnt.task.positive(learnt.classes) is None:
+        raise InputError(f"--positive is for two classes, and the task is {learnt.task.name}. Leave it out.")
+    table.find_all(options.keep, "--keep")
+    if dropped := table.find_all(options.drop, "--drop") & set(map(table.lookup, needed)):
+        raise InputError(f"The model needs {quoted(sorted(dropped))}. Take that out of --drop.")
+
+
+def _typed(
+    table: RawTable, named: dict[str, str], by_level: list[str], options: ReadOptions
+) -> dict[str, Column]:
+    """The columns that the model has no rule for."""
+    orders = stated_orders(table, options.order)
+    quantities = {column for role, column in named.items() if role in ("time", "weight", "incumbent")}
+    labels = table.find_all(options.categorical, "--categorical") | {name for name in orders if orders[name]}
+    labels |= {named["group"]} if "group" in named else set()
+    columns = infer_columns(
+        table, options, Wanted(labels - quantities, quantities), {*named.values(), *by_level}
+    )
+    for name, column in columns.items():
+        remove_unusable(column.require(), is_vital=False)
+        put_in_order(column, orders.get(name), table.declared[name].order)
+    return columns
+
+
+def _target_values(
+    table: RawTable, name: str, learnt: Learnt, options: ReadOptions, notes: list[str]
+) -> pd.Series:
+    is_own = name == table.lookup(learnt.target or "")
+    if not learnt.task.has_classes:
+        rule = learnt.target_rule or Cleaning(name, "numeric", missing=markers.AMONG_NUMBERS)
+    elif options.positive is not None and not is_own:
+        rule = Cleaning(name, "categorical", missing=(*markers.ALWAYS, "na"))
+    else:
+        rule = _class_rule(learnt)
+    read = features_in(table, {name: replace(rule, column=name)}, options)
+    notes += read.attrs["notes"]
+    if learnt.task.positive(learnt.classes) is None or read[name].isna().all():
+        return read[name]
+    return _two_classes(read[name], rule, learnt.classes, options.positive, notes)
+
+
+def _class_rule(learnt: Learnt) -> Cleaning:
+    classes = learnt.classes
+    are_numbers = all(re.fullmatch(r"(not )?-?(0|[1-9][0-9]*)(\.[0-9]*[1-9])?", label) for label in classes)
+    usual = (*markers.ALWAYS, *markers.SOMETIMES)
+    missing = tuple(marker for marker in usual if marker not in map(str.lower, classes))
+    rule = learnt.target_rule or Cleaning("", "numeric" if are_numbers else "categorical", missing=missing)
+    if rule.kind == "numeric":
+        rule = replace(rule, kind="categorical", from_numbers=True, aliases={})
+    return with_other_spellings(replace(rule, levels=rule.levels or classes))
+
+
+def _two_classes(
+    values: pd.Series, rule: Cleaning, classes: tuple[str, ...], asked: str | None, notes: list[str]
+) -> pd.Series:
+    """Every other label is the negative class, if the model was fitted so or the user names the positive."""
+    (other, positive), labels = classes, list(values.cat.categories)
+    event = positive
+    if asked is not None:
+        event = (
+            replace(rule, levels=tuple(labels)).to_levels(Cells.of(pd.Series([asked], dtype="str"))).iloc[0]
+        )
+        if event not in (*labels, positive):
+            advice = did_you_mean(asked, labels)
+            raise InputError(f"{flag('positive', asked)} is not a class of {values.name!r}. {advice}")
+        if event == other and rule.levels:
+            raise InputError(
+                f"The model predicts {positive!r}, and --positive cannot change that to {other!r}. "
+                "Leave it out, or correct the table's labels."
+            )
+    elif other != f"not {positive}" or not (rule.from_numbers or set(labels) & {*rule.levels, *classes}):
+        return values
+    if set(labels) - set(classes) or event != positive:
+        rest = [label for label in labels if label != event]
+        notes.append(
+            f"In {values.name!r}, {event!r} was read as the positive class"
+            + (f", and {quoted(rest)} as the other." if rest else ".")
+        )
+    codes = np.where(values.isna(), -1, values == event)
+    return pd.Series(pd.Categorical.from_codes(codes, classes), name=values.name)
+
+
+def _notes_on_target(table: RawTable, name: str | None, learnt: Learnt, known: int) -> list[str]:
+    if name is None:
+        cause = "The model file names no target"
+        cause = f"The table has no column {learnt.target!r}" if learnt.target else cause
+        return [f"{cause}, so there are no outcomes. If they are in the table, name them with --target."]
+    if known == len(table):
+        return []
+    rows = counted(len(table) - known, "row") if known else "every row"
+    return [f"{name!r} is blank in {rows}. Those rows count for stability, but not for performance."]

@@ -1,0 +1,38 @@
+"""A prediction of a mean, beside what happened: all that a check of calibration needs of any task."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from glassgap.core.types import Floats, Ints
+from glassgap.tasks.families import Bernoulli, Family
+
+
+@dataclass(frozen=True, eq=False)
+class Calibrand:
+    """One value for each row. Where predictions are right, the two have the same weighted mean."""
+
+    family: Family
+    outcome: Floats
+    prediction: Floats
+    weights: Floats
+    # Of each outcome, where the prediction implies it. Rare events seen by luck understate their spread.
+    variance: Floats | None = None
+    # The class, where each has a prediction of its own.
+    label: str | None = None
+
+    @classmethod
+    def of_events(cls, events: Floats, risks: Floats, weights: Floats, label: str | None = None) -> Self:
+        return cls(Bernoulli(), events, risks, weights, risks * (1 - risks), label)
+
+    @property
+    def is_risk(self) -> bool:
+        return isinstance(self.family, Bernoulli)
+
+    def take(self, rows: Ints) -> Self:
+        return replace(
+            self,
+            outcome=self.outcome[rows],
+            prediction=self.prediction[rows],
+            weights=self.weights[rows],
+            variance=None if self.variance is None else self.variance[rows],
+        )
