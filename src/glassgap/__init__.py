@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from glassgap.workflows.dependence.gap import dependence_gap
     from glassgap.workflows.runs import open_run
     from glassgap.workflows.study.run import study
+    from glassgap.workflows.validate.run import validate
 
 # Imported on first use, so that `glassgap --help` does not wait for pandas and scikit-learn.
 _HOMES = {
@@ -30,6 +31,7 @@ _HOMES = {
     "open_run": "workflows.runs",
     "read_table": "tables.reader",
     "study": "workflows.study.run",
+    "validate": "workflows.validate.run",
 }
 
 __all__ = [
@@ -47,6 +49,7 @@ __all__ = [
     "open_run",
     "read_table",
     "study",
+    "validate",
 ]
 
 

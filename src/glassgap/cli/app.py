@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from glassgap._version import __version__
-from glassgap.cli import compare, dependence, inspect, model_file, study
+from glassgap.cli import compare, dependence, inspect, model_file, study, validate
 from glassgap.core.errors import GlassgapError, InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -23,6 +23,7 @@ for command in (
     compare.report,
     model_file.predict,
     model_file.export,
+    validate.validate,
     compare.models,
 ):
     app.command()(command)

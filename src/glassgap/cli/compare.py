@@ -9,12 +9,14 @@ from typer import Argument
 from glassgap.cli.flags import Out, Source, Target, takes, typed_command
 from glassgap.core.errors import GlassgapError
 from glassgap.execution.options import RunOptions
+from glassgap.protocol.breakdowns import BreakdownOptions
 from glassgap.protocol.options import Options
 from glassgap.tables.options import ReadOptions, Roles
 
 
 @takes(Options)
 @takes(Roles)
+@takes(BreakdownOptions)
 @takes(ReadOptions)
 @takes(RunOptions)
 def compare(table: Source, target: Target = None, out: Out = Path("glassgap-run"), **keywords: Any) -> None:

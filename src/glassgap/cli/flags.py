@@ -3,7 +3,7 @@
 import inspect
 import shlex
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import MISSING, fields
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
@@ -22,7 +22,10 @@ Out = Annotated[Path, Option(metavar="DIR", help="Where the results go. The same
 
 
 def takes(
-    options: type[OptionSet], only: Collection[str] = (), without: Collection[str] = ()
+    options: type[OptionSet],
+    only: Collection[str] = (),
+    without: Collection[str] = (),
+    helps: Mapping[str, str] | None = None,
 ) -> Callable[[Command], Command]:
     """The command gets their values in its `**keywords`, and `--help` lists them in this order."""
     wanted = [name for name in options.flags() if name in (only or [name]) and name not in without]
@@ -31,7 +34,7 @@ def takes(
         parameters = inspect.signature(command).parameters.values()
         own = [each for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
         later = [each for each in parameters if each.kind is each.KEYWORD_ONLY]
-        added = [_parameter(options, name) for name in wanted]
+        added = [_parameter(options, name, (helps or {}).get(name)) for name in wanted]
         command.__signature__ = inspect.Signature([*own, *added, *later])  # type: ignore[attr-defined]
         command.__annotations__ |= {each.name: each.annotation for each in added}
         return command
@@ -39,11 +42,11 @@ def takes(
     return extend
 
 
-def _parameter(options: type[OptionSet], name: str) -> inspect.Parameter:
+def _parameter(options: type[OptionSet], name: str, own_help: str | None) -> inspect.Parameter:
     flag, field = options.flags()[name], next(each for each in fields(options) if each.name == name)
     typed: Any = next((t for t in (bool, int, float) if t in (field.type, *get_args(field.type)[:1])), str)
     panel = flag.panel or options.panel
-    shown = Option(flag_name(name), metavar=flag.metavar, help=flag.help, rich_help_panel=panel)
+    shown = Option(flag_name(name), metavar=flag.metavar, help=own_help or flag.help, rich_help_panel=panel)
     return inspect.Parameter(
         name,
         inspect.Parameter.KEYWORD_ONLY,

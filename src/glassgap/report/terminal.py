@@ -9,6 +9,8 @@ from rich.table import Table
 from rich.text import Text
 
 from glassgap.core.wording import printable
+from glassgap.report.breakdowns import Breakdown
+from glassgap.report.grid import Grid
 
 
 def print_text(console: Console, text: str, style: str = "", bullet: str = "") -> None:
@@ -29,7 +31,9 @@ def print_list(console: Console, title: str, lines: Sequence[str]) -> None:
         print_text(console, line, bullet="  - ")
 
 
-def print_table(console: Console, title: str, headings: Iterable[str], rows: Sequence[Sequence[str]]) -> None:
+def print_table(
+    console: Console, title: str, headings: Iterable[str], rows: Sequence[Sequence[str]], wraps: bool = False
+) -> None:
     """A heading that starts with ">" marks a column of numbers. Empty columns are left out."""
     if not rows:
         return
@@ -41,8 +45,28 @@ def print_table(console: Console, title: str, headings: Iterable[str], rows: Seq
     for heading in filled.values():
         numeric = heading.startswith(">")
         table.add_column(
-            heading.lstrip(">"), justify="right" if numeric else "left", no_wrap=numeric, overflow="fold"
+            heading.lstrip(">"),
+            justify="right" if numeric else "left",
+            no_wrap=numeric and not wraps,
+            overflow="fold",
         )
     for row in rows:
         table.add_row(*(Text(printable(row[k])) for k in filled))
     console.print(Padding(table, (0, 0, 0, 2), expand=False))
+
+
+def print_grid(console: Console, grid: Grid | None) -> None:
+    if grid:
+        print_table(console, grid.title, grid.headings, grid.rows, wraps=True)
+
+
+def print_breakdown(console: Console, breakdown: Breakdown, with_grades: bool = True) -> None:
+    for role in ("period", "group", "subgroup"):
+        for levels in breakdown.of_levels(role):
+            print_grid(console, levels.brief)
+            print_grid(console, levels.calibration if levels.differ_in_calibration else None)
+            print_text(console, levels.sentence, bullet="  ")
+    if breakdown.found.subgroups:
+        print_text(console, breakdown.caveat, "dim", bullet="  ")
+    for grid in (breakdown.grades, *breakdown.swaps) if with_grades else ():
+        print_grid(console, grid)

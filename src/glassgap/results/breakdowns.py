@@ -6,6 +6,8 @@ from pydantic import Field
 
 from glassgap.core.section import Figure, Section
 
+Role = Literal["subgroup", "group", "period"]
+
 
 class Measured(Section):
     """With its 95% interval."""
@@ -60,7 +62,7 @@ class Contrast(Section):
     """Whether a column's levels differ. `differs` allows for the number of tests in `p_values`."""
 
     column: str
-    role: Literal["subgroup", "group", "period"]
+    role: Role
     model: str
     rival: str | None
     is_feature: bool

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import model_validator
 
+from glassgap.results.breakdowns import Breakdowns
 from glassgap.results.dependence import Differences
 from glassgap.results.diagnostics import Diagnostics
 from glassgap.results.manifest import Jobs, Manifest
@@ -14,7 +15,7 @@ from glassgap.results.table import Table, TableReading
 from glassgap.tables.reading import Check
 
 
-class CompareResult(Differences, Standings):
+class CompareResult(Breakdowns, Differences, Standings):
     format: int
     kind: Literal["compare"]
     metric: str

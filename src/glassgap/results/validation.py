@@ -23,7 +23,9 @@ class Finding(Section):
     column: str | None = None
     # A class, or a grade.
     label: str | None = None
+    # The last period in which it was found, and the others.
     period: str | None = None
+    earlier_periods: tuple[str, ...] = ()
 
 
 class Alert(Finding):

@@ -15,16 +15,16 @@ from glassgap.tables.checks.values import remove_unusable
 from glassgap.tables.for_scoring import features_in
 from glassgap.tables.levels import few_groups, period_levels, subgroup_levels
 from glassgap.tables.options import ReadOptions, Roles
-from glassgap.tables.order import put_in_order, stated_orders
 from glassgap.tables.raw import RawTable, Request
 from glassgap.tables.roles import read_role
 from glassgap.tables.sources.opening import opened
-from glassgap.tables.spellings import with_other_spellings
 from glassgap.tables.typing import markers
 from glassgap.tables.typing.cells import Cells
 from glassgap.tables.typing.cleaning import Cleaning
 from glassgap.tables.typing.column import Column
 from glassgap.tables.typing.inference import Wanted, infer_columns, reading_notes
+from glassgap.tables.typing.order import put_in_order, stated_orders
+from glassgap.tables.typing.spellings import with_other_spellings
 from glassgap.tasks.encoding import TargetColumn
 from glassgap.tasks.task import Task
 

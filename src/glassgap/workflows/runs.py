@@ -19,26 +19,32 @@ from glassgap.execution.store import FILE_NAME
 from glassgap.report.compare.page import comparison_html
 from glassgap.report.dependence.page import dependence_html
 from glassgap.report.study.page import study_html
+from glassgap.report.validation.page import validation_html
 from glassgap.results.compare import CompareResult
 from glassgap.results.dependence import DependenceResult
 from glassgap.results.study import Study
+from glassgap.results.validation import ValidationResult
 from glassgap.workflows.compare.result import FORMAT, Result
 from glassgap.workflows.study.result import StudyResult, open_study
+from glassgap.workflows.validate.result import Validation
 
 _TEXT = ("dataset", "task", "model", "extractor", "side", "metric")
 _PAGES: dict[str, tuple[type[Section], Callable[[Any], str]]] = {
     "compare": (CompareResult, comparison_html),
     "dependence": (DependenceResult, dependence_html),
     "study": (Study, study_html),
+    "validation": (ValidationResult, validation_html),
 }
 
 
-def open_run(folder: str | os.PathLike[str]) -> Result | StudyResult:
-    """The result that `compare`, `study` or `summarize` wrote to this folder."""
+def open_run(folder: str | os.PathLike[str]) -> Result | StudyResult | Validation:
+    """The result that `compare`, `study`, `summarize` or `validate` wrote to this folder."""
     folder = Path(folder)
     data = _result_json(folder)
     if data["kind"] == "study":
         return open_study(folder, data)
+    if data["kind"] == "validation":
+        return Validation(data, str(folder / "result.json"))
     if data["kind"] != "compare":
         raise InputError(
             f"{folder} holds the output of `glassgap {data['kind']}`. Read its result.json directly."

@@ -18,14 +18,13 @@ from glassgap.analysis.validation.performance import Past, incumbent_as_rival, i
 from glassgap.analysis.validation.stability import Population, stability
 from glassgap.core.types import Floats
 from glassgap.deploy.schema import ModelFile
-from glassgap.results.breakdowns import Contrast, Grades, Level
+from glassgap.results.breakdowns import Contrast, Grades, Level, Role
 from glassgap.results.diagnostics import Diagnostics
 from glassgap.results.validation import CalibrationSection, Examination, Finding, Stability
 from glassgap.tables.for_validation import Sample
 from glassgap.tables.levels import clusters
 from glassgap.tasks.metrics import Metric
 
-Role = Literal["subgroup", "group", "period"]
 _FORMULA = "readable"
 _USUAL_GRADES = 10
 

@@ -122,10 +122,10 @@ class Judgement:
 
 
 def judge(findings: list[Finding], rows: int) -> Judgement:
-    """Bonferroni's rule, since the checks depend on each other in unknown ways."""
+    """Bonferroni's rule, since the checks depend on each other in unknown ways. Periods come in order."""
     threshold = FALSE_ALERTS / max(len(findings), 1)
-    large = sorted((f for f in findings if f.matters), key=_gravity)
-    alerts = _without_echoes([f for f in large if f.p_value < threshold])
+    large = [f for f in findings if f.matters]
+    alerts = sorted(_without_echoes([f for f in large if f.p_value < threshold]), key=_gravity)
     watch = [
         f for f in large if threshold <= f.p_value < FALSE_ALERTS and not f.period and f.measure != "grade"
     ]
@@ -134,7 +134,7 @@ def judge(findings: list[Finding], rows: int) -> Judgement:
         status = "degraded" if alerts[0].kind in ("discrimination", "calibration") else "drifted"
     elif rows < _FEWEST_ROWS or all(finding.kind == "input" for finding in findings):
         status = "unknown"
-    return Judgement(status, alerts, watch, len(findings), threshold)
+    return Judgement(status, alerts, sorted(watch, key=_gravity), len(findings), threshold)
 
 
 _KINDS: Mapping[str, int] = {"discrimination": 0, "calibration": 1, "input": 2, "drift": 3}
@@ -146,11 +146,15 @@ def _gravity(finding: Finding) -> tuple[int, bool, bool, float]:
 
 
 def _without_echoes(alerts: list[Finding]) -> list[Finding]:
-    """What is wrong in all rows is wrong in their periods and grades too."""
-    whole = {(f.measure, f.column, f.label) for f in alerts if f.period is None}
-    off = any(measure in ("level", "slope") for measure, _, _ in whole)
-    return [
-        f
-        for f in alerts
-        if not (f.period and (f.measure, f.column, f.label) in whole) and not (off and f.measure == "grade")
+    """What is wrong in all rows is wrong in their periods and grades too, and periods share one alert."""
+    by_subject: dict[tuple[str | None, ...], list[Finding]] = {}
+    for alert in alerts:
+        by_subject.setdefault((alert.measure, alert.column, alert.label), []).append(alert)
+    kept = [
+        found[0]
+        if found[0].period is None
+        else found[-1].replace(earlier_periods=tuple(f.period for f in found[:-1]))
+        for found in by_subject.values()
     ]
+    is_off = any(alert.measure in ("level", "slope") and alert.period is None for alert in kept)
+    return [alert for alert in kept if not (is_off and alert.measure == "grade")]

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from scipy import special
 from glassgap.analysis.validation.calibration import Calibrated, calibrations, worst
 from glassgap.analysis.validation.cases import Cases, Estimate, rows_by_code
 from glassgap.core.types import Floats, Ints
-from glassgap.results.breakdowns import Contrast, Level, Measured
+from glassgap.results.breakdowns import Contrast, Level, Measured, Role
 from glassgap.tasks.metrics import Metric
 
 # With fewer deciding rows, an estimate and its error move together too much for a test.
@@ -92,7 +91,7 @@ def level_section(column: str, level: str, part: Judged) -> Level:
 
 def contrast(
     column: str,
-    role: Literal["subgroup", "group", "period"],
+    role: Role,
     parts: list[Judged],
     model: str,
     is_feature: bool,

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 
 from glassgap.core.types import Json
 from glassgap.core.wording import printable
+from glassgap.report.breakdowns import Breakdown
 from glassgap.report.compare.scale import Scale
 from glassgap.report.compare.summary import LABELS, Summary, metric_label
 from glassgap.report.dependence.page import dependence_section
@@ -40,6 +41,7 @@ def _shared(summary: Summary) -> Json:
     return {
         "result": summary.result,
         "summary": summary,
+        "breakdown": Breakdown.of_comparison(summary.result),
         "digits": summary.digits,
         "labels": LABELS,
         "metric_label": metric_label,

@@ -3,9 +3,10 @@
 from rich.console import Console
 
 from glassgap.core.wording import counted
+from glassgap.report.breakdowns import Breakdown
 from glassgap.report.compare.summary import Estimate, Summary, metric_label
 from glassgap.report.dependence.page import dependence_lines
-from glassgap.report.terminal import print_heading, print_list, print_table, print_text
+from glassgap.report.terminal import print_breakdown, print_heading, print_list, print_table, print_text
 from glassgap.report.wording import interval, number, signed, some_names
 from glassgap.results.compare import CompareResult
 from glassgap.tables.reading import Check
@@ -31,6 +32,7 @@ def print_comparison(result: CompareResult, console: Console) -> None:
     _print_leaderboard(summary, console)
     print_list(console, "What to take away", _readable_lines(summary))
     print_list(console, "Where the models differ", dependence_lines(result))
+    print_breakdown(console, Breakdown.of_comparison(result))
     unfinished = [f"{some_names(names)} ({status}): {reason}" for status, reason, names in summary.unfinished]
     print_list(console, "Models with no score", unfinished)
     print_list(console, "More warnings", summary.more_warnings)

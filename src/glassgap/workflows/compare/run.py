@@ -12,6 +12,8 @@ from rich.text import Text
 
 from glassgap.analysis.diagnostics import diagnose
 from glassgap.analysis.study.scores import SCORE_COLUMNS
+from glassgap.analysis.validation.grades import check_grades
+from glassgap.analysis.validation.held_out import break_down
 from glassgap.analysis.verdict.cautions import find_cautions
 from glassgap.analysis.verdict.comparison import Comparison, compare_models
 from glassgap.analysis.verdict.incumbent import incumbent_of, incumbent_section
@@ -24,6 +26,7 @@ from glassgap.engines.final_formula import refit_calls
 from glassgap.execution.folder import first_release_tables, open_store
 from glassgap.execution.options import RunOptions
 from glassgap.execution.runner import Runner
+from glassgap.protocol.breakdowns import BreakdownOptions
 from glassgap.protocol.competitors import Competitor, competitors_of
 from glassgap.protocol.jobs import steps_of
 from glassgap.protocol.options import Options
@@ -81,13 +84,16 @@ def compare(
 
 
 def run_comparison(table: Any, target: Any, out: Path | None, keywords: Json, command: str | None) -> Result:
-    reading, named, protocol, how = split_keywords(keywords, ReadOptions, Roles, Options, RunOptions)
+    kinds = (ReadOptions, Roles, Options, RunOptions, BreakdownOptions)
+    reading, named, protocol, how, parts = split_keywords(keywords, *kinds)
     read_options, roles = ReadOptions.from_keywords(**reading), Roles(**named)
     options, running = Options.from_keywords(**protocol), RunOptions(**how)
-    load, make_plan = partial(load_dataset, table, target, roles=roles), partial(plan_table, options=options)
+    breakdowns, make_plan = BreakdownOptions.from_keywords(**parts), partial(plan_table, options=options)
+    load = partial(load_dataset, table, target, roles=roles, subgroups=breakdowns.subgroup)
     plan = plan_as_stored(load(read_options), make_plan, first_release_tables(out), read_options, load)
     dataset, contest = plan.dataset, plan.contest
     outsiders = [incumbent_of(contest)] if roles.incumbent else []
+    check_grades(breakdowns.grades, plan.dataset.task)
     with open_store(out, "compare", {"compared": plan.identity}) as store, Runner(store, running) as runner:
         print_checks(dataset.reading["checks"], Console(stderr=True))
         final = refit_calls(plan)
@@ -103,10 +109,11 @@ def run_comparison(table: Any, target: Any, out: Path | None, keywords: Json, co
         warnings = [*standings.warnings, *_warnings(comparison, refit, options), *mixed_versions(store)]
         for warning in warnings:
             Console(stderr=True).print(Text(printable(f"Warning: {warning}")))
-        chosen = {"target": dataset.target_name} | given(read_options, roles, options)
+        chosen = {"target": dataset.target_name} | given(read_options, roles, options, breakdowns)
         found = CompareResult(
             **dict(standings.model_copy(update={"warnings": warnings})),
             **dict(differences),
+            **dict(break_down(comparison, breakdowns.grades)),
             format=FORMAT,
             kind="compare",
             metric=plan.metric.name,

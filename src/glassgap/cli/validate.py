@@ -1,0 +1,49 @@
+"""`glassgap validate`: a saved formula on another table."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Exit, Option
+
+from glassgap.cli.flags import Source, takes, typed_command
+from glassgap.cli.model_file import Model
+from glassgap.protocol.breakdowns import BreakdownOptions, ValidationOptions
+from glassgap.tables.options import ReadOptions, Roles
+
+ALERT_STATUS = 3
+
+
+@takes(ValidationOptions)
+@takes(BreakdownOptions)
+@takes(
+    Roles,
+    without=("test_column",),
+    helps={
+        "group": "Rows with the same value are not independent. A few groups are each shown.",
+        "time": "Show and check each period too.",
+        "weight": "How much each row counts.",
+    },
+)
+@takes(ReadOptions, helps={"positive": "This table's label for the model's positive class."})
+def validate(
+    model: Model,
+    table: Source,
+    target: Annotated[
+        str | None, Option(metavar="COL", help="The outcomes (default: the model's target, if it is there).")
+    ] = None,
+    out: Annotated[Path, Option(metavar="DIR", help="Where the results go.")] = Path("glassgap-validation"),
+    fail_on_alert: Annotated[
+        bool, Option("--fail-on-alert", help=f"Exit with status {ALERT_STATUS} if there is an alert.")
+    ] = False,
+    **keywords: Any,
+) -> None:
+    """Find out whether a saved formula still holds on a later period or at another site."""
+    from rich.console import Console
+
+    from glassgap.workflows.validate.run import run_validation
+
+    result = run_validation(model, table, target, out, keywords, typed_command())
+    result.show(Console())
+    print(f"\nReport: {out / 'report.html'}")
+    if fail_on_alert and result.alerts:
+        raise Exit(ALERT_STATUS)

@@ -1,0 +1,1 @@
+"""A validation, as a page and as terminal text."""

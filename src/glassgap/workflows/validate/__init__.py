@@ -1,0 +1,1 @@
+"""`validate`: a frozen model on another table."""

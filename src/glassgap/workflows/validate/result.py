@@ -1,0 +1,89 @@
+"""The result of a validation, and the files that hold it."""
+
+import os
+from io import StringIO
+from pathlib import Path
+
+import pandas as pd
+from rich.console import Console
+
+from glassgap.core.errors import InputError
+from glassgap.core.files import write_json, write_text
+from glassgap.core.types import Json
+from glassgap.execution.folder import OUTPUTS, make_folder, set_aside, stored_result
+from glassgap.execution.store import FILE_NAME
+from glassgap.report.validation.page import validation_html
+from glassgap.report.validation.terminal import print_validation
+from glassgap.results.validation import ValidationResult
+
+FORMAT = 1
+_FILES = ("result.json", "report.html")
+
+
+class Validation:
+    """What `validate` found. Printing it gives the summary.
+
+    Attributes
+    ----------
+    status : str
+        holds, drifted or degraded; or unknown, where no check could have shown a change.
+    alerts : list
+        Each has `kind`, `column` and `message`. The gravest is first.
+    performance, calibration, stability
+        Those sections of `data`, with attributes for keys. The first two are None without outcomes.
+    columns : DataFrame
+        Each column's PSI, its p-value, and its part of the shift in the mean score.
+    data : dict
+        The contents of `result.json`.
+    """
+
+    def __init__(self, data: Json, subject: str = "The result") -> None:
+        self.data = data
+        self._sections = found = ValidationResult.load(data, subject)
+        self.status, self.alerts = found.status, found.alerts
+        self.performance, self.calibration, self.stability = (
+            found.performance,
+            found.calibration,
+            found.stability,
+        )
+
+    @property
+    def columns(self) -> pd.DataFrame:
+        return pd.DataFrame(self.data["stability"]["columns"], columns=["name", "psi", "p_value", "shift"])
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write result.json and report.html. Those of another validation are moved to `earlier/`."""
+        folder, page = Path(folder), validation_html(self._sections)
+        check_folder(folder)
+        make_folder(folder)
+        if _subject(stored_result(folder)) != _subject(self.data):
+            set_aside(folder, _FILES)
+        write_json(folder / "result.json", self.data)
+        write_text(folder / "report.html", page)
+
+    def show(self, console: Console) -> None:
+        print_validation(self._sections, console)
+
+    def __str__(self) -> str:
+        text = StringIO()
+        self.show(Console(file=text, width=100, force_jupyter=False, color_system=None))
+        return text.getvalue().strip("\n")
+
+    def __repr__(self) -> str:
+        return f"<glassgap validation on {self._sections.table.name!r}: {self.status}>"
+
+
+def check_folder(folder: Path) -> None:
+    found = [name for name in (*OUTPUTS, FILE_NAME) if (folder / name).exists()]
+    is_own = stored_result(folder).get("kind") == "validation"
+    if FILE_NAME in found or (not is_own and set(found) & set(_FILES)):
+        raise InputError(
+            f"{folder} holds {found[0]} of something else than a validation, which would be overwritten. "
+            "Choose another --out."
+        )
+
+
+def _subject(data: Json) -> Json:
+    """All that a repeat of the same validation would write again."""
+    manifest = data.get("manifest")
+    return data | {"manifest": manifest.get("data_hash") if isinstance(manifest, dict) else None}
