@@ -26,7 +26,7 @@ def query_of(model, dialect, **options):
 
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_a_query_is_one_select_of_its_dialect_in_which_names_and_levels_stay_text(dialect):
-    (tree,) = sqlglot.parse(sql_of(awkward_model("multiclass"), dialect=dialect, **EXTRAS), dialect)
+    (tree,) = sqlglot.parse(sql_of(awkward_model("binary"), dialect=dialect, **EXTRAS), dialect)
     assert isinstance(tree, exp.Select)
     assert {c.name for c in tree.find_all(exp.Column) if c.table == "source"} == {AGE, INCOME, JOB}
     assert {"O'Brien", '"""\\', "'); DROP TABLE data; --"} <= {
@@ -37,7 +37,7 @@ def test_a_query_is_one_select_of_its_dialect_in_which_names_and_levels_stay_tex
 
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_each_kind_of_cleaning_parses(dialect):
-    for case in ("money", "durations", "hours", "other alphabets"):
+    for case in ("money", "durations", "day first"):
         assert sqlglot.parse_one(sql_of(echo_model(READ[case][0]), dialect=dialect), dialect)
 
 

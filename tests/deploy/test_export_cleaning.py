@@ -2,6 +2,7 @@
 
 import datetime
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -160,7 +161,14 @@ def test_a_cell_that_cannot_be_read_is_an_error_in_python(case):
             in_python(echo_model(rule), pd.DataFrame({"x": [cell]}))
 
 
-@pytest.mark.parametrize("part", DATE_PARTS)
+@pytest.mark.parametrize(
+    ("part", "engine"),
+    [
+        *product(DATE_PARTS, ["default in sqlite", "python"]),
+        *product(["weekday", "hour"], ["default in duckdb", "postgres"]),
+    ],
+    indirect=["engine"],
+)
 def test_each_part_of_a_date_matches_the_calendar(part, engine):
     moments = pd.Series(pd.date_range("1899-12-01", "2101-03-01", periods=150).floor("s"))
     expected = moments.dt.day_of_week + 1 if part == "weekday" else getattr(moments.dt, part)

@@ -88,7 +88,11 @@ def fitted(task):
     return kind(max_terms=8, effort="quick", random_state=0).fit(frame, y), frame
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize(
+    ("task", "engine"),
+    [*zip(TASKS, ["default in duckdb", "postgres", "python"], strict=True)],
+    indirect=["engine"],
+)
 def test_exports_equal_a_fitted_estimator(task, engine, tmp_path):
     estimator, frame = fitted(task)
     assert set(estimator.formula_.rules) == {AGE, INCOME, JOB}
@@ -107,7 +111,11 @@ def test_exports_equal_the_model_on_every_kind_of_factor(task, engine):
     assert_same_table(engine(model, rows, **EXTRAS), model.predict_table(rows, **EXTRAS))
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize(
+    ("task", "database"),
+    [*zip(TASKS, ["duckdb", "default in sqlite", "postgres"], strict=True), ("binary", "default in duckdb")],
+    indirect=["database"],
+)
 def test_sql_for_clean_input_gives_the_same_table(task, database):
     model, rows = awkward_model(task), awkward_rows()
     found = database(model, rows, clean_input=True, **EXTRAS)

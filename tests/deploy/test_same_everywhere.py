@@ -109,7 +109,7 @@ def random_model(dataset, random):
     return load_model(model_document(formula, dataset))
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("GLASSGAP_TEST_TABLES", len(WRITERS)))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("GLASSGAP_TEST_TABLES", "6"))))
 def test_a_row_scores_the_same_everywhere(seed, tmp_path, engine_named):
     random = np.random.default_rng(seed)
     frame, paths = random_table(random), [tmp_path / f"table.{ending}" for ending in WRITERS]
