@@ -128,3 +128,9 @@ def test_a_class_of_one_row_is_reported_and_skips_only_qda():
 def test_splits_that_cannot_be_made_are_refused_with_the_counts(by_row, options, message):
     with pytest.raises(InputError, match=message):
         plan_of(small_dataset(rows=ROWS, **by_row), **options)
+
+
+@pytest.mark.parametrize(("preset", "warned"), [("couronne", True), ("dittgen", True), ("quick", False)])
+def test_a_published_preset_warns_that_copies_cross_its_splits(preset, warned):
+    plan = plan_of(small_dataset(repeats=np.arange(200) // 2), preset=preset)
+    assert any("also trained on" in warning for warning in plan.outer.warnings) == warned

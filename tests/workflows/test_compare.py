@@ -49,7 +49,7 @@ def folder(finished, tmp_path):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
 
 
 def test_the_outcome_of_quick_is_provisional_wherever_it_appears(finished):
@@ -156,6 +156,14 @@ def test_newer_formats_are_refused(folder):
         glassgap.open_run(folder)
 
 
+def test_files_that_the_user_changed_are_set_aside_when_a_run_is_repeated(folder, in_process):
+    own = {"model.json": (folder / "model.json").read_bytes() + b" ", "predictions.csv": b"prediction\n0.5\n"}
+    for name, content in own.items():
+        (folder / name).write_bytes(content)
+    glassgap.compare(table(), "y", out=folder, **OPTIONS)
+    assert contents(folder / "earlier" / "1") == own
+
+
 def test_a_model_of_an_earlier_run_is_set_aside(folder, in_process):
     model = (folder / "model.json").read_bytes()
     glassgap.compare(table(), "y", out=folder, **OPTIONS | {"models": ["ridge"]})
@@ -169,7 +177,7 @@ def test_results_beside_an_empty_store_are_set_aside_before_another_run_starts(f
     (folder / "run.sqlite").write_bytes(b"")
     before = contents(folder)
     with open_store(folder, "compare", {}):
-        assert {path.name for path in folder.glob("*.*")} - {"run.sqlite-journal"} == {"run.sqlite"}
+        assert {path.name for path in folder.glob("[!.]*.*")} - {"run.sqlite-journal"} == {"run.sqlite"}
     assert contents(folder / "earlier" / "1") | {"run.sqlite": b""} == before
 
 

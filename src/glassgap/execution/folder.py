@@ -1,15 +1,13 @@
 """Open an output folder for a run, or refuse it untouched."""
 
-import json
-import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from itertools import count
 from pathlib import Path
 
-from glassgap.core.errors import GlassgapError, InputError
+from glassgap.core.errors import InputError
 from glassgap.core.types import Json
+from glassgap.execution.outputs import make_folder, set_aside, stored_json
 from glassgap.execution.store import FILE_NAME, Store
 from glassgap.execution.versions import note_versions
 
@@ -65,31 +63,7 @@ def first_release_tables(folder: Path | None) -> set[str] | None:
 
 
 def stored_result(folder: Path) -> Json:
-    """The folder's `result.json`, or nothing if it has none that can be read."""
-    try:
-        found = json.loads((folder / "result.json").read_text(encoding="utf-8"))
-    except (OSError, ValueError):
-        return {}
-    return found if isinstance(found, dict) else {}
-
-
-def set_aside(folder: Path, names: Iterable[str]) -> None:
-    """Move files that do not describe this run into a new folder under `earlier`, and say so."""
-    # Names may come from a stored file, so only what lies in the folder is matched.
-    present = {path.relative_to(folder).as_posix() for path in (*folder.glob("*"), *folder.glob("figures/*"))}
-    if not (found := sorted(present.intersection(names))):
-        return
-    place = next(path for number in count(1) if not (path := folder / "earlier" / str(number)).exists())
-    try:
-        for name in found:
-            (place / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).rename(place / name)
-    except OSError as error:
-        raise GlassgapError(
-            f"Could not move an earlier run's files to {place}: {error.strerror}. Choose another --out."
-        ) from error
-    what = found[0] if len(found) == 1 else f"{len(found)} files"
-    print(f"Moved {what} of an earlier run to {place}.", file=sys.stderr)
+    return stored_json(folder / "result.json")
 
 
 def _prepare(folder: Path) -> None:
@@ -101,15 +75,6 @@ def _prepare(folder: Path) -> None:
             "Choose another --out."
         )
     make_folder(folder)
-
-
-def make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"Could not make the folder {folder}: {error.strerror}. Choose another --out."
-        ) from error
 
 
 def _check(folder: Path, stored: Json | None, wanted: Json) -> None:

@@ -52,7 +52,7 @@ def outer_splits(dataset: Dataset, design: Design, options: Options) -> Outer:
                 for repeat, divisions in enumerate(made)
                 for fold, (train, test) in enumerate(divisions)
             ]
-            warnings = _rare_classes(dataset, splits)
+            warnings = _loose_copies(dataset, design, splits[0]) + _rare_classes(dataset, splits)
             if folds < asked:
                 warnings.append(f"{asked} folds cannot be made, so {folds} were: {counts(dataset, design)}.")
             return Outer(splits, kind, folds, len(made), warnings)
@@ -73,6 +73,18 @@ def _large_groups(dataset: Dataset, design: Design) -> int | None:
     count, usual_size = design.unit_count, np.median(np.bincount(design.unit_codes))
     is_large = count >= _FEWEST_UNITS and usual_size >= _LARGE_GROUP
     return count if is_large and _workable(design, design.folds(count, rng_for(0))) else None
+
+
+def _loose_copies(dataset: Dataset, design: Design, split: Split) -> list[str]:
+    copies = dataset.by_row.get("repeats")
+    if design.ties_copies or copies is None:
+        return []
+    seen = np.isin(copies[split.test], copies[split.train]).mean()
+    text = (
+        f"These splits do not keep repeated rows together, so {seen:.0%} of the first fold's test rows were "
+        "also trained on. That flatters flexible models: remove the copies, or make a new standard run."
+    )
+    return [text] if seen >= 0.01 else []
 
 
 def _workable(design: Design, divisions: list[Division]) -> bool:

@@ -11,10 +11,11 @@ import pandas as pd
 
 from glassgap.catalog.shaped import READABLE
 from glassgap.core.errors import InputError, check_format
-from glassgap.core.files import from_text_cell, write_text
+from glassgap.core.files import from_text_cell
 from glassgap.core.section import Section
 from glassgap.core.types import Json
 from glassgap.deploy.model_file import is_as_printed
+from glassgap.execution.outputs import write_outputs
 from glassgap.execution.store import FILE_NAME
 from glassgap.report.compare.page import comparison_html
 from glassgap.report.dependence.page import dependence_html
@@ -66,7 +67,7 @@ def redraw(folder: Path) -> Path:
     if isinstance(found, CompareResult):
         edits = _edits(found, _model_files(folder, found))
         found = found.model_copy(update={"warnings": [*edits, *found.warnings]})
-    write_text(folder / "report.html", draw(found))
+    write_outputs(folder, {"report.html": draw(found)})
     return folder / "report.html"
 
 

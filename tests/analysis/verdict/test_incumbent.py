@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from scipy.special import expit
 from small_runs import plan_of, run_plan, sections_of, small_dataset
@@ -49,3 +50,10 @@ def test_a_regression_incumbent_is_a_prediction():
 def test_one_score_cannot_stand_for_many_classes():
     with pytest.raises(InputError, match="3 classes"):
         incumbent_of(plan_of(small_dataset("multiclass", 300, incumbent=RISK)).contest)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_calibrated_probability_that_hardly_ranks_is_not_turned_round(sign):
+    rate, noise = small_dataset(rows=300).target.mean(), np.random.default_rng(0).uniform(-0.01, 0.01, 300)
+    found, _ = section(rate + sign * noise, metric="brier")
+    assert found["score"] == pytest.approx(rate * (1 - rate), abs=0.003)

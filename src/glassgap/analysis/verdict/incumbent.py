@@ -6,11 +6,13 @@ import numpy as np
 
 from glassgap.analysis.verdict.comparison import Comparison
 from glassgap.core.errors import InputError
+from glassgap.core.types import Floats
 from glassgap.protocol.competitors import Competitor, Fold
 from glassgap.protocol.contest import Contest, Round
 from glassgap.protocol.splits import Split
 from glassgap.results.standings import Incumbent, Lead
 from glassgap.tasks.metrics import Metric
+from glassgap.tasks.task import Task
 
 
 def incumbent_of(contest: Contest) -> Competitor:
@@ -35,11 +37,22 @@ def incumbent_of(contest: Contest) -> Competitor:
             (side[known[side]] for side in (split.train, split.test) if known[side].any()), split.test
         )
         y, weights, own = dataset.target[rows], dataset.weights(rows), values[split.test]
-        rises = not (ranking and ranking.score(y, values[rows], weights) < 0)
+        rises = not ranking or _rises(dataset.task, ranking, y, values[rows], weights, ranks_only)
         prediction = own if rises else -own if ranks_only else 1 - own
         scores = contest.all_scores(split, prediction) if known[split.test].all() else {}
         folds.append(Fold("incumbent", scores, prediction, params={"rises": rises}))
     return Competitor("incumbent", None, folds, ranks_only=ranks_only)
+
+
+def _rises(
+    task: Task, ranking: Metric, y: np.ndarray, values: Floats, weights: Floats | None, ranks_only: bool
+) -> bool:
+    """A probability that ranks no better than chance is turned round only if it then misses less."""
+    lean = ranking.score(y, values, weights)
+    chance = 2 * np.sqrt(sum(1 / max(rows.sum(), 1) for rows in task.deciding_rows(y)) / 3)
+    if ranks_only or abs(lean) > chance:
+        return not lean < 0
+    return bool(np.average(task.losses(y, values) - task.losses(y, 1 - values), weights=weights) <= 0)
 
 
 def _scored_splits(contest: Contest) -> list[Split]:

@@ -32,7 +32,7 @@ def find_repeats(features: pd.DataFrame, target: np.ndarray | None) -> tuple[Int
             f"{subject} The table is coarse enough for that to happen by chance, so they are split freely."
         )
         return None, [Check(kind="natural_repeats", column=None, message=message)]
-    message = f"{subject} The nested presets keep such rows on one side of each split. Remove any errors."
+    message = f"{subject} All but the published presets keep them together. Remove any errors."
     return equal, [Check(kind="duplicates", column=None, message=message)]
 
 

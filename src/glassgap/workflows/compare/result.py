@@ -14,10 +14,11 @@ import pandas as pd
 from rich.console import Console
 
 from glassgap.core.errors import InputError
-from glassgap.core.files import replacing, write_csv, write_json, write_text
+from glassgap.core.files import replacing
 from glassgap.core.types import Json
 from glassgap.deploy.model_file import ReadableModel, load_model
-from glassgap.execution.folder import OUTPUTS, make_folder, set_aside
+from glassgap.execution.folder import OUTPUTS
+from glassgap.execution.outputs import make_folder, write_outputs
 from glassgap.execution.store import FILE_NAME
 from glassgap.report.compare.page import comparison_fragment, comparison_html
 from glassgap.report.compare.terminal import print_comparison
@@ -127,14 +128,10 @@ class Result:
         return self
 
     def _write(self, folder: Path) -> None:
-        set_aside(folder, [name for name, stored in self._models.items() if not stored])
-        write_csv(folder / "scores.csv", self.scores)
-        write_csv(folder / "predictions.csv", self.predictions)
-        for name, stored in self._models.items():
-            if stored:
-                write_json(folder / name, stored)
-        write_json(folder / "result.json", self.data)
-        write_text(folder / "report.html", comparison_html(self._sections))
+        files = {"scores.csv": self.scores, "predictions.csv": self.predictions}
+        files |= {name: stored for name, stored in self._models.items() if stored}
+        files |= {"result.json": self.data, "report.html": comparison_html(self._sections)}
+        write_outputs(folder, files, outdated=self._models)
 
     def __str__(self) -> str:
         text = StringIO()

@@ -17,11 +17,11 @@ from glassgap.analysis.dependence.untuned import (
 )
 from glassgap.catalog.registry import model_named
 from glassgap.core.errors import GlassgapError, InputError
-from glassgap.core.files import write_csv, write_json, write_text
 from glassgap.core.options import split_keywords
 from glassgap.core.types import Json
 from glassgap.execution.folder import first_release_tables, open_store
 from glassgap.execution.options import RunOptions
+from glassgap.execution.outputs import write_outputs
 from glassgap.execution.runner import Runner
 from glassgap.execution.versions import versions
 from glassgap.protocol.candidates import Pair
@@ -87,9 +87,8 @@ def run_dependence(
                 options={"target": dataset.target_name} | given(read_options, options),
             ),
         )
-        write_csv(out / "scores.csv", score_rows(dataset, models, scores))
-        write_json(out / "result.json", result.to_json())
-        write_text(out / "report.html", dependence_html(result))
+        files = {"scores.csv": score_rows(dataset, models, scores), "result.json": result.to_json()}
+        write_outputs(out, files | {"report.html": dependence_html(result)})
     return result
 
 

@@ -10,9 +10,9 @@ from glassgap.analysis.study.s_curve import s_curve
 from glassgap.analysis.study.scores import TABLE_COLUMNS
 from glassgap.analysis.study.tables import traits_of
 from glassgap.core.errors import InputError, check_format
-from glassgap.core.files import write_csv, write_json, write_text
 from glassgap.core.types import Json
-from glassgap.execution.folder import OUTPUTS, make_folder, stored_result
+from glassgap.execution.folder import OUTPUTS, stored_result
+from glassgap.execution.outputs import write_outputs
 from glassgap.report.study.exports import study_files
 from glassgap.report.study.findings import plain_text
 from glassgap.report.study.page import study_frame
@@ -94,18 +94,13 @@ def open_study(folder: Path, data: Json) -> StudyResult:
 
 
 def write_study(result: StudyResult, folder: Path, inputs: Iterable[Path] = ()) -> None:
-    """Write every file, and remove those of an earlier run that no longer apply. `inputs` are spared."""
+    """Write every file, and set aside those of an earlier run that no longer apply. `inputs` are spared."""
     study, spared = result.study, {path.resolve() for path in inputs}
     files = {"scores.csv": result.scores} | study_files(study)
     if study.source == "study":
         files["tables.csv"] = traits_of(study.tables)
     files = {name: content for name, content in files.items() if (folder / name).resolve() not in spared}
-    make_folder(folder / "figures")
-    for name, content in files.items():
-        (write_text if isinstance(content, str) else write_csv)(folder / name, content)
-
-    stale = set(stored_result(folder).get("files", [])) - set(files)
-    for path in [*folder.iterdir(), *(folder / "figures").iterdir()]:
-        if path.relative_to(folder).as_posix() in stale and path.resolve() not in spared:
-            path.unlink()
-    write_json(folder / "result.json", result.data | {"files": sorted(files)})
+    outdated = [
+        name for name in stored_result(folder).get("files", []) if (folder / name).resolve() not in spared
+    ]
+    write_outputs(folder, files | {"result.json": result.data | {"files": sorted(files)}}, outdated)

@@ -8,7 +8,8 @@ from glassgap.analysis.study.scores import metric_key, scores_hash
 from glassgap.analysis.study.summary import summarize_scores
 from glassgap.analysis.study.tables import scored_tables
 from glassgap.core.errors import InputError
-from glassgap.execution.folder import make_folder, stored_result
+from glassgap.execution.folder import stored_result
+from glassgap.execution.outputs import make_folder
 from glassgap.execution.store import FILE_NAME
 from glassgap.protocol.other_options import SummaryOptions
 from glassgap.report.study.notes import with_notes
