@@ -20,6 +20,8 @@ NAMES = (
     "follow_ups",
     "calibration",
     "databases",
+    "validation_alerts",
+    "validation_time",
 )
 
 if unknown := set(sys.argv[1:]) - set(NAMES):

@@ -10,6 +10,10 @@ from glassgap.formula.terms import ColumnRule
 _MOST_BANDS = 12
 
 
+def totals(bands: Ints, shares: Floats, count: int = 0) -> Floats:
+    return np.asarray(np.bincount(bands, shares, count), dtype=float)
+
+
 def deciles(numbers: Floats, shares: Floats) -> Floats:
     found = np.quantile(numbers, np.arange(1, 10) / 10, weights=shares, method="inverted_cdf")
     return np.asarray(np.unique(found[found < numbers.max()]))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from glassgap.core.types import Floats, Ints
-from glassgap.deploy.bands import between_values, column_bands, deciles, effective_rows
+from glassgap.deploy.bands import between_values, column_bands, deciles, effective_rows, totals
 from glassgap.deploy.reasons import average_parts
 from glassgap.deploy.schema import BandCount, Development, Profile, Spread
 from glassgap.deploy.scorecard import band_positions, bands_of, is_scorecard
@@ -54,7 +54,7 @@ def _rows_for_misses(
     effects = [1.0]
     for seen in formula.task.calibrands(y, prediction, shares, formula.classes):
         misses = seen.weights * (seen.outcome - seen.prediction)
-        effects.append(np.sum(np.bincount(units, misses) ** 2) / (misses @ misses or 1))
+        effects.append(float(np.sum(totals(units, misses) ** 2) / (misses @ misses or 1)))
     return rows / max(effects)
 
 
@@ -63,7 +63,7 @@ def _spread(values: Floats, shares: Floats, units: Ints | None) -> Spread:
     bands = np.searchsorted(cuts, values)
     return Spread(
         cuts=tuple(cuts.tolist()),
-        shares=_rounded(np.bincount(bands, shares, len(cuts) + 1)),
+        shares=_rounded(totals(bands, shares, len(cuts) + 1)),
         effective_rows=_unless_all(effective_rows(bands, shares, units), len(values)),
     )
 
@@ -79,7 +79,7 @@ def _profile(
             cuts = tuple(deciles(numbers, shares[plain]).tolist())
             usual = usual_range(numbers.min(), np.median(numbers), numbers.max())
     bands, count = column_bands(rule, cuts, column)
-    *known, _, missing = _rounded(np.bincount(bands, shares, count))
+    *known, _, missing = _rounded(totals(bands, shares, count))
     return Profile(
         average=tuple(average.tolist()),
         missing=missing,

@@ -106,6 +106,7 @@ def read_sample(
                 by_row["weight"][known] if "weight" in by_row else None,
             )
             outcomes = learnt.task.encode_as(given, learnt.classes)
+        notes += [check["message"] for column in columns.values() for check in column.checks]
         return Sample(
             name=table.name or "table",
             features=features,

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from glassgap.core.types import Floats
+from glassgap.deploy.bands import totals
 
 # In bands that expect fewer rows of the smaller sample, PSI has a longer tail than χ².
 _FEWEST_EXPECTED = 10
@@ -33,7 +34,7 @@ class Drift:
         pools = self._pools()
         if not pools.max():
             return math.nan
-        psi = self._psi(np.bincount(pools, self.shares), np.bincount(pools, self.development))
+        psi = self._psi(totals(pools, self.shares), totals(pools, self.development))
         return float(special.chdtrc(pools.max(), psi / (1 / self.rows + 1 / self.development_rows)))
 
     def _psi(self, now: Floats, then: Floats) -> float:

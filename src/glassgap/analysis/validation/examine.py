@@ -81,13 +81,13 @@ class Examiner:
 
     def sections(self) -> Examination:
         judged, levels = self.judged, {role: self._levels(role) for role in ("subgroup", "group", "period")}
+        incumbent = self.sample.roles.get("incumbent")
         return Examination(
             metric=self.metric.name,
-            performance=judged and performance(judged, Past(self.model), self._margin),
-            calibration=judged and _calibration(judged.calibrations),
+            performance=performance(judged, Past(self.model), self._margin) if judged else None,
+            calibration=_calibration(judged.calibrations) if judged else None,
             stability=self._stability,
-            incumbent=judged
-            and incumbent_lead(judged, self.sample.roles.get("incumbent", ""), self._incumbent[1]),
+            incumbent=incumbent_lead(judged, incumbent, self._incumbent[1]) if judged and incumbent else None,
             subgroups=levels["subgroup"],
             groups=levels["group"],
             periods=levels["period"],

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from glassgap.analysis.validation.drift import Drift
-from glassgap.core.types import Bools, Floats, Ints
-from glassgap.deploy.bands import column_bands, effective_rows
+from glassgap.core.types import Bools, Floats, Ints, Json
+from glassgap.deploy.bands import column_bands, effective_rows, totals
 from glassgap.deploy.reasons import average_parts
 from glassgap.deploy.schema import ModelFile, Profile, Spread
 from glassgap.deploy.unusual import usual_values
@@ -75,7 +75,7 @@ class Population:
     def _drift(self, bands: Ints, stored: list[float], stored_rows: float | None) -> Drift:
         assert self.model.development
         units = self.units if self.units is not None and self.units.any() else None
-        shares, rows = np.bincount(bands, self.shares, len(stored)), effective_rows(bands, self.shares, units)
+        shares, rows = totals(bands, self.shares, len(stored)), effective_rows(bands, self.shares, units)
         return Drift(shares, rows, np.array(stored), stored_rows or self.model.development.rows)
 
     @cached_property
@@ -94,8 +94,8 @@ def stability(population: Population) -> Stability:
         bands = _bands(_ranges(population.spreads[population.output].cuts), drift)
     columns = [_column(population, rule, shifts.get(name)) for name, rule in model.formula.rules.items()]
     return Stability(
-        score=drift and drift.psi,
-        p_value=drift and drift.p_value,
+        score=drift.psi if drift else None,
+        p_value=drift.p_value if drift else None,
         label=population.label(population.output) if drift or shifts else None,
         bands=bands,
         shift=sum(shifts.values()) if shifts else None,
@@ -130,14 +130,14 @@ def _column(population: Population, rule: ColumnRule, shift: float | None) -> Co
     unseen = pd.Series([], dtype="str") if is_number else column[odd].astype("str")
     return ColumnStability(
         name=rule.name,
-        psi=drift and drift.psi,
-        p_value=drift and drift.p_value,
+        psi=drift.psi if drift else None,
+        p_value=drift.p_value if drift else None,
         shift=shift,
         bands=_bands(_band_names(rule, profile), drift) if profile and drift else [],
-        missing=count(missing, profile and profile.missing),
-        unseen=None if is_number else count(odd, drift and _unseen_by_chance(drift)),
+        missing=count(missing, profile.missing if profile else None),
+        unseen=None if is_number else count(odd, _unseen_by_chance(drift) if drift else None),
         held=None if held is None else count(held & ~missing),
-        far_out=count(odd, profile and 0.0) if is_number else None,
+        far_out=count(odd, 0.0 if profile else None) if is_number else None,
         unseen_levels=unseen.value_counts().index[:5].tolist(),
     )
 
@@ -148,12 +148,12 @@ def _unseen_by_chance(drift: Drift) -> float:
     return float(drift.development[-2] + levels[levels * drift.development_rows < 1.5].sum())
 
 
-def _ranges(cuts: tuple[float, ...]) -> Iterator[dict[str, object]]:
+def _ranges(cuts: tuple[float, ...]) -> Iterator[Json]:
     for above, up_to in zip((None, *cuts), (*cuts, None), strict=True):
         yield {"kind": "range", "above": above, "up_to": up_to}
 
 
-def _band_names(rule: ColumnRule, profile: Profile) -> Iterator[dict[str, object]]:
+def _band_names(rule: ColumnRule, profile: Profile) -> Iterator[Json]:
     if rule.kind == "numeric":
         yield from _ranges(profile.cuts)
     yield from (
@@ -162,7 +162,7 @@ def _band_names(rule: ColumnRule, profile: Profile) -> Iterator[dict[str, object
     yield from ({"kind": "unseen"}, {"kind": "missing"})
 
 
-def _bands(names: Iterator[dict[str, object]], drift: Drift) -> list[Band]:
+def _bands(names: Iterator[Json], drift: Drift) -> list[Band]:
     return [
         Band.model_validate(name | {"development": then, "share": now})
         for name, then, now in zip(names, drift.development, drift.shares, strict=False)

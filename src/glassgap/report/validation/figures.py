@@ -41,7 +41,7 @@ def trends(result: ValidationResult) -> list[tuple[Markup, str, str]]:
         found.append((to_svg(figure, "Mean prediction and outcome by period"), "Level", caption))
     if result.stability.score is not None:
         figure, axes = _by_period(periods)
-        axes.plot([period.psi for period in periods], "o-", color=GLASS)
+        axes.plot(np.array([period.psi for period in periods], dtype=float), "o-", color=GLASS)
         axes.axhline(0.1, color=ACCENT, linestyle="--", linewidth=0.9)
         axes.set_ylim(bottom=0)
         caption = (

@@ -136,6 +136,6 @@ def _about(model: ModelFile) -> ValidatedModel:
         edited=model.edited,
         created=model.created,
         fitted_on=model.fitted_on,
-        rows=development and development.rows,
-        data_hash=development and development.data_hash,
+        rows=development.rows if development else None,
+        data_hash=development.data_hash if development else None,
     )
