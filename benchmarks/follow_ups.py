@@ -23,8 +23,10 @@ from glassgap.protocol.options import Options
 from glassgap.protocol.plan import plan_table
 
 SAMPLE = {"preset": "quick", "max_rows": 1000, "extractors": "pca,kpca_rbf"}
-FOR_BLACK = {"models": "xgboost,extra_trees,kernel_svm", "extract_for": "black", "folds": 3}
-FOR_PLAIN = {"models": "ridge", "draws": 16, "folds": 5}
+FOR_BLACK = {"extract_for": "black", "folds": 3, "draws": 2}
+# Boosting on 128 kernel components would cost as much as all the rest.
+BEHIND = {"xgboost": "pca", "extra_trees": "pca,kpca_rbf", "kernel_svm": "pca,kpca_rbf"}
+FOR_PLAIN = {"models": "ridge", "draws": 12, "folds": 5}
 SOURCES = ("all", "numeric", "categorical", "each")
 
 
@@ -40,7 +42,9 @@ def measured(name, folder):
     if not (path := folder / f"{name}.json").exists():
         start, dataset = time.process_time(), suite.dataset(name)
         mixed = dataset.features.dtypes.map(lambda kind: kind == "category").nunique() == 2
-        found = {"black": folds_of(dataset, **FOR_BLACK)}
+        found = {"black": {}}
+        for model, extractors in BEHIND.items():
+            found["black"] |= folds_of(dataset, **FOR_BLACK, models=model, extractors=extractors)
         found |= {source: folds_of(dataset, **FOR_PLAIN, extract_from=source) for source in SOURCES if mixed}
         path.write_text(json.dumps(found | {"seconds": time.process_time() - start}))
     return json.loads(path.read_text())
@@ -53,11 +57,11 @@ def nested(*entrants):
 
 
 def gains(found):
-    black, models = found["black"], FOR_BLACK["models"].split(",")
-    raw = nested(*(black[model] for model in models))
+    black = found["black"]
+    raw = nested(*(black[model] for model in BEHIND))
     gained = {"black side, offered extractors": nested(*black.values()) - raw}
-    for model in models:
-        for extractor in SAMPLE["extractors"].split(","):
+    for model, extractors in BEHIND.items():
+        for extractor in extractors.split(","):
             pair = f"{model} + {extractor}"
             gained[f"{pair}, against none"] = nested(black[pair]) - nested(black[model])
     if "all" in found:
