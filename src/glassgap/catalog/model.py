@@ -99,6 +99,8 @@ class Model:
     side_default: bool = False
     # Whether it gets a rung, a gap and predictions of its own, beside those of its side.
     judged_alone: bool = False
+    # Whether it is set against the sides, and is never a member of its own.
+    outsider: bool = False
     # Whether it runs only when named.
     optional: bool = False
     # Whether it is made from the other black boxes' stored predictions, and never fitted.

@@ -145,6 +145,7 @@ class Part:
             settings.effort,
             self.final,
             self.signs(matrix),
+            groups=self.dataset.by_row["group"][self.rows] if "group" in self.dataset.by_row else None,
         )
 
     def fit(self, model: Model, params: Params, matrix: Any, **validation: Any) -> Estimator:

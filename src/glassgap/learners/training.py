@@ -29,6 +29,8 @@ class Training:
     final: bool = False
     # The direction that each column of the model's input must hold, or 0. None where all are free.
     signs: Ints | None = None
+    # Each row's group, where the user named a column of them.
+    groups: Ints | None = None
 
     @property
     def regression(self) -> bool:

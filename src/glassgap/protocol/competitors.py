@@ -71,7 +71,7 @@ def _competitor(plan: Plan, pair: Pair, records: Records) -> Competitor:
     model = pair.model
     entry = Competitor(
         pair.name,
-        pair.side,
+        None if model.outsider else pair.side,
         pair=pair,
         may_lead=plan.may_lead(pair),
         anchors_side=pair.anchors_side,

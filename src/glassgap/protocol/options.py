@@ -77,6 +77,13 @@ class Options(OptionSet):
     )
     margin: float | None = option(None, "The smallest gap that would justify a black box (usually 0.02).")
     seed: int = option(0, "Same seed, same numbers.", least=0)
+    # From Python, also a scikit-learn estimator.
+    baseline: Any = option(
+        None,
+        "Your own model, to be judged and extended, as in 'age + rcs(bmi, 4) + sex:smoker'.",
+        "FORMULA",
+        panel=Roles.panel,
+    )
     monotone: Mapping[str, int] = option(
         dict,
         "A column's direction. Only models that hold it can be champions.",
@@ -106,6 +113,8 @@ class Options(OptionSet):
         own = [model.name for model in self.custom]
         if len(set(own)) < len(own):
             raise InputError("Two custom models have the same name. Give each a name of its own.")
+        if self.baseline is not None and (taken := {"baseline", "extended"} & set(own)):
+            raise InputError(f"With a baseline, a custom model cannot be named {min(taken)!r}. Rename it.")
         check_names("preset", [self.preset], PRESETS)
         check_names("model", self.models or (), [*MODELS, *own])
         check_names("extractor", self.extractors or (), [NO_EXTRACTOR, *EXTRACTORS])
@@ -117,4 +126,4 @@ class Options(OptionSet):
 
 
 # They name one table's columns, so a study has no flags for them.
-FOR_ONE_TABLE = ("monotone", "refit")
+FOR_ONE_TABLE = ("baseline", "monotone", "refit")

@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from glassgap.catalog.baseline import baseline_models
 from glassgap.catalog.blocks import block_widths
-from glassgap.catalog.model import GLASS_SIDES, Shape
+from glassgap.catalog.model import GLASS_SIDES, Model, Shape
 from glassgap.catalog.preprocessing import PUBLISHED, encoded_width, split_columns
 from glassgap.core.errors import InputError, did_you_mean
 from glassgap.core.types import Ints, Json
@@ -36,6 +37,8 @@ class Plan:
     width: int
     # Whether the first repeat's held-out predictions are stored.
     keeps_predictions: bool = True
+    # The user's own model, and any extension of it.
+    baselines: tuple[Model, ...] = ()
 
     @property
     def preset(self) -> Preset:
@@ -63,7 +66,7 @@ class Plan:
 
     @cached_property
     def pairs(self) -> list[Pair]:
-        return pairs_of(self.options)
+        return [*pairs_of(self.options), *map(Pair, self.baselines)]
 
     @cached_property
     def widths(self) -> dict[str, int]:
@@ -129,8 +132,10 @@ class Plan:
         """Whether anything will be chosen by this pair's inner score."""
         if len(self.candidates[pair]) > 1:
             return True
+        if pair.model.outsider:
+            return False
         rivals = GLASS_SIDES if pair.side in GLASS_SIDES else (pair.side,)
-        contested = sum(other.side in rivals for other in self.candidates) > 1
+        contested = sum(other.side in rivals and not other.model.outsider for other in self.candidates) > 1
         return self.preset.nested and (contested or pair.model.stops_early)
 
     def shape(self, rows: int) -> Shape:
@@ -177,6 +182,7 @@ def plan_table(dataset: Dataset, options: Options, keeps_predictions: bool = Tru
     )
     outer = outer_splits(dataset, design, options)
     plan = Plan(dataset, available, options, metric, settings, design, outer, width, keeps_predictions)
+    plan = replace(plan, baselines=baseline_models(options.baseline, dataset))
     if not plan.candidates:
         reasons = [f"{pair.name}: {reason}" for pair, reason in plan.skipped.items() if not pair.extractor]
         why = "; ".join(reasons) or "the blend needs other black boxes"

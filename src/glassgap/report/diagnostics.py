@@ -15,14 +15,14 @@ _TEMPLATES = {
     Confusion: "diagnostics/confusion.html",
     Residuals: "diagnostics/residuals.html",
 }
-_ORDER = ("black", "glass", "readable", "plain", "incumbent")
+_ORDER = ("black", "baseline", "glass", "readable", "plain", "incumbent")
 
 
 def diagnostics_part(found: Diagnostics, target: str, without: str | None = None) -> Markup:
     """The `main` models are drawn in full, and the `others` are folded away where room is short."""
     found = found.model_copy(update={"models": {k: v for k, v in found.models.items() if k != without}})
     order = [label for label in _ORDER if label in found.models]
-    main = [label for label in order if label in ("black", "glass")] or order[:2]
+    main = [label for label in order if label in ("black", "baseline", "glass")] or order[:2]
     others = [label for label in order if label not in main]
     context = {"order": order, "main": main, "others": others, "labels": LABELS, "draw": figures}
     return Markup(render(_TEMPLATES[type(found)], found=found, target=target, **context))

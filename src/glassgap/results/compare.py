@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import model_validator
 
+from glassgap.results.baseline import Baseline
 from glassgap.results.breakdowns import Breakdowns
 from glassgap.results.dependence import Differences
 from glassgap.results.diagnostics import Diagnostics
@@ -28,6 +29,7 @@ class CompareResult(Breakdowns, Differences, Standings):
     scorecard: PrintedScorecard | None = None
     linear_champion: LinearChampion | None = None
     incumbent: Incumbent | None
+    baseline: Baseline | None = None
     diagnostics: Diagnostics | None
     jobs: Jobs
     manifest: Manifest

@@ -16,6 +16,8 @@ class Family(ABC):
     link: ClassVar[str]
     # What a score is measured in.
     unit: ClassVar[str]
+    # What exp(coefficient) is called, where it has a meaning.
+    ratio: ClassVar[str | None] = None
     # XGBoost's name for the same loss.
     objective: ClassVar[str]
     # Whether the deviance is quadratic in the scores, so that one linear solve minimises it.
@@ -71,7 +73,7 @@ class Gaussian(Family):
 
 
 class Bernoulli(Family):
-    link, unit, objective = "logit", "log-odds", "binary:logistic"
+    link, unit, objective, ratio = "logit", "log-odds", "binary:logistic", "odds ratio"
 
     def expected(self, scores: Floats) -> Floats:
         # Not scipy.special, which would add a tenth to the time that `predict` takes to start.

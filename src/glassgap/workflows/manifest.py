@@ -21,6 +21,8 @@ def given(*option_sets: Any) -> Json:
     }
     if "custom" in values:
         values["custom"] = [f"{model.name} ({model.side}): {model.estimator!r}" for model in values["custom"]]
+    if not isinstance(values.get("baseline"), str | None):
+        values["baseline"] = repr(values["baseline"])
     # A seed or margin of 0 is set, and a flag that is off is not.
     return {name: value for name, value in values.items() if value or type(value) in (int, float)}
 

@@ -9,6 +9,7 @@ from small_runs import plan_of, run_plan, sections_of, small_dataset
 from glassgap.protocol.splits import Design
 
 MODELS = ["ridge", "tree", "mars", "readable", "xgboost", "kernel_svm", "blend"]
+BASELINE = "rcs(a, 4) + scale(gappy) + b + c + colour"
 
 
 def first_fold_only(plan, **changes):
@@ -20,7 +21,7 @@ def first_fold_only(plan, **changes):
 @pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
 def test_an_outer_folds_test_rows_change_nothing_but_their_own_scores(task):
     dataset = small_dataset(task, 240, weight=np.linspace(1, 2, 240))
-    plan = plan_of(dataset, models=MODELS, extractors=["kpca_rbf"], folds=3)
+    plan = plan_of(dataset, models=MODELS, extractors=["kpca_rbf"], folds=3, baseline=BASELINE)
     target, test = dataset.target.copy(), plan.outer.splits[0].test
     target[test] = -5 * target[test] if task == "regression" else (target[test] + 1) % (target.max() + 1)
     weights = dataset.by_row["weight"].copy()
@@ -36,9 +37,11 @@ def test_an_outer_folds_test_rows_change_nothing_but_their_own_scores(task):
         (old,), (new,) = one.folds, other.folds
         assert (old.params, old.inner_score) == (new.params, new.inner_score)
         assert old.details.get("formula") == new.details.get("formula")
+        assert old.details.get("additions") == new.details.get("additions")
         np.testing.assert_array_equal(old.prediction[::2], new.prediction[::2])
         assert old.metrics != new.metrics
-    assert len(before.contenders) == 6
+    assert len(before.contenders) == 8
+    assert before.contenders["extended"][0].details["additions"]
     for side, (champion,) in before.contenders.items():
         assert after.contenders[side][0].name == champion.name
     assert (before.contenders["black"][0].prediction != after.contenders["black"][0].prediction).any()

@@ -64,7 +64,7 @@ Caution = Collapse | Miscalibration | OtherUnits | UnseenLevels
 def find_cautions(comparison: Comparison) -> list[Caution]:
     dataset = comparison.contest.dataset
     found = [*collapse(comparison), *unseen_levels(dataset, comparison.contest.first_repeat)]
-    outsiders = [comparison.held_out(other.folds) for other in comparison.competitors if not other.side]
+    outsiders = [comparison.held_out(other.folds) for other in comparison.competitors if not other.pair]
     return found + [fault for values in outsiders for fault in incumbent_faults(dataset, values)]
 
 

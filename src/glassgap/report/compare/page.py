@@ -5,9 +5,10 @@ from collections import Counter, defaultdict
 from glassgap.core.types import Json
 from glassgap.core.wording import printable
 from glassgap.report.breakdowns import Breakdown
+from glassgap.report.compare import baseline
 from glassgap.report.compare.scale import Scale
 from glassgap.report.compare.summary import LABELS, Summary, metric_label
-from glassgap.report.dependence.page import dependence_section
+from glassgap.report.dependence.page import dependence_section, slices_part
 from glassgap.report.diagnostics import diagnostics_part
 from glassgap.report.figures import readable
 from glassgap.report.html import render
@@ -24,6 +25,7 @@ def comparison_html(result: CompareResult) -> str:
         **_shared(summary),
         differences=dependence_section(result),
         draw=readable,
+        slices_part=slices_part,
         diagnostics_part=diagnostics_part,
         twin=_twin(result),
         model_notes=_model_notes(result.models),
@@ -47,6 +49,7 @@ def _shared(summary: Summary) -> Json:
         "metric_label": metric_label,
         "some_names": some_names,
         "Scale": Scale,
+        "own": baseline,
     }
 
 

@@ -10,7 +10,13 @@ from glassgap.protocol.contest import Contest
 from glassgap.report.wording import interval, signed
 from glassgap.results.standings import Gap, Incumbent, SideScore
 
-_RIVALS = {"glass": "the glass box", "readable": "the readable formula", "linear": "the linear model"}
+_RIVALS = {
+    "baseline": "your model",
+    "extended": "your extended model",
+    "glass": "the glass box",
+    "readable": "the readable formula",
+    "linear": "the linear model",
+}
 
 
 def _words(rival: str) -> str:

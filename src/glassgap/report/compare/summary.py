@@ -6,13 +6,17 @@ from dataclasses import dataclass
 
 from glassgap.catalog.shaped import READABLE
 from glassgap.core.wording import counted
+from glassgap.formula.baseline.matrix import INTERCEPT
 from glassgap.report.compare import sentences
 from glassgap.report.wording import interval, number, percent, signed, some_names
+from glassgap.results.baseline import Judged
 from glassgap.results.compare import CompareResult
 from glassgap.results.standings import Gap, Lead, ModelRow, SideScore
 from glassgap.tasks.registry import all_metrics, task_named
 
 LABELS = {
+    "baseline": "Your model",
+    "extended": "Yours, extended",
     "linear": "Linear model",
     "plain": "Plain",
     "extracted": "Extracted",
@@ -140,6 +144,16 @@ class Summary:
         return verdict.recommendation.sentence if verdict and verdict.recommendation else ""
 
     @property
+    def besides_baseline(self) -> str:
+        """The verdict in brief, for a first screen that opens with the user's own model."""
+        baseline, verdict = self.result.baseline, self.result.verdict
+        if not baseline or not verdict:
+            return ""
+        said = baseline.recommendation and self.recommendation in baseline.recommendation.sentence
+        text = f"Leaving your model aside, {self.headline[0].lower()}{self.headline[1:]}. {self.explanation}"
+        return text if said else f"{text} {self.recommendation}"
+
+    @property
     def ordinary_finding(self) -> str:
         """Whether the model that most users have now is enough."""
         if not (gap := self.result.gaps.get("linear")) or gap.gap is None or gap.withheld:
@@ -229,9 +243,21 @@ class Summary:
             for key in LABELS
             if (side := sides.get(key)) and not side.breaks_directions
         ]
+        rungs[:0] = self._own_rungs
         if incumbent and incumbent.metric == self.result.metric and not incumbent.rows_left_out:
             rungs.append(Estimate("incumbent", incumbent.score, None, None, incumbent.column))
         return rungs
+
+    @property
+    def _own_rungs(self) -> list[Estimate]:
+        """The baseline and, where it has additions, its extension."""
+        own = self.result.baseline
+        found = {"baseline": own, "extended": own.extended if own and own.additions else None}
+        return [
+            Estimate(key, it.score, it.score_low, it.score_high, size=_coefficients(it))
+            for key, it in found.items()
+            if it and it.score is not None
+        ]
 
     def _title(self, key: str) -> str:
         name = task_named(self.result.table.task).ordinary_model
@@ -254,7 +280,7 @@ class Summary:
         return [
             Estimate(key, gap.gap, gap.low, gap.high, _outcome(gap), title=self._title(key))
             for key, gap in gaps.items()
-            if gap and gap.gap is not None
+            if gap and gap.gap is not None and (key != "extended" or len(self._own_rungs) == 2)
         ]
 
     @property
@@ -290,6 +316,11 @@ class Summary:
 
 def metric_label(name: str) -> str:
     return metric.label if (metric := all_metrics().get(name)) else name
+
+
+def _coefficients(found: Judged) -> str:
+    terms = {row.term for row in found.coefficients if row.problem != "collinear"} - {INTERCEPT}
+    return counted(len(terms), "term") if found.coefficients else ""
 
 
 def _champions(side: SideScore) -> str:

@@ -1,19 +1,26 @@
 """A comparison as terminal text."""
 
-from rich.console import Console
+import shlex
 
-from glassgap.core.wording import counted
+from rich.console import Console
+from rich.text import Text
+
+from glassgap.core.wording import counted, printable
 from glassgap.report.breakdowns import Breakdown
+from glassgap.report.compare import baseline as own_words
 from glassgap.report.compare.summary import Estimate, Summary, metric_label
 from glassgap.report.dependence.page import dependence_lines
 from glassgap.report.terminal import print_breakdown, print_heading, print_list, print_table, print_text
 from glassgap.report.wording import interval, number, signed, some_names
+from glassgap.results.baseline import Baseline
 from glassgap.results.compare import CompareResult
 from glassgap.tables.reading import Check
 
 _TOP_MODELS = 8
 _MOST_CHECKS = 8
 _MOST_ADVICE = 3
+# A longer table is left to the report.
+_MOST_COEFFICIENTS = 25
 
 
 def print_comparison(result: CompareResult, console: Console) -> None:
@@ -21,13 +28,20 @@ def print_comparison(result: CompareResult, console: Console) -> None:
     summary = Summary(result)
     print_heading(console, summary.title)
     print_text(console, " · ".join(summary.facts), "dim")
-    print_heading(console, f"{summary.headline}.")
-    print_text(console, f"{summary.explanation} {summary.champions}")
-    if summary.recommendation:
-        print_heading(console, summary.recommendation)
+    if result.baseline:
+        _print_baseline(summary, result.baseline, console)
+    else:
+        print_heading(console, f"{summary.headline}.")
+        print_text(console, f"{summary.explanation} {summary.champions}")
+        if summary.recommendation:
+            print_heading(console, summary.recommendation)
     for title, text in summary.cautions:
         print_text(console, f"{title} {text}", "yellow")
     _print_sides(summary, console)
+    if result.baseline:
+        grid = own_words.coefficient_grid(result.baseline, "Your model's coefficients")
+        shown = grid.rows if len(grid.rows) <= _MOST_COEFFICIENTS else []
+        print_table(console, grid.title, grid.headings, shown)
     _print_incumbent(summary, console)
     _print_leaderboard(summary, console)
     print_list(console, "What to take away", _readable_lines(summary))
@@ -50,6 +64,23 @@ def print_checks(checks: list[Check], console: Console) -> None:
     if len(messages) > _MOST_CHECKS + 1:
         messages[_MOST_CHECKS:] = [f"And {len(messages) - _MOST_CHECKS} more, which the report lists."]
     print_list(console, "Data checks", messages)
+
+
+def _print_baseline(summary: Summary, baseline: Baseline, console: Console) -> None:
+    print_heading(console, f"{own_words.headline(baseline)}.")
+    print_text(console, own_words.explanation(baseline, summary.result.metric_label, summary.digits))
+    if baseline.recommendation:
+        print_heading(console, baseline.recommendation.sentence)
+    if lacks := own_words.lacks(baseline, summary.digits):
+        print_text(console, lacks)
+    if baseline.extended and baseline.additions:
+        # On one line whatever its length, so that it can be pasted.
+        console.print(
+            Text(printable(f"  --baseline {shlex.quote(baseline.extended.formula)}")), soft_wrap=True
+        )
+    if summary.besides_baseline:
+        console.print()
+        print_text(console, summary.besides_baseline)
 
 
 def _print_sides(summary: Summary, console: Console) -> None:

@@ -17,7 +17,7 @@ from glassgap.report.wording import (
     percent,
 )
 from glassgap.results.dependence import Dependence, DependenceResult, Differences, Feature
-from glassgap.results.slices import Slice
+from glassgap.results.slices import Slice, SliceSearch
 from glassgap.tasks.registry import metric_named, task_named
 
 LISTED_COLUMNS = 12
@@ -27,8 +27,12 @@ def dependence_section(result: Differences) -> Markup:
     """The body of a comparison's section on curves, interactions and slices."""
     if result.slices is None and not (result.dependence or result.dependence_note or result.slice_search):
         return Markup()
-    helpers = {"headline": _headline, "case_view": case_view, "digits": _digits, "listed": LISTED_COLUMNS}
-    return Markup(render("dependence/section.html", result=result, **helpers))
+    helpers = {"headline": _headline, "case_view": case_view, "listed": LISTED_COLUMNS}
+    return Markup(render("dependence/section.html", result=result, slices_part=slices_part, **helpers))
+
+
+def slices_part(slices: list[Slice] | None, search: SliceSearch | None, rival: str) -> Markup:
+    return Markup(render("dependence/slices.html", slices=slices, search=search, rival=rival, digits=_digits))
 
 
 def case_view(dependence: Dependence) -> Markup:

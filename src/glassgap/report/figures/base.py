@@ -37,6 +37,7 @@ SERIES: dict[str, dict[str, Any]] = {
     "glass": {"color": GLASS, "linestyle": (0, (4, 1.5)), "marker": "o", "markerfacecolor": "white"},
     "readable": {"color": "#2f855a", "linestyle": (0, (5, 1.2, 1, 1.2)), "marker": "D"},
     "plain": {"color": "#7c8691", "linestyle": (0, (1, 1.2)), "marker": "^"},
+    "baseline": {"color": "#8e3ea2", "linestyle": (0, (7, 1.5)), "marker": "v"},
     "incumbent": {"color": ACCENT, "linestyle": (0, (2, 1, 2, 3)), "marker": "x"},
 }
 REFERENCE: dict[str, Any] = {"color": RULE, "linewidth": 0.8, "zorder": 1}

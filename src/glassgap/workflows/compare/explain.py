@@ -12,6 +12,7 @@ from glassgap.analysis.dependence.fits import IMPORTANCE_ROWS, ChosenModel, Perm
 from glassgap.analysis.dependence.summary import Budget, disagreement
 from glassgap.analysis.slices.confirm import scored_rows
 from glassgap.analysis.verdict.comparison import Comparison
+from glassgap.catalog.baseline import BASELINE
 from glassgap.catalog.model import ROUNDS
 from glassgap.catalog.shaped import READABLE
 from glassgap.execution.runner import Runner
@@ -33,30 +34,25 @@ def explain(plan: Plan, comparison: Comparison, formula: Formula | None, runner:
     black, glass = comparison.best("black"), _drawn_glass(comparison)
     if not black or not glass:
         return Differences()
-    held_out = {name: comparison.held_out(comparison.contenders[name]) for name in ("black", "glass")}
-    arguments = {"black": held_out["black"], "glass": held_out["glass"], "seed": plan.options.seed}
-    curves, slices = (
-        _Curves(plan, black, glass, formula),
-        call(plan.dataset, "slices", held_out_slices, arguments),
-    )
+    predicted = comparison.held_out(comparison.contenders["black"])
+    curves = _Curves(plan, black, glass, formula, _baseline(comparison))
+    slices = [slices_call(plan, comparison, "glass")] if "glass" in comparison.contenders else []
     folds = curves.fold_calls()
 
     def then(records: Records) -> list[Step]:
-        return [Step([*curves.trace_calls([records[fold.key] for fold in folds]), slices])]
+        return [Step([*curves.trace_calls([records[fold.key] for fold in folds]), *slices])]
 
     runner.run([plan.dataset], [Step(list(folds), then, curves.seconds)])
-    found = _slices(runner.store[slices.key])
+    found = slices_from(runner.store[slices[0].key]) if slices else Differences()
     records = [runner.store[fold.key] for fold in folds]
     records += [runner.store[traced.key] for traced in curves.trace_calls(records)]
     if reasons := [record.reason for record in records if record.status != "done"]:
         return found.replace(dependence_note=notes.no_curves(reasons[0]))
     traced, rows = (
         Dependence.model_validate(records[-1].values),
-        np.flatnonzero(scored_rows(held_out["black"])),
+        np.flatnonzero(scored_rows(predicted)),
     )
-    apart = disagreement(
-        plan.dataset.take(rows), held_out["black"][rows], comparison.held_out(glass.folds)[rows]
-    )
+    apart = disagreement(plan.dataset.take(rows), predicted[rows], comparison.held_out(glass.folds)[rows])
     said = [notes.champions(glass.name, development_rows=plan.kept_split is not None), *traced.notes]
     return found.replace(dependence=traced.replace(disagreement=apart, notes=said))
 
@@ -66,10 +62,20 @@ def _drawn_glass(comparison: Comparison) -> Competitor | None:
     linear = [other for other in comparison.members("plain") if other.is_linear]
     formulas = [other for other in comparison.members("shaped") if other.judged_alone]
     choices = (comparison.ordinary, *linear, *formulas, comparison.best("shaped"), comparison.best("plain"))
-    return next((choice for choice in choices if choice and choice.folds), None)
+    return next((choice for choice in choices if choice and choice.folds), _baseline(comparison))
 
 
-def _slices(record: Record) -> Differences:
+def _baseline(comparison: Comparison) -> Competitor | None:
+    return next((c for c in comparison.competitors if c.name == BASELINE and not c.side and c.folds), None)
+
+
+def slices_call(plan: Plan, comparison: Comparison, rival: str) -> Call:
+    black, glass = (comparison.held_out(comparison.contenders[name]) for name in ("black", rival))
+    arguments = {"black": black, "glass": glass, "seed": plan.options.seed}
+    return call(plan.dataset, "slices", held_out_slices, arguments)
+
+
+def slices_from(record: Record) -> Differences:
     if record.status != "done":
         return Differences(slice_search=notes.no_slices(record.reason))
     return Differences.model_validate(record.values)
@@ -81,6 +87,7 @@ class _Curves:
     black: Competitor
     glass: Competitor
     formula: Formula | None
+    baseline: Competitor | None
 
     def chosen(self, competitor: Competitor, fold: Fold | None = None) -> ChosenModel:
         assert competitor.pair
@@ -111,6 +118,8 @@ class _Curves:
         if any(fold.status != "done" for fold in folds):
             return []
         plan, setups = self.plan, {"black": self.chosen(self.black), "glass": self.chosen(self.glass)}
+        if self.baseline and self.baseline is not self.glass:
+            setups[BASELINE] = self.chosen(self.baseline)
         formulas = {READABLE: self.formula.to_json()} if self.formula else {}
         if formulas and self.glass.name == READABLE:
             formulas = {"glass": formulas[READABLE]}

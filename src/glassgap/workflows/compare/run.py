@@ -42,6 +42,7 @@ from glassgap.results.standings import Incumbent
 from glassgap.results.table import Table, TableReading
 from glassgap.tables.loading import load_dataset
 from glassgap.tables.options import ReadOptions, Roles
+from glassgap.workflows.compare.baseline import baseline_section
 from glassgap.workflows.compare.explain import explain
 from glassgap.workflows.compare.linear_champion import linear_champion
 from glassgap.workflows.compare.result import FORMAT, Result
@@ -67,7 +68,8 @@ def compare(
     **options
         The command's options, with underscores for hyphens: ``preset="quick"``, ``max_rows=5000``,
         ``group="customer"``, ``monotone={"income": "-"}``. Two more are for Python alone: ``custom``, a list
-        of `CustomModel`, and a `distributed.Client` as ``scheduler``.
+        of `CustomModel`, and a `distributed.Client` as ``scheduler``. ``baseline`` may be a formula or
+        a scikit-learn estimator.
 
     Returns
     -------
@@ -106,7 +108,13 @@ def run_comparison(table: Any, target: Any, out: Path | None, keywords: Json, co
         model = saved_model(plan, formula, comparison, scored) if formula else None
         linear, linear_model = linear_champion(plan, comparison, standings.verdict, runner)
         differences = explain(plan, comparison, formula, runner)
-        warnings = [*standings.warnings, *_warnings(comparison, refit, options), *mixed_versions(store)]
+        baseline, troubles = baseline_section(plan, comparison, standings, runner)
+        warnings = [
+            *standings.warnings,
+            *troubles,
+            *_warnings(comparison, refit, options),
+            *mixed_versions(store),
+        ]
         for warning in warnings:
             Console(stderr=True).print(Text(printable(f"Warning: {warning}")))
         chosen = {"target": dataset.target_name} | given(read_options, roles, options, breakdowns)
@@ -125,6 +133,7 @@ def run_comparison(table: Any, target: Any, out: Path | None, keywords: Json, co
             readable=readable,
             scorecard=printed_scorecard(model),
             linear_champion=linear,
+            baseline=baseline,
             incumbent=_incumbent(comparison, outsiders[0]) if outsiders else None,
             diagnostics=_diagnostics(comparison),
             jobs=Jobs(**runner.jobs),

@@ -1,0 +1,114 @@
+"""The terms that are tried as additions to a formula. Each is written in the formula's own language."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from glassgap.core.wording import number_text
+from glassgap.formula.baseline.expressions import factor_of, spelled
+from glassgap.formula.baseline.language import Term, Written
+from glassgap.formula.baseline.matrix import Encoder
+
+KINDS = ("column", "shape", "product")
+# Shapes and products are tried for this many columns: the formula's own, then the most promising.
+MOST_COLUMNS = 30
+_FEWEST_FOR_CURVES = 10
+_DECILES, _PERCENTILES = np.arange(1, 10) / 10, np.arange(2, 99) / 100
+_KNOTTED = ("I({0} > {1})", "pmax({0} - {1}, 0)", "pmin({0} - {1}, 0)")
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A term, after any parts of it that the formula lacks."""
+
+    kind: str
+    terms: tuple[Term, ...]
+    # For a step or a bend, its pattern and its column.
+    knotted: tuple[str, str] | None = None
+
+
+@lru_cache(4096)
+def _term(pattern: str, column: str, knot: float = 0) -> Term:
+    return (factor_of(pattern.format(spelled(column), number_text(knot))),)
+
+
+class Proposer:
+    def __init__(self, encoder: Encoder) -> None:
+        self.encoder, self.frame = encoder, encoder.evaluator.training
+        self.numbers = {
+            str(name): column.dropna().to_numpy()
+            for name, column in self.frame.items()
+            if not isinstance(column.dtype, pd.CategoricalDtype)
+        }
+
+    def proposals(
+        self, written: Written, holds: Callable[[Term], bool], promise: Callable[[Sequence[Term]], float]
+    ) -> list[Proposal]:
+        plain = {name: _term("{0}", name) for name in self.frame.columns}
+        held = {name for name, term in plain.items() if holds(term)}
+        found = [Proposal("column", (term,)) for name, term in plain.items() if name not in held]
+        gappy = [name for name, known in self.numbers.items() if len(known) < len(self.frame)]
+        found += [Proposal("column", (_term("missing({0})", name),)) for name in gappy]
+        used = set(written.columns)
+        leading = sorted(plain, key=lambda name: (name not in used, -promise([plain[name]])))[:MOST_COLUMNS]
+        for name in leading:
+            found += self._shapes(name, () if name in held else (plain[name],))
+
+        # A column enters a product in each form that the formula gives it, or else as it is.
+        mains = [term for term in written.terms if len(term) == 1 and set(term[0].columns) <= set(leading)]
+        parts = {term: True for term in mains if not self._is_curve(term)}
+        shaped = {name for term in parts for name in term[0].columns}
+        parts |= {plain[name]: name in held for name in leading if name in held or name not in shaped}
+        for first, second in combinations(parts, 2):
+            if not set(first[0].columns) & set(second[0].columns):
+                lacking = (part for part in (first, second) if not parts[part])
+                found.append(Proposal("product", (*lacking, first + second)))
+        return found
+
+    def _is_curve(self, term: Term) -> bool:
+        coding = self.encoder.coding(term[0])
+        return coding.levels is None and len(coding.labels) > 1
+
+    def _shapes(self, name: str, lacking: tuple[Term, ...]) -> Iterator[Proposal]:
+        if (distinct := len(np.unique(self.numbers.get(name, [])))) < 3:
+            return
+        yield Proposal("shape", (*lacking, _term("I({0}**2)", name)))
+        if self.numbers[name].min() > 0:
+            yield Proposal("shape", (_term("log({0})", name),))
+        if distinct >= _FEWEST_FOR_CURVES:
+            yield Proposal("shape", (_term("rcs({0}, 4)", name),))
+        # Beside the column itself, a bend to the left adds the same as one to the right.
+        for pattern in _KNOTTED if lacking else _KNOTTED[:2]:
+            for knot in self._knots(name, finely=False):
+                yield Proposal("shape", (_knotted(pattern, name, knot),), (pattern, name))
+
+    def nearby(self, proposal: Proposal) -> list[tuple[Term, ...]]:
+        """Its terms and, if it has a knot, the same with the knot at each percentile."""
+        if not proposal.knotted:
+            return [proposal.terms]
+        pattern, name = proposal.knotted
+        return [proposal.terms, *((_knotted(pattern, name, k),) for k in self._knots(name, finely=True))]
+
+    def _knots(self, name: str, finely: bool) -> list[float]:
+        """Rounded, so that a person would write them."""
+        values, shares = self.numbers[name], _PERCENTILES if finely else _DECILES
+        spread = np.ptp(np.quantile(values, [0.1, 0.9])) or np.ptp(values)
+        digits = -int(np.floor(np.log10(spread / 30)))
+        places = np.quantile(values, shares, method="lower").tolist()
+        knots = {round(place, digits - coarser) for place in places for coarser in range(1 + finely)}
+        return sorted(knot for knot in knots if values.min() <= knot < values.max())
+
+    @staticmethod
+    def rests_on(term: Term, part: Term) -> bool:
+        (column, *_), is_plain = part[0].columns, part == _term("{0}", part[0].columns[0])
+        return set(part) < set(term) or (is_plain and term == _term("I({0}**2)", column))
+
+
+def _knotted(pattern: str, name: str, knot: float) -> Term:
+    if " - " in pattern and knot <= 0:
+        return _term(pattern.replace(" - {1}", " + {1}" if knot else ""), name, -knot)
+    return _term(pattern, name, knot)

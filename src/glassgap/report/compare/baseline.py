@@ -1,0 +1,180 @@
+"""The user's own model in words and tables, for the page and the terminal alike."""
+
+from collections.abc import Iterator
+
+from glassgap.analysis.verdict.baseline import preferred
+from glassgap.catalog.baseline import BASELINE, EXTENDED
+from glassgap.core.wording import counted, listed
+from glassgap.formula.baseline.estimator import SEARCH_ROWS
+from glassgap.protocol.competitors import Competitor
+from glassgap.report.compare import sentences
+from glassgap.report.grid import Grid
+from glassgap.report.wording import ABSENT, compact, interval, number, percent, signed
+from glassgap.results.baseline import Baseline, Coefficient, Judged
+from glassgap.results.standings import Recommendation
+from glassgap.tables.dataset import Dataset
+
+_FEW_CLUSTERS = 30
+_PROBLEMS = {"separation": "no finite estimate", "collinear": "left out: collinear"}
+
+
+def headline(baseline: Baseline) -> str:
+    if baseline.score is None:
+        return "Your model has no score"
+    if baseline.gap is None:
+        return "No verdict on your model"
+    if baseline.withheld or baseline.outcome == "glass_box_enough":
+        return sentences.headline(baseline, BASELINE)
+    words = (
+        "Your model falls short" if baseline.outcome == "black_box_better" else "Your model may fall short"
+    )
+    return words + sentences.mark(baseline)
+
+
+def explanation(baseline: Baseline, metric: str, digits: int) -> str:
+    if baseline.score is None:
+        return baseline.withheld or ""
+    if baseline.gap is None:
+        return f"It scores {number(baseline.score, digits)} in {metric}, and no black box has a score."
+    text = sentences.explanation(baseline, BASELINE, metric)
+    return text[:1].upper() + text[1:]
+
+
+def failure(competitor: Competitor) -> str:
+    return f"It could not be fitted in every fold ({competitor.reason})."
+
+
+def no_final_fit(name: str, reason: str | None) -> str:
+    lost = "coefficients" if name == BASELINE else "additions"
+    return f"Your model's {lost} are not shown, since that fit did not finish: {reason}."
+
+
+def advice(baseline: Baseline, found: Recommendation, digits: int, nested: bool) -> str:
+    own = preferred(baseline)
+    act = "keep your model" if own is baseline else f"add {_terms(baseline)} to your model"
+    if not found.use:
+        return found.sentence
+    if found.use not in (BASELINE, EXTENDED):
+        text = f"Your model gives up {number(baseline.gap, digits)}"
+        text += "." if own is baseline else f", and {number(own.gap, digits)} with its additions."
+        otherwise = f"{_opening(own, found)}use".capitalize() + f" the black box ({found.use})."
+        return f"{text} {found.sentence or otherwise}"
+    if found.at_most is None or found.gives_up is None:
+        return f"For now, {act}. What that gives up is unknown."
+    text = _opening(own, found) + act
+    distance = abs(found.gives_up)
+    place = f"{number(distance, digits)} {'worse' if found.gives_up > 0 else 'better'} than"
+    # Rounded up, so that the bound is never understated.
+    bound = number(found.at_most + 0.4999 * 10**-digits, digits) if found.at_most else "nothing"
+    text += f". {'It' if own is baseline else 'Extended, it'} scored "
+    text += f"{place if round(distance, digits) else 'the same as'} the black box, "
+    text += f"and at worst it gives up {bound}."
+    text += " That is more than the margin, so this is a lean and not proof." * (found.basis == "lean")
+    return text[0].upper() + text[1:] + " The black box's scores are optimistic." * (not nested)
+
+
+def _opening(own: Judged, found: Recommendation) -> str:
+    return "provisionally, " if own.provisional else "on balance, " if found.basis == "lean" else ""
+
+
+def _terms(baseline: Baseline) -> str:
+    terms = [addition.term for addition in baseline.additions]
+    return listed(terms) if len(terms) <= 3 else counted(len(terms), "term")
+
+
+def lacks(baseline: Baseline, digits: int) -> str:
+    """What the search for additions found. Nothing where there was none."""
+    if not (extended := baseline.extended):
+        return ""
+    if not extended.additions:
+        return "No column, curve, step or product was clearly lacking from your model."
+    gain = extended.gain
+    text = (
+        f"Your model lacks {_terms(baseline)}. On held-out rows, additions gained {signed(gain.gap, digits)}"
+    )
+    text += "" if gain.low is None else f" ({interval(gain.low, gain.high, digits)})"
+    if (gain.gap or 0) <= 0:
+        return f"{text}, so they are not shown to help."
+    if extended.closed is None:
+        return f"{text}."
+    return f"{text}, which closes {'all' if extended.closed >= 1 else percent(extended.closed)} of its gap."
+
+
+def coefficient_grid(found: Judged, title: str) -> Grid:
+    def cells(row: Coefficient) -> list[str]:
+        reach = _PROBLEMS[row.problem] if row.problem else _between(row.low, row.high)
+        ratios = [compact(row.ratio), _between(row.ratio_low, row.ratio_high)] if found.ratio else []
+        return [*filter(None, [row.for_class]), row.term, compact(row.coefficient), reach, *ratios]
+
+    headings = ["Class"] * bool(found.reference_class) + ["Term", ">Coefficient", ">95% interval"]
+    headings += [f">{found.ratio.capitalize()}", ">Its interval"] if found.ratio else []
+    return Grid(title, headings, list(map(cells, found.coefficients)), tuple(found.notes))
+
+
+def _between(low: float | None, high: float | None) -> str:
+    return ABSENT if low is None or high is None else f"{compact(low)} to {compact(high)}"
+
+
+def troubles(found: Judged) -> Iterator[str]:
+    """What is wrong with the fit on all development rows."""
+    if separated := _with_problem(found, "separation"):
+        yield (
+            f"Your model has separation: {listed(separated)} can predict some rows perfectly, so the "
+            "likelihood has no maximum and no finite estimate exists. Merge rare levels, or leave a term out."
+        )
+    elif not found.converged:
+        yield "Your model did not converge, so its coefficients are unreliable and have no intervals."
+    if collinear := _with_problem(found, "collinear"):
+        yield f"Your model leaves out {listed(collinear)}, which its earlier terms already determine."
+
+
+def _with_problem(found: Judged, problem: str) -> list[str]:
+    return list(dict.fromkeys(row.term for row in found.coefficients if row.problem == problem))
+
+
+def formula_notes(found: Judged, dataset: Dataset) -> Iterator[str]:
+    rows = counted(found.rows, "development row")
+    yield f"Fitted without a penalty on {rows}. {_intervals(found, dataset)}"
+    if found.additions:
+        yield "The additions were chosen on these same rows, so their intervals are too narrow."
+        if found.rows > SEARCH_ROWS:
+            yield f"They were searched for on a sample of {SEARCH_ROWS:,} rows."
+    if found.reference_class:
+        yield f"Each class is set against {found.reference_class!r}."
+    if found.references:
+        yield f"Reference levels: {'; '.join(f'{k}, {level!r}' for k, level in found.references.items())}."
+    for spline, knots in found.knots.items():
+        yield f"{spline} has knots at {', '.join(map(compact, knots))}. Read its terms together."
+    if found.filled:
+        medians = "; ".join(f"{name}, {compact(value)}" for name, value in found.filled.items())
+        yield f"Missing numbers were given the median, which the intervals do not allow for: {medians}."
+    yield from troubles(found)
+
+
+def _intervals(found: Judged, dataset: Dataset) -> str:
+    if found.clusters is not None:
+        groups = counted(found.clusters, "group")
+        text = f"Intervals are cluster-robust, over {groups} of {dataset.roles.group!r}."
+        return text + " With so few groups they are too narrow." * (found.clusters < _FEW_CLUSTERS)
+    if found.intervals == "robust":
+        return "Intervals are the sandwich kind, which holds for sampling weights."
+    return "Intervals are Wald's, and take the rows to be independent."
+
+
+def estimator_notes(competitor: Competitor, dataset: Dataset) -> Iterator[str]:
+    assert competitor.pair
+    if competitor.pair.model.inputs == "frame":
+        yield "It was given the features as they were read, and refitted in every fold."
+    else:
+        yield (
+            "It could not take labels or missing values, so in every fold it was given the plain models' "
+            "matrix: imputed, one-hot and standardised."
+        )
+    if dataset.roles.weight and not competitor.pair.model.takes_weights:
+        yield "It cannot take weights, so it was fitted without them. Its scores are weighted."
+    yield "Coefficients and additions are shown only for a formula."
+
+
+def unconverged(competitor: Competitor) -> Iterator[str]:
+    if count := sum(record.values.get("convergence_warnings", 0) for record in competitor.records):
+        yield f"In {count} of {counted(len(competitor.folds), 'fold')}, it separated or did not converge."

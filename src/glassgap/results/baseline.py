@@ -1,0 +1,81 @@
+"""The user's own model: its gap, its coefficients, and the terms that it lacks."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from glassgap.core.section import Figure, Section
+from glassgap.results.slices import Slice, SliceSearch
+from glassgap.results.standings import Gap, Lead, Recommendation
+
+
+class Coefficient(Section):
+    """On the formula's own scale, and as `ratio` its exponential. One with a `problem` has no figures."""
+
+    term: str
+    for_class: str | None = None
+    coefficient: Figure
+    low: Figure
+    high: Figure
+    ratio: Figure = None
+    ratio_low: Figure = None
+    ratio_high: Figure = None
+    problem: Literal["separation", "collinear"] | None = None
+
+
+class Addition(Section):
+    """`formula` is the term as --baseline takes it. `folds` counts those with one on the same columns."""
+
+    term: str
+    formula: str
+    columns: list[str]
+    folds: int = 0
+
+
+class WrittenFit(Section):
+    """A formula fitted on all development rows. Of an estimator, only a description in `formula`.
+
+    Attributes
+    ----------
+    ratio : str or None
+        What the exponential of a coefficient is called.
+    references, filled : dict
+        Each factor's reference level, and the median that stood in for each column's missing values.
+    """
+
+    formula: str
+    rows: int = 0
+    ratio: str | None = None
+    reference_class: str | None = None
+    intervals: Literal["model", "robust", "clustered"] = "model"
+    clusters: int | None = None
+    converged: bool = True
+    coefficients: list[Coefficient] = Field(default=[])
+    knots: dict[str, list[float]] = Field(default={})
+    references: dict[str, str] = Field(default={})
+    filled: dict[str, float] = Field(default={})
+    additions: list[Addition] = Field(default=[])
+
+
+class Judged(Gap, WrittenFit):
+    """The gap is the black box's lead over it, from refits in every fold."""
+
+    score: Figure
+    score_low: Figure
+    score_high: Figure
+    notes: list[str] = Field(default=[])
+
+
+class Extended(Judged):
+    """Each fold searched for its own additions. `gain` is the lead over the baseline that they gave."""
+
+    gain: Lead
+    # The share of the baseline's gap that they closed, where that gap is clear.
+    closed: Figure = None
+
+
+class Baseline(Judged):
+    recommendation: Recommendation | None = None
+    extended: Extended | None = None
+    slices: list[Slice] | None = None
+    slice_search: SliceSearch | None = None

@@ -1,0 +1,219 @@
+"""A written formula: its language, its coefficients against statsmodels', and the terms that it lacks."""
+
+import numpy as np
+import pandas as pd
+import patsy
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+from scipy.special import expit
+from small_runs import dataset_of
+
+from glassgap.catalog.baseline import baseline_models
+from glassgap.core.errors import InputError
+from glassgap.engines.baseline import written_fit
+from glassgap.engines.fitting import fit_model
+from glassgap.formula.baseline.check import checked_formula
+from glassgap.formula.baseline.matrix import Encoder
+from glassgap.protocol.settings import FitSettings
+
+
+def patients(rows=600, seed=0):
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame(
+        {
+            "age": rng.normal(60, 10, rows),
+            "bmi": rng.normal(27, 4, rows),
+            "crp": rng.lognormal(1, 1, rows),
+            "dose": rng.integers(1, 5, rows).astype(float),
+            "sex": pd.Categorical(rng.choice(["f", "m"], rows)),
+            "smoker": pd.Categorical(rng.choice(["ex", "never", "now"], rows)),
+        }
+    )
+
+
+def table(frame, task="binary", extra=0.0, seed=0, **by_row):
+    rng = np.random.default_rng(seed + 100)
+    score = (
+        0.06 * (frame["age"] - 60) + 0.5 * np.log(frame["crp"]) - (frame["sex"] == "m") + extra
+    ).to_numpy()
+    noisy = score + rng.normal(size=len(frame))
+    y = {
+        "binary": (rng.random(len(frame)) < expit(score)).astype(int),
+        "multiclass": np.digitize(noisy, [-0.5, 0.7]),
+        "regression": 1e5 + 2e4 * noisy,
+    }[task]
+    return dataset_of(frame, y, task, **by_row)
+
+
+def fitted(formula, dataset, extended=False):
+    model = baseline_models(formula, dataset)[extended]
+    return written_fit(dataset, model, np.arange(len(dataset)), FitSettings())
+
+
+def figures(found):
+    return pd.DataFrame(found["coefficients"]).set_index("term")[["coefficient", "low", "high"]]
+
+
+def matrix(formula, frame):
+    encoder = Encoder(frame)
+    return encoder.matrix(encoder.blocks(checked_formula(formula, table(frame)).terms), frame)
+
+
+def same_span(first, second):
+    ranks = [
+        np.linalg.matrix_rank(m / np.linalg.norm(m, axis=0))
+        for m in (first, second, np.hstack([first, second]))
+    ]
+    return len(set(ranks)) == 1
+
+
+@pytest.mark.parametrize("design", ["plain", "group", "weight"])
+@pytest.mark.parametrize("task", ["binary", "regression"])
+def test_coefficients_and_intervals_are_those_of_statsmodels(task, design):
+    formula = "y ~ age + np.log(crp) + sex * smoker + I(dose ** 2) + bmi:sex"
+    roles = {"group": np.arange(600) // 10, "weight": np.linspace(0.5, 3, 600)}
+    dataset = table(patients(), task, **{role: roles[role] for role in roles if role == design})
+    data = dataset.features.assign(y=dataset.target)
+    how = {"plain": {}, "group": {"cov_type": "cluster", "cov_kwds": {"groups": roles["group"]}}}
+    if design == "weight":
+        family = sm.families.Binomial() if task == "binary" else sm.families.Gaussian()
+        theirs = smf.glm(formula, data, family=family, var_weights=roles["weight"]).fit(cov_type="HC0")
+    else:
+        theirs = (smf.logit if task == "binary" else smf.ols)(formula, data).fit(**how[design])
+    found = fitted(formula, dataset)
+    expected = pd.concat([theirs.params, theirs.conf_int()], axis=1)
+    np.testing.assert_allclose(figures(found).loc[expected.index], expected, rtol=0, atol=1e-5)
+    assert len(found["coefficients"]) == len(expected)
+    if task == "binary":
+        assert found["coefficients"][1]["ratio_high"] == pytest.approx(np.exp(expected.loc["age", 1]))
+
+
+def test_each_class_is_set_against_the_first_as_in_statsmodels():
+    dataset = table(patients(), "multiclass")
+    theirs = smf.mnlogit("y ~ age + bmi", dataset.features.assign(y=dataset.target)).fit(disp=0)
+    ours = figures(fitted("age + bmi", dataset))
+    np.testing.assert_allclose(ours["coefficient"], theirs.params.to_numpy().T.ravel(), atol=1e-5)
+    np.testing.assert_allclose(ours[["low", "high"]], theirs.conf_int(), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("count", "shares"),
+    [(3, [0.1, 0.5, 0.9]), (4, [0.05, 0.35, 0.65, 0.95]), (5, [0.05, 0.275, 0.5, 0.725, 0.95])],
+)
+def test_rcs_is_the_natural_spline_on_harrells_quantiles(count, shares):
+    frame = patients()
+    low, *inner, high = np.quantile(frame["bmi"], shares)
+    natural = patsy.cr(frame["bmi"].to_numpy(), knots=inner, lower_bound=low, upper_bound=high)
+    ours = matrix(f"rcs(bmi, {count})", frame)
+    assert ours.shape[1] == count
+    assert same_span(ours, natural)
+
+
+@pytest.mark.parametrize(
+    ("formula", "plainly"),
+    [
+        ("I(age^2 + 1)", "I(age * age)"),
+        ("I(age > 60 & sex == 'm' | !dose %in% c(1, 2))", "I(pmax((age > 60) * (sex != 'f'), dose > 2))"),
+        ("poly(age, 2) + scale(bmi)", "age + I(age**2) + bmi"),
+        ("bs(dose, df=3)", "factor(dose)"),
+        ("cut(age, [50, 70])", "I(age > 50) + I(age > 70)"),
+        ("(age + bmi + sex)^2 - age:bmi", "age * sex + bmi * sex"),
+        (". - crp - smoker", "age + bmi + dose + sex"),
+        ("smoker - 1", "C(smoker, Treatment(reference='now'))"),
+        ("sex:smoker", "sex * smoker"),
+    ],
+)
+def test_spellings_of_one_model_agree(formula, plainly):
+    frame = patients()
+    assert same_span(matrix(formula, frame), matrix(plainly, frame))
+
+
+def test_awkward_names_stay_names():
+    names = {"age": "Sepal.Length", "bmi": "it's (a) ~ b", "crp": "log", "dose": "a`b"}
+    frame = patients()
+    odd = dataset_of(frame.rename(columns=names), table(frame).target, "binary")
+    found = fitted('y ~ log(Sepal.Length) + I(`it\'s (a) ~ b`**2) + log(log) + Q("a`b")', odd)
+    usual = fitted("log(age) + I(bmi**2) + log(crp) + dose", table(frame))
+    np.testing.assert_allclose(figures(found), figures(usual))
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        ("age + log(cpr + 1)", "names 'cpr'.*Did you mean 'crp'"),
+        ("rsc(bmi, 4)", "calls 'rsc', which is not one of its functions"),
+        ("I(open('made.txt', 'w'))", "calls 'open'"),
+        ("age.to_csv('made.txt')", "calls 'age.to_csv'"),
+        ("I(age[0])", "cannot read"),
+        ("I((age)(bmi))", "cannot read"),
+        ("{age + 1}", "cannot use '{'"),
+        ("age + (1 | sex)", r"cannot use '\|'"),
+        ("age bmi", "cannot read"),
+        ("log(age", "cannot read"),
+        ("y ~", "no terms"),
+        ("dose^2", r"I\(dose\*\*2\)"),
+        ("log(y) ~ age", "the target is 'y'"),
+        ("age + y", "which is the target"),
+        ("log(dose - 1)", "not a finite number in 1[0-9]+ rows"),
+        ("log(sex)", "needs numbers"),
+        ("I(sex == 'male')", "no level 'male'"),
+        ("C(smoker, ref='nevr')", "Did you mean 'never'"),
+        ("rcs(dose, 4)", "three different knots"),
+        ("C(age)", "too many to fit"),
+    ],
+)
+def test_a_faulty_formula_is_refused_with_the_cause(formula, message):
+    with pytest.raises(InputError, match=message):
+        checked_formula(formula, table(patients()))
+
+
+def test_separation_and_collinear_terms_are_named_and_spare_the_rest():
+    dataset = table(patients())
+    dataset.target[dataset.features["smoker"] == "now"] = 1
+    with pytest.warns(UserWarning, match="separate"):
+        found = fitted("age + smoker + I(2 * age)", dataset)
+    problems = {row["term"]: row["problem"] for row in found["coefficients"] if row["problem"]}
+    assert problems == {"smoker[T.now]": "separation", "I(2 * age)": "collinear"}
+    rest = dataset.take(np.flatnonzero(dataset.features["smoker"] != "now"))
+    expected = figures(fitted("age + smoker", rest))
+    np.testing.assert_allclose(figures(found).loc[expected.index], expected, atol=1e-4)
+
+
+def test_a_gap_gets_the_training_median_and_an_unseen_level_the_mean_effect():
+    frame = patients()
+    frame["smoker"] = frame["smoker"].cat.add_categories("pipe")
+    dataset = table(frame, "regression")
+    model = fit_model(dataset, np.arange(400), baseline_models("age + smoker", dataset)[0], {}, FitSettings())
+    training, new = frame[:400], frame[400:401].copy()
+    new.loc[400, ["age", "smoker"]] = np.nan, "pipe"
+    assert model.predict(new)[0] == pytest.approx(
+        model.predict(training.assign(age=training["age"].median())).mean()
+    )
+
+
+RIGHT = "age + log(crp) + sex"
+
+
+@pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
+def test_only_the_lacking_product_is_added_and_the_text_gives_the_same_model(task):
+    frame = patients(1500)
+    assert fitted(RIGHT, table(frame, task), True)["additions"] == []
+    dataset = table(frame, task, 0.12 * (frame["age"] - 60) * (frame["sex"] == "m"))
+    found = fitted(RIGHT, dataset, True)
+    assert found["additions"] == [{"term": "age × sex", "formula": "age:sex", "columns": ["age", "sex"]}]
+    pd.testing.assert_frame_equal(figures(fitted(found["formula"], dataset)), figures(found))
+
+
+def test_a_step_is_found_where_it_is():
+    frame = patients(1500)
+    found = fitted(RIGHT, table(frame, "regression", 2.0 * (frame["bmi"] > 30)), True)
+    assert found["formula"] == f"{RIGHT} + I(bmi > 30)"
+
+
+def test_a_trait_of_the_groups_is_not_mistaken_for_an_effect():
+    rng, groups = np.random.default_rng(0), np.arange(1500) // 50
+    frame = patients(1500).assign(bmi=rng.normal(27, 4, 30)[groups])
+    effects = rng.normal(0, 2, 30)[groups]
+    assert fitted(RIGHT, table(frame, "regression", effects), True)["additions"]
+    assert not fitted(RIGHT, table(frame, "regression", effects, group=groups), True)["additions"]
