@@ -66,11 +66,10 @@ def recommend_for(
         return general
     if own.withheld or own.gap is None or own.low is None or own.high is None or own.margin is None:
         return Recommendation(use=name, side="glass", basis="unchecked", gives_up=own.gap)
-    basis = "lean" if own.outcome == "inconclusive" else "shown"
+    found = Recommendation(use=name, side="glass", basis="lean" if own.outcome == "inconclusive" else "shown")
     if own.gap <= own.margin:
-        bounds = {"against": "black", "gives_up": own.gap, "at_most": max(own.high, 0.0)}
-        return Recommendation(use=name, side="glass", basis=basis, **bounds)
+        return found.replace(against="black", gives_up=own.gap, at_most=max(own.high, 0.0))
     black = comparison.usual("black")
     assert black
     bounds = {"against": name, "gives_up": -own.gap, "at_most": max(-own.low, 0.0)}
-    return general or Recommendation(use=black.name, side="black", basis=basis, **bounds)
+    return general or found.replace(use=black.name, side="black", **bounds)

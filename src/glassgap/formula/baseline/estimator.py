@@ -42,7 +42,8 @@ class WrittenModel:
 
     def _additions(self, X: pd.DataFrame, targets: Floats, weights: Floats | None) -> list[Term]:
         rows: Ints = np.sort(np.random.default_rng(self.training.seed).permutation(len(X))[:SEARCH_ROWS])
-        weights, groups = (None if own is None else own[rows] for own in (weights, self.training.groups))
+        weights = None if weights is None else weights[rows]
+        groups = None if self.training.groups is None else self.training.groups[rows]
         search = Search(Encoder(X.iloc[rows]), targets[:, rows], weights, groups, self.training.task.family)
         return search.additions(self.written)
 

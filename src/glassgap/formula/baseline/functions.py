@@ -138,13 +138,9 @@ def _cut(x: Floats, breaks: list[float]) -> pd.Categorical:
 
 
 # These see a column's missing values, where the others see its median.
-OF_RAW: dict[str, Callable[..., Any]] = {
-    "C": _levels,
-    "cut": _cut,
-    "missing": lambda x: pd.isna(x).astype(float),
-}
+OF_RAW: dict[str, Any] = {"C": _levels, "cut": _cut, "missing": lambda x: pd.isna(x).astype(float)}
 # These only wrap their arguments.
-WRAPPERS: dict[str, Callable[..., Any]] = {
+WRAPPERS: dict[str, Any] = {
     "I": lambda x: x,
     "c": lambda *values: list(values),
     "Treatment": lambda reference: reference,

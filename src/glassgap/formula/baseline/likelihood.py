@@ -54,7 +54,7 @@ def maximise(matrix: Floats, targets: Floats, weights: Floats | None, family: Fa
 
 
 def _independent(matrix: Floats) -> Bools:
-    triangle = np.linalg.qr(matrix, mode="r")
+    triangle = np.asarray(np.linalg.qr(matrix, mode="r"))
     kept, spanned = np.zeros(matrix.shape[1], dtype=bool), np.zeros((0, len(triangle)))
     for place, column in enumerate(triangle.T):
         rest = column - spanned @ column @ spanned

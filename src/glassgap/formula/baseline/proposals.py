@@ -60,7 +60,7 @@ class Proposer:
 
         # A column enters a product in each form that the formula gives it, or else as it is.
         mains = [term for term in written.terms if len(term) == 1 and set(term[0].columns) <= set(leading)]
-        parts = {term: True for term in mains if not self._is_curve(term)}
+        parts: dict[Term, bool] = {term: True for term in mains if not self._is_curve(term)}
         shaped = {name for term in parts for name in term[0].columns}
         parts |= {plain[name]: name in held for name in leading if name in held or name not in shaped}
         for first, second in combinations(parts, 2):

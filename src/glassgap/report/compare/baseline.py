@@ -88,10 +88,9 @@ def lacks(baseline: Baseline, digits: int) -> str:
         return ""
     if not extended.additions:
         return "No column, curve, step or product was clearly lacking from your model."
-    gain = extended.gain
-    text = (
-        f"Your model lacks {_terms(baseline)}. On held-out rows, additions gained {signed(gain.gap, digits)}"
-    )
+    gain, named = extended.gain, baseline.recommendation and baseline.recommendation.use == EXTENDED
+    text = "" if named else f"Your model lacks {_terms(baseline)}. "
+    text += f"On held-out rows, additions to your model gained {signed(gain.gap, digits)}"
     text += "" if gain.low is None else f" ({interval(gain.low, gain.high, digits)})"
     if (gain.gap or 0) <= 0:
         return f"{text}, so they are not shown to help."
@@ -107,7 +106,7 @@ def coefficient_grid(found: Judged, title: str) -> Grid:
         return [*filter(None, [row.for_class]), row.term, compact(row.coefficient), reach, *ratios]
 
     headings = ["Class"] * bool(found.reference_class) + ["Term", ">Coefficient", ">95% interval"]
-    headings += [f">{found.ratio.capitalize()}", ">Its interval"] if found.ratio else []
+    headings += [f">{found.ratio.capitalize()}", ">95% interval"] if found.ratio else []
     return Grid(title, headings, list(map(cells, found.coefficients)), tuple(found.notes))
 
 

@@ -149,9 +149,9 @@ class Summary:
         baseline, verdict = self.result.baseline, self.result.verdict
         if not baseline or not verdict:
             return ""
-        said = baseline.recommendation and self.recommendation in baseline.recommendation.sentence
         text = f"Leaving your model aside, {self.headline[0].lower()}{self.headline[1:]}. {self.explanation}"
-        return text if said else f"{text} {self.recommendation}"
+        # One screen gives one recommendation.
+        return text if baseline.recommendation else f"{text} {self.recommendation}"
 
     @property
     def ordinary_finding(self) -> str:

@@ -40,6 +40,7 @@ def print_comparison(result: CompareResult, console: Console) -> None:
     _print_sides(summary, console)
     if result.baseline:
         grid = own_words.coefficient_grid(result.baseline, "Your model's coefficients")
+        grid = grid.without(">Coefficient").without(">95% interval") if result.baseline.ratio else grid
         shown = grid.rows if len(grid.rows) <= _MOST_COEFFICIENTS else []
         print_table(console, grid.title, grid.headings, shown)
     _print_incumbent(summary, console)

@@ -45,7 +45,8 @@ def baseline_section(
         found = found.replace(withheld=words.failure(own[BASELINE]))
     if extended := found.extended:
         found = found.replace(extended=extended.replace(notes=list(words.formula_notes(extended, dataset))))
-    if advice := recommend_for(comparison, found, standings.verdict and standings.verdict.recommendation):
+    general = standings.verdict.recommendation if standings.verdict else None
+    if advice := recommend_for(comparison, found, general):
         sentence = words.advice(found, advice, digits_for(comparison.margin), plan.preset.nested)
         found = found.replace(recommendation=advice.replace(sentence=sentence))
     for searched in slices:
