@@ -23,6 +23,7 @@ def test_a_formula_is_judged_first_and_told_what_it_lacks(in_process, tmp_path):
     assert {"b", "<i>c"} in [set(own["columns"]) for own in found["additions"] if own["folds"] == 3]
     assert found["extended"]["gap"] < found["gap"] / 5
     assert [row["term"] for row in found["coefficients"]] == ["Intercept", "a", "b", "`<i>c`"]
+    assert ["too narrow" in str(own["notes"]) for own in (found, found["extended"])] == [False, True]
     assert found["slice_search"]["searched"]
     assert "baseline" in result.data["dependence"]["features"][0]["curves"]
     assert result.data["diagnostics"]["models"]["baseline"]["net_benefit"]

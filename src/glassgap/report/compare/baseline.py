@@ -10,7 +10,7 @@ from glassgap.protocol.competitors import Competitor
 from glassgap.report.compare import sentences
 from glassgap.report.grid import Grid
 from glassgap.report.wording import ABSENT, compact, interval, number, percent, signed
-from glassgap.results.baseline import Baseline, Coefficient, Judged
+from glassgap.results.baseline import Baseline, Coefficient, Extended, Judged
 from glassgap.results.standings import Recommendation
 from glassgap.tables.dataset import Dataset
 
@@ -134,7 +134,7 @@ def _with_problem(found: Judged, problem: str) -> list[str]:
 def formula_notes(found: Judged, dataset: Dataset) -> Iterator[str]:
     rows = counted(found.rows, "development row")
     yield f"Fitted without a penalty on {rows}. {_intervals(found, dataset)}"
-    if found.additions:
+    if isinstance(found, Extended) and found.additions:
         yield "The additions were chosen on these same rows, so their intervals are too narrow."
         if found.rows > SEARCH_ROWS:
             yield f"They were searched for on a sample of {SEARCH_ROWS:,} rows."

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from glassgap.catalog.shaped import READABLE
 from glassgap.core.wording import counted
-from glassgap.formula.baseline.matrix import INTERCEPT
 from glassgap.report.compare import sentences
 from glassgap.report.wording import interval, number, percent, signed, some_names
 from glassgap.results.baseline import Judged
@@ -319,8 +318,8 @@ def metric_label(name: str) -> str:
 
 
 def _coefficients(found: Judged) -> str:
-    terms = {row.term for row in found.coefficients if row.problem != "collinear"} - {INTERCEPT}
-    return counted(len(terms), "term") if found.coefficients else ""
+    count = sum(row.problem != "collinear" for row in found.coefficients)
+    return counted(count, "coefficient") if count else ""
 
 
 def _champions(side: SideScore) -> str:
