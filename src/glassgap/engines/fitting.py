@@ -161,6 +161,7 @@ class Part:
             settings.form,
             settings.special or {},
             settings.require,
+            groups=self.dataset.by_row["group"][self.rows] if "group" in self.dataset.by_row else None,
         )
 
     def fit(self, model: Model, params: Params, matrix: Any, **validation: Any) -> Estimator:

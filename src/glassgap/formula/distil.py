@@ -47,8 +47,9 @@ _RIDGE = 0.3
 _GOLDEN = (5**0.5 - 1) / 2
 _NOVELTY = 0.002
 # In standard errors.
-_LEAST_SKILL = 1.0
-_HEAD_START = 10.0
+_LEAST_SKILL = 1.5
+# In units of what a parameter earns by chance.
+_HEAD_START = 8.0
 
 
 @dataclass(frozen=True)
@@ -183,7 +184,7 @@ def _prices(sample: Sample, teacher: Teacher, skill: float, confirmed: Search) -
     teacher is trusted, since it has averaged the noise away. A floor keeps out terms too small to matter.
     """
     by_chance = sample.family.dispersion(teacher.noise, len(sample.targets)) / sample.effective_rows
-    unit = max((_LEAST_SKILL / skill) ** 3, _LEAST_PRICE) * by_chance + _PRICE_FLOOR * teacher.noise
+    unit = max((_LEAST_SKILL / skill) ** 4, _LEAST_PRICE) * by_chance + _PRICE_FLOOR * teacher.noise
     if sample.constraints.form != "free":
         # What the form cannot say would otherwise be chased with terms that fit it by chance.
         unit += _OUT_OF_FORM_PRICE * max(confirmed.basis.loss() - teacher.noise, 0) / sample.effective_rows

@@ -34,6 +34,8 @@ class Training:
     form: Form = "free"
     special: Mapping[str, tuple[float | str, ...]] = field(default_factory=dict)
     require: tuple[str, ...] = ()
+    # Each row's group, where the user named a column of them.
+    groups: Ints | None = None
 
     @property
     def regression(self) -> bool:

@@ -9,11 +9,14 @@ from glassgap.core.wording import counted
 from glassgap.report.compare import sentences
 from glassgap.report.compare.readable import form_cost, origin
 from glassgap.report.wording import interval, number, percent, signed, some_names
+from glassgap.results.baseline import Judged
 from glassgap.results.compare import CompareResult
 from glassgap.results.standings import Gap, Lead, ModelRow, SideScore
 from glassgap.tasks.registry import all_metrics, task_named
 
 LABELS = {
+    "baseline": "Your model",
+    "extended": "Yours, extended",
     "linear": "Linear model",
     "plain": "Plain",
     "extracted": "Extracted",
@@ -141,6 +144,16 @@ class Summary:
         return verdict.recommendation.sentence if verdict and verdict.recommendation else ""
 
     @property
+    def besides_baseline(self) -> str:
+        """The verdict in brief, for a first screen that opens with the user's own model."""
+        baseline, verdict = self.result.baseline, self.result.verdict
+        if not baseline or not verdict:
+            return ""
+        text = f"Leaving your model aside, {self.headline[0].lower()}{self.headline[1:]}. {self.explanation}"
+        # One screen gives one recommendation.
+        return text if baseline.recommendation else f"{text} {self.recommendation}"
+
+    @property
     def ordinary_finding(self) -> str:
         """Whether the model that most users have now is enough."""
         if not (gap := self.result.gaps.get("linear")) or gap.gap is None or gap.withheld:
@@ -238,9 +251,21 @@ class Summary:
             for key in LABELS
             if (side := sides.get(key)) and not side.breaks_directions
         ]
+        rungs[:0] = self._own_rungs
         if incumbent and incumbent.metric == self.result.metric and not incumbent.rows_left_out:
             rungs.append(Estimate("incumbent", incumbent.score, None, None, incumbent.column))
         return rungs
+
+    @property
+    def _own_rungs(self) -> list[Estimate]:
+        """The baseline and, where it has additions, its extension."""
+        own = self.result.baseline
+        found = {"baseline": own, "extended": own.extended if own and own.additions else None}
+        return [
+            Estimate(key, it.score, it.score_low, it.score_high, size=_coefficients(it))
+            for key, it in found.items()
+            if it and it.score is not None
+        ]
 
     def _title(self, key: str) -> str:
         name = task_named(self.result.table.task).ordinary_model
@@ -263,7 +288,7 @@ class Summary:
         return [
             Estimate(key, gap.gap, gap.low, gap.high, _outcome(gap), title=self._title(key))
             for key, gap in gaps.items()
-            if gap and gap.gap is not None
+            if gap and gap.gap is not None and (key != "extended" or len(self._own_rungs) == 2)
         ]
 
     @property
@@ -299,6 +324,11 @@ class Summary:
 
 def metric_label(name: str) -> str:
     return metric.label if (metric := all_metrics().get(name)) else name
+
+
+def _coefficients(found: Judged) -> str:
+    count = sum(row.problem != "collinear" for row in found.coefficients)
+    return counted(count, "coefficient") if count else ""
 
 
 def _champions(side: SideScore) -> str:
