@@ -2,68 +2,131 @@
 
 The true gap is the procedure's mean gap on fresh rows, when it is trained on as many rows as an outer fold
 has. With --test-column the interval is for the models as fitted, so each replicate has a truth of its own.
+Each replicate is judged twice, stopping rule included: at the usual margin, and with the margin put at the
+true gap, where any firm outcome is wrong.
 """
 
 import argparse
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from calibration_scenarios import SCENARIOS, gap_on_fresh_rows, run_procedure, simulate
+from calibration_models import stand_ins
+from calibration_scenarios import SCENARIOS, simulate
 from joblib import Parallel, delayed
 
-from glassgap.analysis.verdict.outcomes import judge
+from glassgap.analysis.verdict.comparison import compare_models
+from glassgap.analysis.verdict.evidence import Evidence, Series
+from glassgap.analysis.verdict.outcomes import outcome_of
+from glassgap.analysis.verdict.stopping import narrows
+from glassgap.engines.inline import run_inline
+from glassgap.protocol.competitors import competitors_of
+from glassgap.protocol.jobs import steps_of
+from glassgap.protocol.options import Options
+from glassgap.protocol.plan import plan_table
 from glassgap.tasks.metrics import USUAL_MARGIN
 
-TRUTH_SEED, TRUTH_RUNS = 1_000_000, 300
+TRUTH_SEED, FRESH_ROWS = 1_000_000, 4000
+REAL_MODELS = ("ridge", "readable", "xgboost", "kernel_svm", "blend")
 
 
-def replicate(scenario, seed):
+def planned(scenario, dataset, seed):
+    shifted = scenario.design in ("group", "uneven groups", "time")
+    metric = dataset.task.default_metric(shifted).name
+    return plan_table(dataset, Options(models=REAL_MODELS, extractors=(), metric=metric, seed=seed))
+
+
+def compared(scenario, plan):
+    if scenario.real:
+        return compare_models(plan.contest, competitors_of(plan, run_inline(plan.dataset, steps_of(plan))))
+    return compare_models(plan.contest, stand_ins(scenario, plan.contest))
+
+
+def stages(scenario, seed):
+    """The evidence and the black box's lead after each number of repeats at which the default may stop."""
     rng = np.random.default_rng([SCENARIOS.index(scenario), seed])
-    rows = simulate(scenario, scenario.rows, rng)
-    verdict = dict(judge(run_procedure(scenario, rows, seed), "glass")[0])
+    given = round(0.7 * scenario.rows) if scenario.design == "test_column" else None
+    plan = planned(scenario, simulate(scenario, scenario.rows, rng, given), seed)
+    first = plan.outer.repeats
+    while longer := plan.repeated():
+        plan = longer
+    lead, folds = compared(scenario, plan).lead("black", "glass"), plan.outer.folds
+    for repeats in range(first, plan.outer.repeats + 1):
+        evidence = Evidence(replace(plan.contest, rounds=plan.rounds[: repeats * folds]))
+        gaps = lead.folds[: repeats * folds]
+        yield evidence, Series(evidence.mean(gaps), gaps, lead.deviations[:repeats])
+
+
+def replicate(scenario, seed, truth):
+    found = [(lead, *evidence.interval(lead)) for evidence, lead in stages(scenario, seed)]
     if scenario.design == "test_column":
-        verdict["truth"] = gap_on_fresh_rows(scenario, rng, seed, rows)
-    return verdict
+        truth = gap_of_fitted_models(scenario, seed)
 
+    def stopped(margin):
+        for lead, low, high in found:
+            if outcome_of(low, high, margin) != "inconclusive" or not narrows(lead):
+                break
+        return len(lead.deviations), low, high
 
-def true_gap(scenario, seed):
-    return gap_on_fresh_rows(scenario, np.random.default_rng([SCENARIOS.index(scenario), seed]), seed)
-
-
-def summary(scenario, seeds, parallel):
-    found = pd.DataFrame(parallel(delayed(replicate)(scenario, seed) for seed in seeds))
-    error = np.nan
-    if "truth" not in found:
-        gaps = parallel(delayed(true_gap)(scenario, TRUTH_SEED + seed) for seed in seeds[:TRUTH_RUNS])
-        found["truth"], error = np.mean(gaps), np.std(gaps) / np.sqrt(len(gaps))
-    truth, outcome = found["truth"], found["outcome"]
+    (repeats, low, high), (_, at_low, at_high) = stopped(USUAL_MARGIN), stopped(truth)
     return {
-        "true gap": truth.mean(),
-        "its error": error,
-        "coverage": ((found["low"] <= truth) & (truth <= found["high"])).mean(),
-        "width": (found["high"] - found["low"]).mean(),
-        "better": (outcome == "black_box_better").mean(),
-        "enough": (outcome == "glass_box_enough").mean(),
-        "wrongly better": ((outcome == "black_box_better") & (truth <= margin(scenario)[1])).mean(),
-        "wrongly enough": ((outcome == "glass_box_enough") & (truth >= margin(scenario)[0])).mean(),
+        "true gap": truth,
+        "coverage": low <= truth <= high,
+        "width": high - low,
+        "repeats": repeats,
+        "decided": outcome_of(low, high, USUAL_MARGIN) != "inconclusive",
+        "wrongly better": at_low > truth,
+        "wrongly enough": at_high < truth,
     }
 
 
-def margin(scenario):
-    """Where the gap is meant to be at the margin, either decisive verdict counts as wrong."""
-    return (-np.inf, np.inf) if scenario.at_margin else (USUAL_MARGIN, USUAL_MARGIN)
+def gap_on_test_rows(scenario, plan):
+    comparison = compared(scenario, plan)
+    return comparison.mean(comparison.contenders["black"]) - comparison.mean(comparison.contenders["glass"])
+
+
+def true_gap(scenario, seed):
+    # Folds in time train on 50% to 90% of the rows, and score the next 10%.
+    timed, rng = scenario.design == "time", np.random.default_rng([SCENARIOS.index(scenario), seed])
+    trained = round(scenario.rows * (0.5 + seed % 5 / 10 if timed else 0.8))
+    dataset = simulate(scenario, trained + (scenario.rows // 10 if timed else FRESH_ROWS), rng, trained)
+    if "group" in dataset.by_row:
+        dataset.by_row["group"][trained:] += 1
+    return gap_on_test_rows(scenario, planned(scenario, dataset, seed))
+
+
+def gap_of_fitted_models(scenario, seed):
+    """The replicate's development rows again, with many fresh rows to test on."""
+    rng, given = np.random.default_rng([SCENARIOS.index(scenario), seed]), round(0.7 * scenario.rows)
+    own, fresh = simulate(scenario, scenario.rows, rng), simulate(scenario, 5 * FRESH_ROWS, rng, given)
+    features = pd.concat([own.features[:given], fresh.features[given:]])
+    dataset = replace(fresh, features=features, target=np.append(own.target[:given], fresh.target[given:]))
+    return gap_on_test_rows(scenario, planned(scenario, dataset, seed))
+
+
+def summary(scenario, seeds, parallel):
+    gaps = [np.nan]
+    if scenario.design != "test_column":
+        runs = len(seeds) * (3 if scenario.design == "time" else 1)
+        gaps = parallel(delayed(true_gap)(scenario, TRUTH_SEED + k) for k in range(runs))
+    found = pd.DataFrame(parallel(delayed(replicate)(scenario, seed, np.mean(gaps)) for seed in seeds))
+    return dict(found.mean()) | {"error of the true gap": np.std(gaps) / np.sqrt(len(gaps))}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--replicates", type=int, default=500)
+    parser.add_argument("--replicates", type=int, default=1000)
+    parser.add_argument("--real-replicates", type=int, default=100)
     parser.add_argument("--first-seed", type=int, default=10_000)
+    parser.add_argument("--jobs", type=int, default=-1)
     arguments = parser.parse_args()
-    seeds = range(arguments.first_seed, arguments.first_seed + arguments.replicates)
-    with Parallel(n_jobs=-1) as parallel:
+    with Parallel(n_jobs=arguments.jobs) as parallel:
         for scenario in SCENARIOS:
-            figures = summary(scenario, seeds, parallel)
-            print(f"{scenario}: " + ", ".join(f"{name} {x:.4f}" for name, x in figures.items()), flush=True)
+            if count := arguments.real_replicates if scenario.real else arguments.replicates:
+                figures = summary(
+                    scenario, range(arguments.first_seed, arguments.first_seed + count), parallel
+                )
+                print(f"{scenario}: " + ", ".join(f"{k} {x:.4f}" for k, x in figures.items()), flush=True)
 
 
 if __name__ == "__main__":

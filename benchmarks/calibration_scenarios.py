@@ -1,4 +1,4 @@
-"""Simulated tables with a known law, and a cheap but tuned procedure to run on them."""
+"""Simulated tables with a known law."""
 
 from dataclasses import dataclass
 
@@ -6,22 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 from scipy.special import expit
-from sklearn.base import BaseEstimator
 
-from glassgap import CustomModel
-from glassgap.analysis.verdict.comparison import compare_models
-from glassgap.engines.inline import run_inline
-from glassgap.learners.calibration import two_columns
-from glassgap.protocol.competitors import competitors_of
-from glassgap.protocol.jobs import steps_of
-from glassgap.protocol.options import Options
-from glassgap.protocol.plan import plan_table
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.options import Roles
+from glassgap.tasks.registry import task_named
 
-COLUMNS = 4
-FRESH_ROWS = 5000
 GROUP_ROWS = 20
+CLASSES = {"binary": ("no", "yes"), "multiclass": ("a", "b", "c"), "regression": ()}
 
 
 @dataclass(frozen=True)
@@ -31,101 +22,68 @@ class Scenario:
     # The size of the interaction that a linear model misses.
     strength: float
     design: str = "random"
-    preset: str = "standard"
-    at_margin: bool = False
+    columns: int = 4
+    # The stand-in for the glass side: "linear", or a "formula" that searches for its terms.
+    glass: str = "linear"
+    # Whether the product's own models are fitted in place of the stand-ins.
+    real: bool = False
 
     def __str__(self):
-        return f"{self.task}, {self.rows:,} rows, {self.design}, {self.preset}, interaction {self.strength}"
+        models = "real models" if self.real else self.glass
+        return f"{self.task}, {self.rows:,} × {self.columns}, {self.design}, {models}, {self.strength}"
 
 
 SCENARIOS = [
-    Scenario("binary", 300, 0.0, preset="quick"),
-    Scenario("binary", 3000, 0.0),
-    Scenario("binary", 3000, 0.39, at_margin=True),
-    Scenario("binary", 3000, 0.92),
-    Scenario("regression", 300, 0.3, preset="quick", at_margin=True),
+    Scenario("binary", 300, 0.0),
+    Scenario("binary", 2000, 0.45),
+    Scenario("binary", 1000, 0.9, columns=10, glass="formula"),
+    Scenario("binary", 1000, 0.8, "weight"),
+    Scenario("multiclass", 600, 0.7),
     Scenario("regression", 300, 0.9),
-    Scenario("regression", 3000, 0.26, "group", at_margin=True),
-    Scenario("regression", 3000, 0.26, "time", at_margin=True),
+    Scenario("regression", 600, 0.5, columns=10, glass="formula"),
+    Scenario("regression", 2000, 0.3, "group"),
+    Scenario("regression", 2000, 0.4, "uneven groups"),
+    Scenario("regression", 3000, 0.26, "time"),
     Scenario("binary", 3000, 0.42, "test_column"),
+    Scenario("binary", 600, 1.0, "weight", real=True),
+    Scenario("multiclass", 400, 0.8, real=True),
 ]
 
 
-class BasisRidge(BaseEstimator):
-    """Ridge on products of columns, or on random rectified units, which makes it as unstable as a network."""
-
-    def __init__(self, units=0, alpha=1.0, random_state=None):
-        self.units, self.alpha, self.random_state = units, alpha, random_state
-
-    def _basis(self, X):
-        X = np.column_stack([np.ones(len(X)), X])
-        if self.units:
-            directions = np.random.default_rng(self.random_state).normal(0, 0.5, (X.shape[1], self.units))
-            return np.hstack([X, np.maximum(X @ directions, 0)])
-        first, second = np.triu_indices(X.shape[1])
-        return X[:, first] * X[:, second]
-
-    def fit(self, X, y):
-        basis, self.mean_ = self._basis(X), y.mean()
-        gram = basis.T @ basis + self.alpha * np.eye(basis.shape[1])
-        self.coef_ = np.linalg.solve(gram, basis.T @ (y - self.mean_))
-        return self
-
-    def predict(self, X):
-        return self.mean_ + self._basis(X) @ self.coef_
-
-    def predict_proba(self, X):
-        return two_columns(expit(4 * self.predict(X) - 2))
-
-
-BLACK_BOXES = (
-    CustomModel("quadratic", BasisRidge(), "black", space={"alpha": [1, 30]}),
-    CustomModel("random units", BasisRidge(units=30), "black", space={"alpha": [0.3, 10]}),
-)
-
-
-def simulate(scenario, rows, rng):
+def simulate(scenario, rows, rng, development_rows=None):
     """Rows of a group, or near in time, share part of their values, their noise and their interaction."""
-    draws, marks = rng.normal(size=(COLUMNS + 2, rows)), {}
+    draws, marks = rng.normal(size=(scenario.columns + 2, rows)), {}
     shared = np.zeros_like(draws)
     if scenario.design == "group":
         marks["group"] = np.arange(rows) // GROUP_ROWS
+    if scenario.design == "uneven groups":
+        sizes = np.ceil(GROUP_ROWS / 1.6 * rng.lognormal(0, 1, rows)).astype(int)
+        marks["group"] = np.searchsorted(np.cumsum(sizes), np.arange(rows), side="right")
+    if "group" in marks:
         shared = rng.normal(size=draws.shape)[:, marks["group"]]
     if scenario.design == "time":
         marks["time"], memory = np.arange(rows), 0.97
         shocks = rng.normal(size=(len(draws), rows + 200))
         shared = lfilter([np.sqrt(1 - memory**2)], [1, -memory], shocks)[:, 200:]
-    if scenario.design == "test_column":
-        marks["test_column"] = np.arange(rows) >= 0.7 * scenario.rows
+    if scenario.design == "weight":
+        marks["weight"] = rng.lognormal(0, 0.7, rows)
+    if development_rows:
+        marks["test_column"] = np.arange(rows) >= development_rows
     *x, noise, _ = (draws + shared) / np.sqrt(2) if shared.any() else draws
     signal = x[0] + 0.7 * x[1] + scenario.strength * (1 + 0.5 * shared[-1]) * x[2] * x[3]
-    y = (rng.random(rows) < expit(signal - 1)).astype(int) if scenario.task == "binary" else signal + noise
-    return pd.DataFrame({f"x{k}": column for k, column in enumerate(x)} | {"y": y} | marks)
-
-
-def run_procedure(scenario, rows, seed):
-    """Tuning and the choice of a champion are on, for both sides."""
-    features, classes = rows.iloc[:, :COLUMNS], ("no", "yes") if scenario.task == "binary" else ()
-    marks = {name: rows[name].to_numpy() for name in rows.columns[COLUMNS + 1 :]}
-    roles, numbers = Roles(**{name: name for name in marks}), np.arange(len(rows)) + 1
-    dataset = Dataset(
-        "simulated", features, rows["y"].to_numpy(), "y", scenario.task, classes, numbers, roles, marks
+    y = signal + noise
+    if scenario.task == "binary":
+        y = (rng.random(rows) < expit(signal - 1)).astype(int)
+    if scenario.task == "multiclass":
+        y = np.digitize(y, [-0.8, 0.5])
+    return Dataset(
+        "simulated",
+        pd.DataFrame(np.transpose(x), columns=[f"x{k}" for k in range(len(x))]),
+        y,
+        "y",
+        task_named(scenario.task),
+        CLASSES[scenario.task],
+        np.arange(rows) + 1,
+        Roles(**{name: name for name in marks}),
+        marks,
     )
-    metric = "somers_d" if classes else "explained_variance" if scenario.design == "random" else "r2"
-    glass = {"models": ("ridge", "tree"), "extractors": (), "draws": 2}
-    options = Options(scenario.preset, **glass, metric=metric, seed=seed, custom=BLACK_BOXES)
-    plan = plan_table(dataset, options)
-    return compare_models(plan.contest, competitors_of(plan, run_inline(dataset, steps_of(plan))))
-
-
-def gap_on_fresh_rows(scenario, rng, seed, given=None):
-    """Train on an outer fold's worth of rows, or on the given development rows, and score on new ones."""
-    # Folds in time train on 50% to 90% of the rows, and score the next 10%.
-    timed = scenario.design == "time"
-    trained = round(scenario.rows * (0.5 + seed % 5 / 10 if timed else 0.8 if given is None else 0.7))
-    rows = simulate(scenario, trained + (scenario.rows // 10 if timed else FRESH_ROWS), rng)
-    if given is not None:
-        rows = pd.concat([given[:trained], simulate(scenario, 10 * FRESH_ROWS, rng)], ignore_index=True)
-    rows["test_column"] = np.arange(len(rows)) >= trained
-    comparison = run_procedure(scenario, rows, seed)
-    return comparison.mean(comparison.contenders["black"]) - comparison.mean(comparison.contenders["glass"])

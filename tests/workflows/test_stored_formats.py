@@ -14,6 +14,8 @@ import glassgap
 from glassgap.engines.inline import run_inline
 from glassgap.execution.store import Store
 from glassgap.protocol.jobs import steps_of
+from glassgap.protocol.options import FirstReleaseOptions
+from glassgap.protocol.plan import plan_table
 from glassgap.results.compare import CompareResult
 from glassgap.tables.loading import load_dataset
 from glassgap.tables.options import ReadOptions
@@ -77,7 +79,7 @@ def test_a_store_of_format_1_is_read_and_its_run_resumes(folder):
 
 def test_a_stored_fit_that_would_be_reused_equals_a_fresh_one(folder):
     """If this fails, a model or the preprocessing changed and its revision was not raised."""
-    plan = plan_of(load_dataset(SAMPLES / "table.csv", "y"), **OPTIONS)
+    plan = plan_table(load_dataset(SAMPLES / "table.csv", "y"), FirstReleaseOptions.from_keywords(**OPTIONS))
     fresh = run_inline(plan.dataset, steps_of(plan))
     with Store(folder) as store:
         reused = {key: store[key] for key in fresh.keys() & store.keys()}

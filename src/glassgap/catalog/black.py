@@ -184,6 +184,7 @@ BLACK = (
         _blend,
         takes=lambda task: True,
         blends=True,
+        side_default=True,
         # Its weights are not negative, so it holds whatever all its members hold.
         holds_directions=True,
     ),

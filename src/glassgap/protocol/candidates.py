@@ -15,7 +15,7 @@ from glassgap.core.errors import InputError
 from glassgap.core.types import Json
 from glassgap.protocol.identity import content_key, rng_for
 from glassgap.protocol.options import Options
-from glassgap.protocol.presets import PRESETS
+from glassgap.protocol.presets import preset_of
 
 # Unless others are named, black boxes stand behind the two that help plain models most.
 _FOR_BLACK = ("pca", "kpca_rbf")
@@ -49,6 +49,10 @@ class Pair:
         return self.model.holds_directions and not self.extractor
 
     @property
+    def side_default(self) -> bool:
+        return self.model.side_default and not self.extractor
+
+    @property
     def anchors_side(self) -> bool:
         return self.model.anchors_side and not self.extractor
 
@@ -64,7 +68,7 @@ class Candidate:
 
 def pairs_of(options: Options) -> list[Pair]:
     """A model always runs without an extractor too, since that is what an extractor must beat."""
-    preset = PRESETS[options.preset]
+    preset = preset_of(options)
     names = preset.models if options.models is None else options.models
     models = [model for model in MODELS.values() if model.name in names]
     pairs = [Pair(model) for model in (*models, *map(as_model, options.custom))]
@@ -88,13 +92,13 @@ def pairs_of(options: Options) -> list[Pair]:
 
 
 def _extractors_of(model: Model, options: Options) -> list[Extractor]:
-    usual = _FOR_BLACK if model.side == "black" else PRESETS[options.preset].behind.get(model.name, ())
+    usual = _FOR_BLACK if model.side == "black" else preset_of(options).behind.get(model.name, ())
     wanted = usual if options.extractors is None else options.extractors
     return [extractor for name, extractor in EXTRACTORS.items() if name in wanted]
 
 
 def draws_of(pair: Pair, options: Options) -> int:
-    draws = PRESETS[options.preset].draws
+    draws = preset_of(options).draws
     if pair.model.custom:
         return options.draws or draws["plain"]
     return options.draws or draws.get(pair.budget_name, draws[pair.side])
@@ -102,7 +106,7 @@ def draws_of(pair: Pair, options: Options) -> int:
 
 def candidates_of(pair: Pair, options: Options, widths: Mapping[str, int]) -> tuple[Candidate, ...]:
     """Good starting settings where the preset allows them, then random draws, each distinct one once."""
-    preset, count = PRESETS[options.preset], draws_of(pair, options)
+    preset, count = preset_of(options), draws_of(pair, options)
     model, extractor = pair.model, pair.extractor
     drawn = []
     if preset.nested:

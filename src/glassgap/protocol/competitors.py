@@ -75,7 +75,7 @@ def _competitor(plan: Plan, pair: Pair, records: Records) -> Competitor:
         pair=pair,
         may_lead=plan.may_lead(pair),
         anchors_side=pair.anchors_side,
-        side_default=model.side_default,
+        side_default=pair.side_default,
         judged_alone=model.judged_alone and not pair.extractor,
         blends=model.blends,
     )

@@ -31,6 +31,8 @@ class Contest:
     directed: bool
     # Whether the first repeat's held-out predictions are stored.
     keeps_predictions: bool
+    # Whether those of the later repeats are too.
+    keeps_every_repeat: bool = False
 
     @property
     def splits(self) -> list[Split]:

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from glassgap.catalog.model import ROUNDS
+from glassgap.catalog.model import GLASS_SIDES, ROUNDS
 from glassgap.protocol.candidates import Candidate, Pair
 from glassgap.protocol.contest import Round
 from glassgap.protocol.identity import content_key
@@ -18,6 +18,8 @@ from glassgap.protocol.work import Entry, Job, Record, Records, Step
 
 # Scores that differ only by rounding must tie, so that both engines choose alike.
 SCORE_DIGITS = 10
+# Inner scores on more rows than this are steady enough to be taken as they are.
+_NOISY_ROWS = 5_000
 
 
 @dataclass(frozen=True)
@@ -29,12 +31,12 @@ class Winner:
     score: float | None = None
 
 
-def steps_of(plan: Plan) -> list[Step]:
+def steps_of(plan: Plan, first_round: int = 0) -> list[Step]:
     groups: dict[tuple[str, str], list[Pair]] = defaultdict(list)
     for pair in plan.candidates:
         shares = pair.extractor or (pair.model.side == "plain" and not pair.model.custom)
         groups[("extractor", pair.extractor_name) if shares else ("model", pair.name)].append(pair)
-    return [_step(plan, round_, pairs) for round_ in plan.rounds for pairs in groups.values()]
+    return [_step(plan, round_, pairs) for round_ in plan.rounds[first_round:] for pairs in groups.values()]
 
 
 def _step(plan: Plan, round_: Round, pairs: list[Pair]) -> Step:
@@ -72,7 +74,11 @@ def _fitted_rows(plan: Plan, pair: Pair, available: int) -> int:
 
 def _keeps_predictions(plan: Plan, split: Split, pair: Pair, final: bool) -> bool:
     # The blend is made from the black boxes' predictions, and may be added to a run later.
-    return pair.side == "black" or (final and plan.keeps_predictions and split.repeat == 0)
+    if pair.side == "black":
+        return True
+    if final:
+        return plan.keeps_predictions and (split.repeat == 0 or plan.preset.measures_noise)
+    return plan.preset.measures_noise and pair.side in GLASS_SIDES and len(split.test) <= _NOISY_ROWS
 
 
 def record_key(plan: Plan, split: Split, pair: Pair, candidates: tuple[Candidate, ...], final: bool) -> str:

@@ -1,6 +1,6 @@
 """The splits that score, or a refusal with the counts that prevent them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from glassgap.core.types import Ints
 from glassgap.core.wording import listed
 from glassgap.protocol.identity import rng_for
 from glassgap.protocol.options import Options
-from glassgap.protocol.presets import HOLDOUT, PRESETS
+from glassgap.protocol.presets import HOLDOUT, preset_of
 from glassgap.protocol.splits import Design, Division, Split
 from glassgap.tables.dataset import Dataset
 
@@ -26,6 +26,8 @@ class Outer:
     folds: int
     repeats: int
     warnings: list[str]
+    # How many of the repeats were added because an outcome was open.
+    added: int = 0
 
 
 def outer_splits(dataset: Dataset, design: Design, options: Options) -> Outer:
@@ -36,7 +38,7 @@ def outer_splits(dataset: Dataset, design: Design, options: Options) -> Outer:
         )
     if "test_column" in dataset.by_row:
         return _given_split(dataset, design, options)
-    preset, timed, grouped = PRESETS[options.preset], design.times is not None, "group" in dataset.by_row
+    preset, timed, grouped = preset_of(options), design.times is not None, "group" in dataset.by_row
     kind = ("grouped_time" if grouped else "time") if timed else "grouped" if grouped else "random"
     if timed and (options.repeats or 1) > 1:
         raise InputError("Splits by --time are the same in every repeat. Leave out --repeats.")
@@ -47,11 +49,7 @@ def outer_splits(dataset: Dataset, design: Design, options: Options) -> Outer:
         rounds = range(1 if design.unit_count <= folds else repeats)
         made = [design.folds(folds, rng_for(options.seed, "outer", repeat)) for repeat in rounds]
         if all(len(divisions) == folds and _workable(design, divisions) for divisions in made):
-            splits = [
-                Split(f"repeat {repeat} fold {fold}", _compact(train), _compact(test), repeat)
-                for repeat, divisions in enumerate(made)
-                for fold, (train, test) in enumerate(divisions)
-            ]
+            splits = [split for repeat, divisions in enumerate(made) for split in _named(divisions, repeat)]
             warnings = _loose_copies(dataset, design, splits[0]) + _rare_classes(dataset, splits)
             if folds < asked:
                 warnings.append(f"{asked} folds cannot be made, so {folds} were: {counts(dataset, design)}.")
@@ -85,6 +83,24 @@ def _loose_copies(dataset: Dataset, design: Design, split: Split) -> list[str]:
         "also trained on. That flatters flexible models: remove the copies, or make a new standard run."
     )
     return [text] if seen >= 0.01 else []
+
+
+def with_another_repeat(outer: Outer, design: Design, seed: int) -> Outer | None:
+    """None where it would be the same splits again, or could not be scored."""
+    if outer.kind not in ("random", "grouped") or design.unit_count <= outer.folds:
+        return None
+    divisions = design.folds(outer.folds, rng_for(seed, "outer", outer.repeats))
+    if len(divisions) < outer.folds or not _workable(design, divisions):
+        return None
+    splits = outer.splits + _named(divisions, outer.repeats)
+    return replace(outer, splits=splits, repeats=outer.repeats + 1, added=outer.added + 1)
+
+
+def _named(divisions: list[Division], repeat: int) -> list[Split]:
+    return [
+        Split(f"repeat {repeat} fold {fold}", _compact(train), _compact(test), repeat)
+        for fold, (train, test) in enumerate(divisions)
+    ]
 
 
 def _workable(design: Design, divisions: list[Division]) -> bool:

@@ -16,8 +16,8 @@ from glassgap.protocol.candidates import Candidate, Pair, candidates_of, pairs_o
 from glassgap.protocol.contest import Contest, Round
 from glassgap.protocol.identity import rng_for
 from glassgap.protocol.options import Options
-from glassgap.protocol.outer import Outer, counts, outer_splits
-from glassgap.protocol.presets import PRESETS, Preset
+from glassgap.protocol.outer import Outer, counts, outer_splits, with_another_repeat
+from glassgap.protocol.presets import Preset, preset_of
 from glassgap.protocol.settings import FitSettings
 from glassgap.protocol.splits import Design, Split
 from glassgap.tables.dataset import Dataset
@@ -42,7 +42,7 @@ class Plan:
 
     @property
     def preset(self) -> Preset:
-        return PRESETS[self.options.preset]
+        return preset_of(self.options)
 
     @property
     def kept_split(self) -> Split | None:
@@ -62,6 +62,7 @@ class Plan:
             provisional=self.preset.provisional,
             directed=bool(self.options.monotone),
             keeps_predictions=self.keeps_predictions,
+            keeps_every_repeat=self.preset.measures_noise,
         )
 
     @cached_property
@@ -105,11 +106,21 @@ class Plan:
     def rounds(self) -> list[Round]:
         splits = self.outer.splits
         if self.preset.nested:
-            return [Round(self._inner(split.name, split.train), [split]) for split in splits]
+            return [Round(self._tuning(split.name, split.train), [split]) for split in splits]
         given = self.outer.kind == "test_column"
         return [
-            Round(self._inner("all rows", splits[0].train if given else np.arange(len(self.dataset))), splits)
+            Round(
+                self._tuning("all rows", splits[0].train if given else np.arange(len(self.dataset))), splits
+            )
         ]
+
+    def _tuning(self, name: str, rows: Ints) -> list[Split]:
+        if splits := self._inner(name, rows):
+            return splits
+        raise InputError(
+            f"The training rows of {self.dataset.name} cannot be split again for tuning: in one fold "
+            f"{counts(self.dataset, self.design.take(rows))}. Use a table with more of them."
+        )
 
     def _inner(self, name: str, rows: Ints) -> list[Split]:
         rng, limit = rng_for(self.options.seed, "inner", name), self.preset.tuning_rows
@@ -117,12 +128,18 @@ class Plan:
         for number, sides in enumerate(design.inner(self.preset.inner_folds(len(rows)), rng)):
             train, valid = (rows[side[design.take(side).sample(limit, rng)]] for side in sides)
             splits.append(Split(f"{name} inner {number}", train, valid))
-        if not splits:
-            raise InputError(
-                f"The training rows of {self.dataset.name} cannot be split again for tuning: in one fold "
-                f"{counts(self.dataset, design)}. Use a table with more of them."
-            )
         return splits
+
+    def repeated(self) -> "Plan | None":
+        """With one more repeat, unless the user fixed their number, or the preset or rows allow none."""
+        if self.options.repeats or self.outer.repeats >= self.preset.most_repeats(len(self.dataset)):
+            return None
+        outer = with_another_repeat(self.outer, self.design, self.options.seed)
+        if not outer or not all(self._inner(split.name, split.train) for split in outer.splits):
+            return None
+        plan = replace(self, outer=outer)
+        # A new split may lack the rows that a model needs, which must not cost it the score that it has.
+        return plan if plan.skipped == self.skipped else None
 
     def may_lead(self, pair: Pair) -> bool:
         """Whether it can stand for its side, which a model that may break a stated direction cannot."""
@@ -161,7 +178,7 @@ class Plan:
 
 
 def plan_table(dataset: Dataset, options: Options, keeps_predictions: bool = True) -> Plan:
-    preset, available = PRESETS[options.preset], len(dataset)
+    preset, available = preset_of(options), len(dataset)
     # The publications split at random, whatever the rows.
     keeps_repeats = preset.recipe != PUBLISHED
     limit = options.max_rows or preset.max_rows

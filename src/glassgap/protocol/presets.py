@@ -1,7 +1,7 @@
 """How each preset spends its budget."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from glassgap.catalog.extractors import EXTRACTORS
 from glassgap.catalog.model import SIDES
@@ -10,6 +10,7 @@ from glassgap.catalog.preprocessing import PUBLISHED, USUAL, Recipe
 from glassgap.catalog.registry import MODELS
 from glassgap.catalog.spaces import Params
 from glassgap.learners.training import Effort
+from glassgap.protocol.options import Options
 
 HOLDOUT = 1
 # However wide the table, a limit on cells leaves this many rows.
@@ -46,6 +47,10 @@ class Preset:
     fit_cells: Mapping[str, int] = field(default_factory=dict)
     effort: Effort = "full"
     tuning_effort: Effort = "quick"
+    # From the table's rows: how far repeats may be added while they could settle an open outcome.
+    most_repeats: Callable[[int], int] = lambda rows: 1
+    # Whether the predictions that measure noise are stored: those of later repeats, and of inner splits.
+    measures_noise: bool = False
 
     @property
     def replicates(self) -> bool:
@@ -97,6 +102,7 @@ PRESETS = {
             | {"extracted": 5_000, "mars": 10_000, "extra_trees": 5_000, "kernel_svm": 1_500},
             effort="quick",
             provisional=True,
+            measures_noise=True,
         ),
         Preset(
             "standard",
@@ -113,6 +119,8 @@ PRESETS = {
             fit_rows={"plain": 500_000, "extracted": 8_000, "kernel_svm": 2_700, "bagged_trees": 3_000}
             | {"mlp": 100_000},
             fit_cells={"random_forest": 120_000, "extra_trees": 150_000},
+            most_repeats=lambda rows: 3 if rows <= 10_000 else 2 if rows <= 50_000 else 1,
+            measures_noise=True,
         ),
         Preset(
             "thorough",
@@ -128,6 +136,8 @@ PRESETS = {
             fit_rows={"extracted": 100_000, "kernel_svm": 10_000, "bagged_trees": 50_000}
             | {"random_forest": 200_000, "extra_trees": 200_000},
             tuning_effort="full",
+            most_repeats=lambda rows: 8 if rows < 5_000 else 4 if rows <= 50_000 else 2,
+            measures_noise=True,
         ),
         Preset(
             "dittgen",
@@ -156,3 +166,13 @@ PRESETS = {
         ),
     )
 }
+
+# The presets of the first release, which the runs that it stored keep.
+_FIRST_RELEASE = {
+    name: replace(preset, most_repeats=lambda rows: 1, measures_noise=False)
+    for name, preset in PRESETS.items()
+}
+
+
+def preset_of(options: Options) -> Preset:
+    return (_FIRST_RELEASE if options.first_release else PRESETS)[options.preset]

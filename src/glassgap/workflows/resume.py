@@ -7,7 +7,7 @@ from glassgap.analysis.verdict.comparison import Comparison
 from glassgap.core.errors import InputError
 from glassgap.execution.store import Store
 from glassgap.execution.versions import other_versions, versions
-from glassgap.protocol.options import Options
+from glassgap.protocol.options import FirstReleaseOptions, Options
 from glassgap.protocol.plan import Plan, plan_table
 from glassgap.report import resumed as told
 from glassgap.tables.dataset import Dataset
@@ -40,7 +40,9 @@ def plan_as_stored(
             kept.append(told.kept_positive(dataset.classes[0], usual))
     if _splits_differ(plan):
         kept.append(told.KEPT_SPLITS)
-    options = plan.options
+    options: Options = FirstReleaseOptions(**vars(plan.options))
+    then = plan_table(plan.dataset, options, plan.keeps_predictions)
+    plan = replace(then, rows_available=plan.rows_available)
     if plan.kept_split:
         options = replace(options, refit=True)
         kept.append(told.KEPT_REFIT)

@@ -5,7 +5,7 @@ from small_runs import plan_of, run_plan, sections_of, small_dataset
 
 from glassgap import InputError
 from glassgap.analysis.verdict.comparison import compare_models
-from glassgap.analysis.verdict.incumbent import incumbent_of, incumbent_section
+from glassgap.analysis.verdict.incumbent import check_incumbent, incumbent_of, incumbent_section
 from glassgap.report.compare.sentences import incumbent_notes
 
 RISK = small_dataset(rows=300).features["a"].to_numpy()
@@ -49,7 +49,7 @@ def test_a_regression_incumbent_is_a_prediction():
 
 def test_one_score_cannot_stand_for_many_classes():
     with pytest.raises(InputError, match="3 classes"):
-        incumbent_of(plan_of(small_dataset("multiclass", 300, incumbent=RISK)).contest)
+        check_incumbent(plan_of(small_dataset("multiclass", 300, incumbent=RISK)).contest)
 
 
 @pytest.mark.parametrize("sign", [1, -1])

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from glassgap.analysis.verdict.blend import blend
+from glassgap.analysis.verdict.champions import champions
 from glassgap.analysis.verdict.evidence import Evidence, Series
 from glassgap.catalog.extractors import NO_EXTRACTOR
 from glassgap.catalog.model import GLASS_SIDES
@@ -57,16 +58,13 @@ class Comparison:
     def contenders(self) -> dict[str, list[Fold]]:
         """Each side's champion in each outer fold, then whoever is judged alone. All have finished."""
         finished = {side: [other for other in self.members(side) if other.folds] for side in SIDES}
-        champions = {side: self._champions(members) for side, members in finished.items() if members}
-        return champions | {c.name: c.folds for c in self.competitors if c.judged_alone and c.folds}
+        chosen = {side: self._champions(members) for side, members in finished.items() if members}
+        return chosen | {c.name: c.folds for c in self.competitors if c.judged_alone and c.folds}
 
     def _champions(self, members: list[Competitor]) -> list[Fold]:
         if not self.contest.nested:
             return max(members, key=lambda member: self.merit(self.mean(member.folds))).folds
-        # A rival is the best of several settings on few inner rows, so it must beat the default clearly.
-        start = (self.contest.metric.margin or 0) / 2
-        claims = [[self.merit(f.inner_score) + start * m.side_default for f in m.folds] for m in members]
-        return [members[winner].folds[k] for k, winner in enumerate(np.argmax(claims, axis=0))]
+        return champions(self.evidence, members)
 
     def merit(self, score: float | None) -> float:
         return -np.inf if score is None else self.contest.metric.sign * score

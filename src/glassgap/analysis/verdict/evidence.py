@@ -21,6 +21,7 @@ from glassgap.tasks.metrics import USUAL_MARGIN, Metric
 _CONFIDENCE = 0.95
 _BLOCKS_IN_ALL = 100
 _FEWEST_BLOCKS = 10
+_INNER_BLOCKS = 40
 # Fewer effective folds or groups than this have no spread to measure.
 _FEWEST_PARTS = 1.5
 
@@ -34,7 +35,8 @@ class Series:
     folds : ndarray
         The score in each outer split.
     deviations : ndarray
-        From a jackknife of the test rows. Their squares sum to the sampling variance of one split's score.
+        Of shape (repeats, blocks), from a jackknife of the test rows. In each repeat, their squares sum to
+        the sampling variance of one split's score.
     """
 
     value: float
@@ -43,6 +45,12 @@ class Series:
 
     def __sub__(self, other: "Series") -> "Series":
         return Series(self.value - other.value, self.folds - other.folds, self.deviations - other.deviations)
+
+    @property
+    def of_rows(self) -> tuple[float, float]:
+        """The sampling variance of one split's score, and what is left of it in the mean over repeats."""
+        deviations = np.atleast_2d(self.deviations)
+        return float((deviations**2).sum(axis=1).mean()), float((deviations.mean(axis=0) ** 2).sum())
 
     def times(self, factor: float) -> "Series":
         return Series(factor * self.value, factor * self.folds, factor * self.deviations)
@@ -67,14 +75,28 @@ class Evidence:
         predictions: Sequence[Floats | None],
         metric: Metric | None = None,
     ) -> Series:
-        """From each outer split's score, and the first repeat's predictions."""
-        folds = np.array(scores, dtype=float)
-        first = self.holdings[: len(self._blocks)]
-        deviations = [
-            self._jackknife(split, blocks, prediction, metric or self.contest.metric) * held / first.sum()
-            for (split, blocks), prediction, held in zip(self._blocks, predictions, first, strict=False)
-        ]
-        return Series(self.mean(folds), folds, np.concatenate([[], *deviations]) * math.sqrt(len(first)))
+        """From each outer split's score and predictions."""
+        folds, metric = np.array(scores, dtype=float), metric or self.contest.metric
+        first = len(self._blocks)
+        splits = (
+            self.contest.splits if first and self.contest.keeps_every_repeat else self.contest.splits[:first]
+        )
+        deviations = np.zeros((splits[-1].repeat + 1 if splits else 1, self._block_of_row.max() + 1))
+        for split, prediction, held in zip(splits, predictions, self.holdings, strict=False):
+            assert prediction is not None
+            present, blocks = np.unique(self._block_of_row[split.test], return_inverse=True)
+            share = held / self.holdings[:first].sum()
+            deviations[split.repeat, present] += share * self._jackknife(split, blocks, prediction, metric)
+        return Series(self.mean(folds), folds, deviations * math.sqrt(first))
+
+    def inner_error(self, splits: list[Split], one: list[Floats], other: list[Floats]) -> float:
+        """The standard error of the mean difference between two models' scores on inner splits."""
+        variances, metric = [], self.contest.metric
+        for split, *pair in zip(splits, one, other, strict=True):
+            blocks = np.unique(self._blocks_of(split, _INNER_BLOCKS), return_inverse=True)[1]
+            first, second = (self._jackknife(split, blocks, prediction, metric) for prediction in pair)
+            variances.append(np.nansum((first - second) ** 2))
+        return math.sqrt(sum(variances)) / len(splits)
 
     def mean(self, scores: Sequence[float | None] | Floats) -> float:
         """Over the outer splits that define a score, each weighted by what it holds. NaN if none does."""
@@ -123,8 +145,8 @@ class Evidence:
         return edge(-1), edge(1)
 
     def _squared_reach(self, series: Series) -> float:
-        of_rows = float(series.deviations @ series.deviations) if self._blocks else math.nan
-        row_freedom = len(series.deviations) - len(self._blocks)
+        of_rows, of_all_repeats = series.of_rows if self._blocks else (math.nan, math.nan)
+        row_freedom = series.deviations.shape[-1] - len(self._blocks)
         if self.single:
             return _critical(row_freedom) ** 2 * of_rows
         known = ~np.isnan(series.folds)
@@ -139,13 +161,14 @@ class Evidence:
         if math.isnan(of_rows):
             return of_spread * (1 / count + self._overlap) * of_folds
         # Repeats test the same rows again, so they average away only what training adds to the spread.
-        testing = _critical(row_freedom) ** 2 * (1 / len(self._blocks) + self._overlap / 2) * of_rows
+        testing = _critical(row_freedom) ** 2 * (1 / len(self._blocks) + self._overlap / 2) * of_all_repeats
         training = of_spread * (1 / count + self._overlap / 2) * max(of_folds - of_rows, 0)
         return testing + training
 
-    def _jackknife(self, split: Split, blocks: Ints, prediction: Floats | None, metric: Metric) -> Floats:
+    def _jackknife(self, split: Split, blocks: Ints, prediction: Floats, metric: Metric) -> Floats:
         """NaN where a block cannot be left out, since the score then rests on that block."""
-        assert prediction is not None
+        if not blocks.any():
+            return np.full(1, np.nan)
         y, weights = self.contest.dataset.target[split.test], self.contest.dataset.weights(split.test)
         masks = (blocks != block for block in range(blocks.max() + 1))
         scores = np.array(
@@ -190,6 +213,14 @@ class Evidence:
         if self.contest.design.times is not None or not self.contest.keeps_predictions:
             return []
         return found if all(self._spread_out(split, blocks) for split, blocks in found) else []
+
+    @cached_property
+    def _block_of_row(self) -> Ints:
+        """A block is the same rows in every repeat, so that what repeats share is not averaged away."""
+        found = np.full(len(self.contest.dataset), -1)
+        for split, blocks in self._blocks:
+            found[split.test] = found.max() + 1 + np.unique(blocks, return_inverse=True)[1]
+        return found
 
     def _blocks_of(self, split: Split, count: int) -> Ints:
         """Groups stay whole, and rows that are close in time stay together."""

@@ -15,9 +15,8 @@ from glassgap.tasks.metrics import Metric
 from glassgap.tasks.task import Task
 
 
-def incumbent_of(contest: Contest) -> Competitor:
-    """Where a prediction is one class's probability, the training rows say which way the column runs."""
-    dataset, values = contest.dataset, contest.dataset.by_row["incumbent"]
+def check_incumbent(contest: Contest) -> None:
+    dataset = contest.dataset
     if dataset.task.family.per_class:
         raise InputError(
             f"--incumbent gives one score a row, and {dataset.target_name!r} has "
@@ -28,6 +27,11 @@ def incumbent_of(contest: Contest) -> Competitor:
             f"--incumbent {dataset.roles.incumbent!r} is blank in nearly all the rows that are tested, so it "
             "cannot be scored. Fill it in, or leave the option out."
         )
+
+
+def incumbent_of(contest: Contest) -> Competitor:
+    """Where a prediction is one class's probability, the training rows say which way the column runs."""
+    dataset, values = contest.dataset, contest.dataset.by_row["incumbent"]
     ranking, known = _ranking(contest), np.isfinite(values)
     ranks_only = bool(ranking and ((values < 0) | (values > 1)).any())
     folds = []

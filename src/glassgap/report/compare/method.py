@@ -71,6 +71,8 @@ def _splits(plan: Plan) -> Iterator[str]:
         kind = "stratified " if plan.dataset.classes else ""
         again = f", repeated {outer.repeats} times" if outer.repeats > 1 else ""
         yield f"Every model was scored on the same {kind}{outer.folds}-fold cross-validation{again}."
+    if outer.added:
+        yield f"The run added {counted(outer.added, 'repeat')} while an outcome was still open."
     if roles.group:
         yield f"No group of {roles.group!r} is on both sides of any split, inner or outer."
     if plan.outer.kind == "grouped" and plan.outer.folds == plan.design.unit_count:
@@ -109,12 +111,18 @@ def _tuning(plan: Plan) -> Iterator[str]:
             "scores are optimistic."
         )
     models = [pair.model for pair in plan.candidates]
-    has_default = any(model.side_default for model in models)
     if any(model.stops_early for model in models) and plan.preset.nested:
         yield "XGBoost's rounds came from early stopping on the inner splits, and it was then refitted."
-    if has_default and plan.preset.nested and (margin := plan.metric.margin):
-        yield f"A rival had to beat the readable model's inner score by {margin / 2:g} to be champion."
-    if has_default and plan.preset.tuning_effort != plan.preset.effort:
+    defaults = [pair.name for pair in plan.pairs if pair.side_default and pair not in plan.skipped]
+    if defaults and plan.preset.nested:
+        needs = [f"{margin / 2:g}"] if (margin := plan.metric.margin) else []
+        needs += ["more than the inner rows' noise"] * plan.preset.measures_noise
+        by = f" by {' and by '.join(needs)}" if needs else ""
+        yield f"To be champion, a rival had to beat its side's default ({', '.join(defaults)}){by}."
+    if (
+        any(model.judged_alone and model.side == "shaped" for model in models)
+        and plan.preset.tuning_effort != plan.preset.effort
+    ):
         yield "The readable model competed for champion with a lighter search than the one that was scored."
 
 

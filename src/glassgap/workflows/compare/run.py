@@ -16,7 +16,7 @@ from glassgap.analysis.validation.grades import check_grades
 from glassgap.analysis.validation.held_out import break_down
 from glassgap.analysis.verdict.cautions import find_cautions
 from glassgap.analysis.verdict.comparison import Comparison, compare_models
-from glassgap.analysis.verdict.incumbent import incumbent_of, incumbent_section
+from glassgap.analysis.verdict.incumbent import check_incumbent, incumbent_of, incumbent_section
 from glassgap.analysis.verdict.standings import prediction_table
 from glassgap.catalog.shaped import READABLE
 from glassgap.core.options import split_keywords
@@ -45,6 +45,7 @@ from glassgap.tables.options import ReadOptions, Roles
 from glassgap.workflows.compare.baseline import baseline_section
 from glassgap.workflows.compare.explain import explain
 from glassgap.workflows.compare.linear_champion import linear_champion
+from glassgap.workflows.compare.repeats import repeat_while_open
 from glassgap.workflows.compare.result import FORMAT, Result
 from glassgap.workflows.compare.standings import standings_of
 from glassgap.workflows.compare.take_away import printed_scorecard, saved_model, take_away
@@ -93,14 +94,17 @@ def run_comparison(table: Any, target: Any, out: Path | None, keywords: Json, co
     breakdowns, make_plan = BreakdownOptions.from_keywords(**parts), partial(plan_table, options=options)
     load = partial(load_dataset, table, target, roles=roles, subgroups=breakdowns.subgroup)
     plan = plan_as_stored(load(read_options), make_plan, first_release_tables(out), read_options, load)
-    dataset, contest = plan.dataset, plan.contest
-    outsiders = [incumbent_of(contest)] if roles.incumbent else []
-    check_grades(breakdowns.grades, plan.dataset.task)
+    dataset = plan.dataset
+    if roles.incumbent:
+        check_incumbent(plan.contest)
+    check_grades(breakdowns.grades, dataset.task)
     with open_store(out, "compare", {"compared": plan.identity}) as store, Runner(store, running) as runner:
         print_checks(dataset.reading["checks"], Console(stderr=True))
         final = refit_calls(plan)
         runner.run([dataset], [*steps_of(plan), Step(list(final))])
-        comparison = compare_models(contest, competitors_of(plan, store) + outsiders)
+        [plan] = repeat_while_open([plan], runner)
+        outsiders = [incumbent_of(plan.contest)] if roles.incumbent else []
+        comparison = compare_models(plan.contest, competitors_of(plan, store) + outsiders)
         refit = store[final[0].key] if final else None
         formula, readable = take_away(plan, comparison, refit)
         standings = standings_of(plan, comparison, readable.terms if readable else None)

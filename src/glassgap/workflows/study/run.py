@@ -37,6 +37,7 @@ from glassgap.report.study.notes import with_notes
 from glassgap.report.study.terminal import print_left_out
 from glassgap.results.study import StudiedTable, StudyProtocol
 from glassgap.tasks.registry import metric_named
+from glassgap.workflows.compare.repeats import repeat_while_open
 from glassgap.workflows.compare.standings import standings_of
 from glassgap.workflows.dependence.calls import table_case
 from glassgap.workflows.manifest import given, manifest
@@ -90,6 +91,7 @@ def run_study(index: str, out: Path | None, keywords: Json, command: str | None)
         distinct = {plan.dataset.fingerprint: plan for plan in plans}.values()
         steps = (step for plan in distinct for step in (*steps_of(plan), Step([_case(plan)])))
         runner.run([plan.dataset for plan in distinct], steps)
+        plans = repeat_while_open(plans, runner)
 
         tables, scores, nested, protocol = _collect(plans, store, options)
         done, traits = [table for table in tables if table.status == "done"], traits_of(tables)

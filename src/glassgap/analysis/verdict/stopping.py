@@ -1,0 +1,29 @@
+"""Whether another repeat of the outer folds could change the answer."""
+
+from glassgap.analysis.verdict.comparison import Comparison
+from glassgap.analysis.verdict.evidence import Series
+from glassgap.analysis.verdict.outcomes import judge, rivals
+
+# The share of the width below which a repeat is not worth its time.
+_LEAST_GAIN = 0.04
+
+
+def worth_repeating(comparison: Comparison) -> bool:
+    """For the verdict, and for the formula's own outcome. A withheld one would stay withheld."""
+    formulas = [other.name for other in comparison.members("shaped") if other.judged_alone]
+    for rival in rivals(comparison):
+        if rival in ("glass", *formulas):
+            gap, objection = judge(comparison, rival)
+            if gap.outcome == "inconclusive" and not objection and narrows(comparison.lead("black", rival)):
+                return True
+    return False
+
+
+def narrows(lead: Series) -> bool:
+    """Whether chance in the splits is a real part of the width. It takes a second repeat to tell."""
+    repeats, blocks = lead.deviations.shape
+    if repeats == 1 or not blocks:
+        return True
+    of_one, of_all = lead.of_rows
+    of_splits = (of_one - of_all) * repeats / (repeats - 1)
+    return of_all - of_splits / (repeats * (repeats + 1)) < (1 - _LEAST_GAIN) ** 2 * of_all
