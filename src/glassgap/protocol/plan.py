@@ -238,7 +238,7 @@ def _constraints(dataset: Dataset, options: Options) -> Constraints:
     # Only the table shows whether a comma is part of a name.
     require = (name for text in options.require for name in ([text] if text in known else names(text)))
     asked = Constraints(options.monotone, options.form, options.special, tuple(dict.fromkeys(require)))
-    models = PRESETS[options.preset].models if options.models is None else options.models
+    models = preset_of(options).models if options.models is None else options.models
     if (asked.form != "free" or asked.special or asked.require) and READABLE not in models:
         raise InputError(
             "--form, --special and --require shape the readable formula, which this run does not fit. "
