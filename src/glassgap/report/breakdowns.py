@@ -1,5 +1,6 @@
 """Subgroups, groups, periods and grades, worded once for the pages and terminals of both commands."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar, Self
@@ -26,8 +27,18 @@ _CUT_BY = {
 
 
 def with_interval(
-    value: float | None, low: float | None, high: float | None, digits: int = 3, sign: bool = False
+    value: float | None,
+    low: float | None = None,
+    high: float | None = None,
+    digits: int = 3,
+    sign: bool = False,
 ) -> str:
+    """A figure in the target's units may need more decimals than `digits`, or none."""
+    size = max(abs(each or 0) for each in (value, low, high))
+    if size >= 1000:
+        digits = 0
+    elif size > 1e-9:
+        digits = max(digits, -math.floor(math.log10(size)))
     text = (signed if sign else number)(value, digits)
     return text if None in (value, low, high) else f"{text} ({interval(low, high, digits, sign)})"
 
@@ -106,13 +117,13 @@ class Breakdown:
                 level.level,
                 count(level.rows),
                 count(level.scored) if partly else "",
-                "" if level.calibration else mean(level.predicted),
+                "" if all(each.calibration for each in levels) else mean(level.predicted),
                 with_interval(level.score.value, level.score.low, level.score.high)
                 if level.score
                 else ABSENT,
                 with_interval(level.gap, level.low, level.high, sign=True),
                 number(level.psi),
-                f"{level.moved_most[0]} ({number(level.moved_most[1], 2)})" if level.moved_most else "",
+                _moved_most(level),
             ]
             for level in levels
         ]
@@ -187,6 +198,11 @@ class Breakdown:
         grades = self.found.grades
         rivals = dict.fromkeys(swap.rival for swap in grades.swaps) if grades else {}
         return [_swaps(grades, rival) for rival in rivals if grades]
+
+
+def _moved_most(level: Level) -> str:
+    name = max(level.column_psi, key=level.column_psi.__getitem__, default=None)
+    return "" if name is None else f"{name} ({number(level.column_psi[name], 2)})"
 
 
 def _swaps(grades: Grades, rival: str) -> Grid:

@@ -53,9 +53,10 @@ class Level(Section):
     gap: Figure = None
     low: Figure = None
     high: Figure = None
-    # Against development: of the score, and of the column that moved most.
+    # Against development: the fall in the score, and the PSI of the predictions and of each column.
+    fall: Measured | None = None
     psi: Figure = None
-    moved_most: tuple[str, float] | None = None
+    column_psi: dict[str, float] = Field(default={})
 
 
 class Contrast(Section):

@@ -13,7 +13,7 @@ from glassgap.analysis.validation import findings as checks
 from glassgap.analysis.validation.calibration import Calibrated, worst
 from glassgap.analysis.validation.cases import Cases, rows_by_code
 from glassgap.analysis.validation.grades import by_grade, cuts_for, grade_table, swaps
-from glassgap.analysis.validation.levels import Judged, Rival, contrast, level_section, split_by
+from glassgap.analysis.validation.levels import Judged, Rival, contrast, level_section, measured, split_by
 from glassgap.analysis.validation.performance import Past, incumbent_as_rival, incumbent_lead, performance
 from glassgap.analysis.validation.stability import Population, stability
 from glassgap.core.types import Floats
@@ -172,10 +172,12 @@ class Examiner:
             # Development has no record of the subgroup to set it against.
             return level
         fixed = self._of_time if role == "period" else set()
-        moved = [(name, d.psi) for name, d in rows.of_columns.items() if name not in {column, *fixed}]
+        if part.judged and self._margin is not None:
+            fall = Past(self.model).fall(self.metric, part.judged.cases, part.judged.score)
+            level = level.replace(fall=measured(fall))
         return level.replace(
             psi=max((drift.psi for drift in rows.of_predictions), default=None),
-            moved_most=max(moved, key=lambda pair: pair[1], default=None),
+            column_psi={name: d.psi for name, d in rows.of_columns.items() if name not in {column, *fixed}},
         )
 
     def _contrasts(self) -> Iterator[Contrast]:

@@ -94,7 +94,7 @@ class Summary:
     @property
     def key_figures(self) -> Grid:
         return filled(
-            Grid("At a glance", ["Measure", ">Here", ">Expected", "Which is"], list(self._key_figures()))
+            Grid("At a glance", ["Measure", ">Here", ">Against", "Which is"], list(self._key_figures()))
         )
 
     def _key_figures(self) -> Iterator[list[str]]:
@@ -104,7 +104,7 @@ class Summary:
             yield [
                 found.label,
                 here,
-                number(found.development),
+                with_interval(found.development),
                 "in development" * (found.development is not None),
             ]
         if fit := result.calibration:
