@@ -80,8 +80,8 @@ def test_the_linear_model_takes_exposure_as_a_poisson_regression_does(claims):
 
 
 def test_models_that_cannot_take_it_decline_with_the_reason(claims):
-    plan = plan_of(claims, models="tree,lda,linear_svm,mlp")
-    assert {pair.name for pair in plan.skipped} == {"lda", "linear_svm", "mlp"}
+    plan = plan_of(claims, models="tree,lda,linear_svm,kernel_svm")
+    assert {pair.name for pair in plan.skipped} == {"lda", "linear_svm", "kernel_svm"}
     assert set(plan.skipped.values()) == {"it is not a model for claims"}
 
 

@@ -12,8 +12,10 @@ from sklearn.ensemble import (
 )
 
 from glassgap.catalog import sizes
-from glassgap.catalog.model import ROUNDS, Estimator, Model, Shape, classes_or_any_number
+from glassgap.catalog.model import ROUNDS, Estimator, Model, Shape, classes_or_any_number, means_or_times
+from glassgap.catalog.rates import also_for_times, tree_settings
 from glassgap.catalog.spaces import Choice, LogUniform, Params
+from glassgap.learners.hazards import BoostedHazards
 from glassgap.learners.kernel_svm import KernelSVM
 from glassgap.learners.network import Network
 from glassgap.learners.training import Training
@@ -37,6 +39,8 @@ def _xgboost(params: Params, training: Training) -> Estimator:
     if training.native_categoricals:
         kinds = ["q"] * len(training.numeric) + ["c"] * training.native_categoricals
         settings |= {"feature_types": kinds, "enable_categorical": True}
+    if training.task.censored:
+        return BoostedHazards(training, xgboost.XGBRegressor(**settings))
     if training.regression:
         return xgboost.XGBRegressor(objective=training.task.family.objective, **settings)
     return xgboost.XGBClassifier(**settings)
@@ -59,9 +63,16 @@ def _forest(
 ) -> Callable[[Params, Training], Estimator]:
     def build(params: Params, training: Training) -> Estimator:
         kind = regressor if training.regression else classifier
-        return kind(**params | fixed, monotonic_cst=training.signs, random_state=training.seed)
+        if kind is ExtraTreesRegressor and training.rows_per_event:
+            # A random cut seldom leaves two large leaves, and a branch ends where none of those tried does.
+            params = params | {"max_features": 1.0}
+        return kind(
+            **tree_settings(params, training) | fixed,
+            monotonic_cst=training.signs,
+            random_state=training.seed,
+        )
 
-    return build
+    return also_for_times(build)
 
 
 def _trees(max_features: float | str, leaf: int) -> Params:
@@ -78,6 +89,7 @@ def _blend(params: Params, training: Training) -> Estimator:
 
 _forest_entry = partial(
     Model,
+    takes=means_or_times,
     holds_directions=True,
     target_step=2.0**-14,
     grows_trees=True,
@@ -110,6 +122,7 @@ BLACK = (
             _boosting(8, 0.05, 0.9, 8, 8, 4),
             _boosting(2, 0.06, 0.3, 2, 8, 64),
         ),
+        takes=means_or_times,
         inputs="native",
         stops_early=True,
         holds_directions=True,
@@ -161,7 +174,7 @@ BLACK = (
         "mlp",
         "black",
         "Neural network with one or two hidden layers",
-        lambda params, training: Network(training, **params),
+        also_for_times(lambda params, training: Network(training, **params)),
         {
             "units": Choice(32, 64),
             "layers": Choice(1, 2),
@@ -173,7 +186,7 @@ BLACK = (
             {"units": 64, "layers": 1, "alpha": 1.0, "steps": 600},
             {"units": 32, "layers": 1, "alpha": 5.0, "steps": 200},
         ),
-        takes=classes_or_any_number,
+        takes=means_or_times,
         seconds=lambda shape: 0.2 + 2e-3 * shape.width + 1e-5 * shape.rows,
         size=sizes.weights,
     ),

@@ -55,6 +55,10 @@ def means(task: Task) -> bool:
     return task.predicts_mean
 
 
+def means_or_times(task: Task) -> bool:
+    return task.predicts_mean or task.censored
+
+
 def classes_only(task: Task) -> bool:
     return task.has_classes
 

@@ -8,7 +8,15 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from glassgap.catalog import sizes
-from glassgap.catalog.model import Estimator, Model, Shape, classes_only, classes_or_any_number
+from glassgap.catalog.model import (
+    Estimator,
+    Model,
+    Shape,
+    classes_only,
+    classes_or_any_number,
+    means_or_times,
+)
+from glassgap.catalog.rates import also_for_times, tree_settings
 from glassgap.catalog.spaces import Choice, LogUniform, Params
 from glassgap.learners.linear import LinearModel, LinearSVM, TowardsIdentity, UnpenalisedModel
 from glassgap.learners.training import Training
@@ -49,7 +57,7 @@ def _sparse(params: Params, training: Training) -> Estimator:
 
 def _tree(params: Params, training: Training) -> Estimator:
     kind = DecisionTreeRegressor if training.regression else DecisionTreeClassifier
-    return kind(**params, monotonic_cst=training.signs, random_state=training.seed)
+    return kind(**tree_settings(params, training), monotonic_cst=training.signs, random_state=training.seed)
 
 
 def _too_wide(shape: Shape) -> str | None:
@@ -74,15 +82,26 @@ _L1 = {"alpha": LogUniform(1e-4, 0.2)}
 _L1_ALPHAS = (3e-3, 1e-2, 1e-3, 0.03, 3e-4, 0.06)
 
 _linear_entry = partial(
-    Model, is_linear=True, holds_directions=True, shortcut="penalty path", size=sizes.coefficients
+    Model,
+    takes=means_or_times,
+    is_linear=True,
+    holds_directions=True,
+    shortcut="penalty path",
+    size=sizes.coefficients,
 )
 
 PLAIN = (
-    _linear_entry("linear", "plain", "Unpenalised linear or logistic regression", _linear, judged_alone=True),
+    _linear_entry(
+        "linear",
+        "plain",
+        "Unpenalised regression: linear, logistic, log-linear or Cox",
+        _linear,
+        judged_alone=True,
+    ),
     _linear_entry(
         "ridge",
         "plain",
-        "Linear or logistic regression, L2 penalty",
+        "The same regression, L2 penalty",
         _ridge,
         _L2,
         _L2_STARTS,
@@ -91,7 +110,7 @@ PLAIN = (
     _linear_entry(
         "lasso",
         "plain",
-        "Linear or logistic regression, L1 penalty",
+        "The same regression, L1 penalty",
         _sparse,
         _L1,
         _starts("alpha", *_L1_ALPHAS),
@@ -100,7 +119,7 @@ PLAIN = (
     _linear_entry(
         "elastic_net",
         "plain",
-        "Linear or logistic regression, both penalties",
+        "The same regression, both penalties",
         _sparse,
         _L1 | {"l1_ratio": Choice(0.1, 0.3, 0.5, 0.7, 0.9)},
         _starts("alpha", *(2 * alpha for alpha in _L1_ALPHAS), l1_ratio=0.5),
@@ -159,9 +178,10 @@ PLAIN = (
         "tree",
         "plain",
         "One decision tree of at most 64 leaves",
-        _tree,
+        also_for_times(_tree),
         {"max_leaf_nodes": Choice(4, 6, 8, 12, 16, 24, 32, 48, 64), "min_samples_leaf": Choice(2, 8, 30)},
         _starts("max_leaf_nodes", 16, 8, 32, 4, 64, min_samples_leaf=8),
+        takes=means_or_times,
         holds_directions=True,
         grows_trees=True,
         shortcut="leaves",

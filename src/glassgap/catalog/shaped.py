@@ -10,7 +10,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from glassgap.catalog import sizes
-from glassgap.catalog.model import Estimator, Model, Shape, classes_or_any_number
+from glassgap.catalog.model import Estimator, Model, Shape, classes_or_any_number, means_or_times
+from glassgap.catalog.rate_formulas import Search
 from glassgap.catalog.spaces import Choice, Params
 from glassgap.core.types import Floats, Json
 from glassgap.formula.constraints import Constraints
@@ -42,29 +43,31 @@ class _FormulaModel(BaseEstimator):
 
 class _Mars(_FormulaModel):
     def fit(self, X: pd.DataFrame, y: np.ndarray, sample_weight: Floats | None = None) -> Self:
-        task, classes = self.training.task, self.training.classes
-        self.formula_ = fit_mars(X, y, task, classes, weights=sample_weight, penalty=None, **self.params)
+        on, classes = Search.of(X, y, sample_weight, self.training), self.training.classes
+        found = fit_mars(X, on.y, on.task, classes, weights=on.weights, penalty=None, **self.params)
+        self.formula_ = on.restored(found)
         return self
 
 
 class _Readable(_FormulaModel):
     def fit(self, X: pd.DataFrame, y: np.ndarray, sample_weight: Floats | None = None) -> Self:
-        training = self.training
-        self.distilled_ = distil(
+        training, on = self.training, Search.of(X, y, sample_weight, self.training)
+        found = distil(
             X,
-            y,
-            training.task,
+            on.y,
+            on.task,
             training.classes,
             max_terms=training.max_terms,
             constraints=Constraints(training.monotone, training.form, training.special, training.require),
             units=training.units,
-            weights=sample_weight,
+            weights=on.weights,
             splits=training.splits(3 if len(y) < _ONE_SPLIT_ROWS else 1),
             seed=training.seed,
             effort=training.effort,
             with_path=training.final,
         )
-        self.formula_ = self.distilled_.formula
+        path = tuple(map(on.restored, found.path))
+        self.formula_, self.distilled_ = path[-1], replace(found, formula=path[-1], path=path)
         return self
 
 
@@ -99,6 +102,7 @@ SHAPED = (
         "shaped",
         "A short formula, distilled from a black box",
         lambda params, training: _Readable(training, params),
+        takes=means_or_times,
         inputs="frame",
         scales_target=False,
         seconds=_readable_seconds,
@@ -128,6 +132,7 @@ SHAPED = (
         lambda params, training: _Mars(training, params),
         {"degree": Choice(1, 2), "max_terms": Choice(12, 24, 48)},
         ({"degree": 2, "max_terms": 30}, {"degree": 1, "max_terms": 30}),
+        takes=means_or_times,
         inputs="frame",
         scales_target=False,
         shortcut="terms",

@@ -46,7 +46,8 @@ def predict(
         print(note, file=sys.stderr)
     write_csv(out, scored)
     positive = loaded.file.task.positive(loaded.file.classes)
-    meaning = "" if positive is None else f" (the probability of {positive!r})"
+    said = loaded.file.task.meaning(loaded.target) if positive is None else f"the probability of {positive!r}"
+    meaning = f" ({said})" if said else ""
     print(f"Wrote {counted(len(scored), 'prediction')}{meaning} to {out}.")
 
 

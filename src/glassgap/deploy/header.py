@@ -3,6 +3,7 @@
 import textwrap
 
 from glassgap._version import __version__
+from glassgap.deploy.exposure import input_rules
 from glassgap.deploy.options import Outputs
 from glassgap.deploy.outputs import explanations
 from glassgap.deploy.schema import ModelFile
@@ -44,7 +45,7 @@ def header(model: ModelFile, outputs: Outputs, mark: str, usage: list[str], inpu
 
 
 def raw_inputs(model: ModelFile) -> list[str]:
-    lines = (f"{model.headings[name]!r}: {_form(rule)}" for name, rule in model.cleaning.items())
+    lines = (f"{model.headings[name]!r}: {_form(rule)}" for name, rule in input_rules(model).items())
     return list(dict.fromkeys(lines))
 
 

@@ -18,6 +18,7 @@ from glassgap.core.files import jsonable, write_json
 from glassgap.core.options import split_keywords
 from glassgap.core.types import Floats, Ints, Json
 from glassgap.deploy.development import describe
+from glassgap.deploy.exposure import exposure_notes, input_rules, predictions
 from glassgap.deploy.options import Outputs
 from glassgap.deploy.schema import EDITED, FORMAT, Development, ModelFile
 from glassgap.deploy.scoring import score_table
@@ -79,7 +80,7 @@ class ReadableModel:
     def predict_proba(self, X: Any) -> Floats:
         """Probabilities of shape (rows, classes), in the order of `classes_`."""
         if not self.file.classes:
-            raise InputError("This model predicts a number, so it has no probabilities. Use predict.")
+            raise InputError("This model has no classes, so it has no probabilities of them. Use predict.")
         chances = self._predictions(X)
         return chances if chances.ndim == 2 else np.column_stack([1 - chances, chances])
 
@@ -100,10 +101,10 @@ class ReadableModel:
         write_json(Path(path), self.file.to_json())
 
     def _predictions(self, X: Any) -> Floats:
-        features = read_features(X, self.file.cleaning, target=self.file.target)
-        for note in features.attrs["notes"]:
+        features = read_features(X, input_rules(self.file), target=self.file.target)
+        for note in [*features.attrs["notes"], *exposure_notes(self.file, features)]:
             warnings.warn(note, stacklevel=3)
-        return self.file.formula.predict(features)
+        return predictions(self.file, features)
 
     def __str__(self) -> str:
         return f"{EDITED}\n\n" * self.file.edited + str(self.file.formula)
@@ -173,6 +174,8 @@ def model_document(
     development = describe(
         formula, used.features, used.target, used.by_row.get("weight"), used.by_row.get("group")
     ).model_copy(update={"data_hash": dataset.fingerprint, "roles": roles} | (scored or {}))
+    if rule := dataset.role_cleaning.get("exposure"):
+        about["exposure"] = {"heading": headings.get(rule.column) or rule.column, "cleaning": rule.to_json()}
     return document(formula, dataset.cleaning, headings, about, development)
 
 

@@ -76,6 +76,15 @@ class _Categorical(_Column):
     ordered: bool = False
 
 
+class _Exposure(Entry):
+    """The column by which a predicted rate is multiplied."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    heading: str
+    cleaning: Annotated[Cleaning, PlainSerializer(Cleaning.to_json)]
+
+
 class Profile(Entry):
     """One column in the rows that the formula was fitted on. Shares are of all those rows, by weight."""
 
@@ -141,6 +150,8 @@ class ModelFile(Entry):
     target: str | None
     fitted_on: str | None = None
     task_name: str = Field(alias="task")
+    task_settings: dict[str, str | float] = Field(default={})
+    exposure_column: _Exposure | None = Field(None, alias="exposure")
     form: Literal["free", "additive", "scorecard"] = "free"
     classes: tuple[str, ...]
     intercept: tuple[float, ...]
@@ -163,9 +174,9 @@ class ModelFile(Entry):
         content.pop("created", None)
         return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
-    @property
+    @cached_property
     def task(self) -> Task:
-        return TASKS[self.task_name]
+        return TASKS[self.task_name].restored(self.task_settings)
 
     @cached_property
     def formula(self) -> Formula:
@@ -177,7 +188,14 @@ class ModelFile(Entry):
 
     @cached_property
     def headings(self) -> dict[str, str]:
-        return {column.name: column.heading for column in self.columns}
+        found = {column.name: column.heading for column in self.columns}
+        if exposure := self.exposure_column:
+            found[exposure.cleaning.column] = exposure.heading
+        return found
+
+    @property
+    def exposure(self) -> Cleaning | None:
+        return self.exposure_column.cleaning if self.exposure_column else None
 
     def to_json(self) -> Json:
         return self.model_dump(mode="json", by_alias=True, exclude_unset=True)
@@ -200,9 +218,19 @@ class ModelFile(Entry):
                 return model
         raise InputError(f"{subject} is damaged: {fault[:200]}. Copy it again, or fit the model again.")
 
+    def _has_settings(self) -> bool:
+        try:
+            return self.task.settings == self.task_settings
+        except (TypeError, ValueError):
+            return False
+
     def _entries(self) -> Iterator[tuple[str, object, bool]]:
         """The place and value of each entry that must agree with another, and whether it does."""
         yield "task", self.task_name, self.task_name in TASKS
+        yield "task_settings", self.task_settings, self._has_settings()
+        exposure = self.exposure and self.exposure.kind == "numeric" and self.exposure.column
+        yield "exposure", exposure, exposure == self.task.exposure_column
+        yield from _cleaning_entries("exposure.cleaning", self.exposure) if self.exposure else ()
         count, per_class = len(self.classes), self.task.family.per_class
         is_right_count = count > 2 if per_class else count == 2 * self.task.has_classes
         yield "classes", list(self.classes), is_right_count and len(set(self.classes)) == count

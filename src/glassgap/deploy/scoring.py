@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from glassgap.core.wording import counted, quoted
+from glassgap.deploy.exposure import exposure_notes, input_rules, predictions
 from glassgap.deploy.options import Outputs
 from glassgap.deploy.outputs import explanations, output_names, scorecard_for
 from glassgap.deploy.reasons import ranked_reasons
@@ -29,10 +30,10 @@ class Scored:
 def score_table(model: ModelFile, source: Any, options: ReadOptions, outputs: Outputs) -> Scored:
     names, rules = output_names(model, outputs), model.formula.rules
     # A copied column may be a feature too, so it is read under a name that no feature can have.
-    prefix = "+" * max(map(len, rules), default=1)
+    prefix = "+" * max(map(len, input_rules(model)), default=1)
     copied = {prefix + name: Cleaning(name, "categorical") for name in outputs.copy}
-    features = read_features(source, model.cleaning | copied, options, model.target)
-    values = model.formula.predict(features)
+    features = read_features(source, input_rules(model) | copied, options, model.target)
+    values = predictions(model, features)
     columns = [*(features[name] for name in copied), values]
     if model.task.family.per_class:
         columns[-1:] = [np.array(model.classes, dtype=object)[values.argmax(axis=1)], *values.T]
@@ -50,8 +51,9 @@ def score_table(model: ModelFile, source: Any, options: ReadOptions, outputs: Ou
         notes.append(
             f"A value unlike any in training is in {counted(int(rows), 'row')}. --flag-unusual marks them."
         )
-    predictions = pd.DataFrame(dict(zip(names, columns, strict=True)), index=features.index)
-    return Scored(predictions, [*explanations(model, outputs), *features.attrs["notes"], *notes])
+    notes += exposure_notes(model, features)
+    table = pd.DataFrame(dict(zip(names, columns, strict=True)), index=features.index)
+    return Scored(table, [*explanations(model, outputs), *features.attrs["notes"], *notes])
 
 
 def _notes(rule: ColumnRule, column: pd.Series, profile: Profile | None) -> list[str]:

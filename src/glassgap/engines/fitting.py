@@ -32,6 +32,7 @@ from glassgap.protocol.identity import rng_for, seed_for
 from glassgap.protocol.settings import FitSettings
 from glassgap.protocol.splits import Design
 from glassgap.tables.dataset import Dataset
+from glassgap.tasks.families import rows_per_event
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +74,12 @@ class Part:
 
     @cached_property
     def _spread(self) -> tuple[float, float]:
-        y = self._lesson(self.rows)[0]
-        return float(y.mean()), float(y.std()) or 1.0
+        return self.dataset.task.family.standard(*self._lesson(self.rows))
+
+    @cached_property
+    def _rows_per_event(self) -> float | None:
+        is_rate = self.dataset.task.predicts_mean and self.dataset.task.family.link == "log"
+        return rows_per_event(*self._lesson(self.rows)) if is_rate else None
 
     @cached_property
     def _columns(self) -> tuple[list[str], list[str]]:
@@ -82,7 +87,7 @@ class Part:
 
     def scales(self, model: Model) -> bool:
         task = self.dataset.task
-        return model.scales_target and task.predicts_mean and task.family.quadratic
+        return model.scales_target and task.predicts_mean and not task.has_classes
 
     def target(self, model: Model, rows: Ints) -> np.ndarray:
         y = self._lesson(rows)[0]
@@ -91,7 +96,8 @@ class Part:
         if not self.scales(model):
             return y
         y = (y - self._spread[0]) / self._spread[1]
-        return np.asarray(np.round(y / model.target_step) * model.target_step) if model.target_step else y
+        step = model.target_step if self.dataset.task.family.quadratic else None
+        return np.asarray(np.round(y / step) * step) if step else y
 
     def restore(self, model: Model, raw: np.ndarray) -> Floats:
         """An estimator's output as a prediction: in the target's units, or for all the table's classes."""
@@ -162,6 +168,7 @@ class Part:
             settings.special or {},
             settings.require,
             groups=self.dataset.by_row["group"][self.rows] if "group" in self.dataset.by_row else None,
+            rows_per_event=self._rows_per_event,
         )
 
     def fit(self, model: Model, params: Params, matrix: Any, **validation: Any) -> Estimator:

@@ -39,7 +39,10 @@ class SharedEngine(ReferenceEngine):
         self._matrices: dict[object, Matrices] = {}
 
     def fits(self, entry: Entry) -> list[tuple[int, Callable[[], Predicted]]]:
-        pair, candidates, shortcut = entry.pair, entry.candidates, SHORTCUTS[entry.pair.model.shortcut]
+        pair, candidates = entry.pair, entry.candidates
+        # A baseline hazard belongs to the whole of a model, so a smaller one cannot be read off a larger.
+        is_shared = pair.model.is_linear or not self.dataset.task.censored
+        shortcut = SHORTCUTS[pair.model.shortcut if is_shared else None]
         settings = [repr(_decomposition(pair.extractor, candidate.extractor)) for candidate in candidates]
         fitters: dict[str, Fits] = {}
 

@@ -19,6 +19,8 @@ __all__ = ["ColumnRule", "Factor", "Formula", "Term"]
 _OPENINGS = {
     "identity": "prediction = {intercept}",
     "logit": "probability of {last} = 1 / (1 + exp(−score))\nscore = {intercept}",
+    "log": "prediction = {exposure}exp(score)\nscore = {intercept}",
+    "cloglog": "risk by time {horizon} = 1 − exp(−exp(score))\nscore = {intercept}",
     "softmax": "probability of a class = exp(its score) / sum of exp(score) over the classes\n"
     "scores of ({classes}) =\n      ({intercept})",
 }
@@ -29,7 +31,8 @@ class Formula:
     """score = intercept + Σ coefficient × product of factors.
 
     The prediction is the score (regression), its logistic function (binary: the probability of
-    `classes[1]`), or the softmax of one score for each class (multiclass).
+    `classes[1]`), or the softmax of one score for each class (multiclass). For a count or an amount it is
+    exp(score), a rate for an exposure of 1. For survival it is the risk by the horizon.
 
     Attributes
     ----------
@@ -87,7 +90,9 @@ class Formula:
     def _equation(self) -> list[str]:
         intercept, classes = ", ".join(map(number_text, self.intercept)), list(map(repr, self.classes))
         opening = _OPENINGS[self.task.family.link]
-        lines = [opening.format(intercept=intercept, classes=", ".join(classes), last="".join(classes[-1:]))]
+        exposure = f"{name_text(self.task.exposure_column)} × " if self.task.exposure_column else ""
+        about = {"classes": ", ".join(classes), "last": "".join(classes[-1:]), "exposure": exposure}
+        lines = [opening.format(intercept=intercept, horizon=f"{self.task.horizon:.15g}", **about)]
         group = None
         for term in self.terms:
             if term.columns[0] != group:
@@ -116,6 +121,7 @@ class Formula:
     def to_json(self) -> Json:
         return {
             "task": self.task.name,
+            **({"task_settings": self.task.settings} if self.task.settings else {}),
             "classes": list(self.classes),
             "intercept": list(self.intercept),
             "terms": [term.to_json() for term in self.terms],
@@ -128,7 +134,7 @@ class Formula:
     @classmethod
     def from_json(cls, stored: Json) -> "Formula":
         return cls(
-            task=stored["task"],
+            task=task_named(stored["task"]).restored(stored.get("task_settings", {})),
             classes=tuple(stored["classes"]),
             intercept=tuple(map(float, stored["intercept"])),
             terms=tuple(map(Term.from_json, stored["terms"])),

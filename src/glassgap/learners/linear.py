@@ -11,9 +11,11 @@ from sklearn.exceptions import ConvergenceWarning
 
 from glassgap.core.types import Floats
 from glassgap.learners.calibration import calibrate, two_columns
+from glassgap.learners.cox import fit_cox
 from glassgap.learners.newton import Loss, minimise, shares, with_intercept
 from glassgap.learners.training import Training
 from glassgap.tasks.families import Bernoulli
+from glassgap.tasks.partial_likelihood import PartialLikelihood
 
 # In standard deviations of the target.
 SVR_TUBE = 0.1
@@ -40,18 +42,31 @@ class LinearModel(BaseEstimator):
         self, design: Floats, y: np.ndarray, weights: Floats | None, start: Floats | None = None
     ) -> Self:
         """`start` holds the coefficients of a similar fit, to these columns or to the first of them."""
+        if self.training.task.censored:
+            return self._solve_cox(design[:, 1:], y, shares(len(design), weights), start)
         targets, signs = self.training.task.family.targets(y), self.training.signs
         signs = None if signs is None else np.pad(signs, (1, 0))
         strength, share = np.full(design.shape[1], self.alpha), shares(len(design), weights)
         strength[0] *= self.penalises_intercept
         l1, l2 = strength * self.l1_ratio, strength * (1 - self.l1_ratio)
         self.coef_ = np.zeros((len(targets), design.shape[1]))
+        self.coef_[:, 0] = self.training.task.family.opening(targets, share)
         if start is not None:
             self.coef_[:, : start.shape[1]] = start
         for own in [slice(k, k + 1) for k in range(len(targets))] if self._against_rest else [slice(None)]:
             self.coef_[own] = minimise(
                 design, targets[own], share, self._loss, l1, l2, self.coef_[own], signs, self.tolerance
             )
+        return self
+
+    def _solve_cox(self, X: Floats, y: np.ndarray, share: Floats, start: Floats | None) -> Self:
+        slopes = np.zeros(X.shape[1])
+        if start is not None:
+            slopes[: start.shape[1] - 1] = start[0, 1:]
+        l1, l2 = (np.full(len(slopes), self.alpha * part) for part in (self.l1_ratio, 1 - self.l1_ratio))
+        likelihood = PartialLikelihood(y, share)
+        slopes = fit_cox(X, likelihood, l1, l2, slopes, self.training.signs)
+        self.coef_ = np.append(likelihood.log_hazard_by(self.training.task.horizon, X @ slopes), slopes)[None]
         return self
 
     @property
@@ -79,10 +94,10 @@ class LinearModel(BaseEstimator):
 class UnpenalisedModel(LinearModel):
     """Maximum likelihood on an orthonormal basis of the columns, since one-hot columns are collinear."""
 
-    # A level that holds one class has no finite coefficient, and further steps only push it out.
-    tolerance = 1e-6
-
     def fit(self, X: Floats, y: np.ndarray, sample_weight: Floats | None = None) -> Self:
+        if self.training.classes:
+            # A level that holds one class has no finite coefficient, and further steps only push it out.
+            self.tolerance = 1e-6
         mean = X.mean(axis=0)
         # The triangular factor has the same singular values and right vectors, at less cost.
         _, singular, directions = np.linalg.svd(np.linalg.qr(X - mean, mode="r"), full_matrices=False)

@@ -18,6 +18,8 @@ from glassgap.learners.training import Training
 
 _RATE = 5e-3
 _FEWEST_EPOCHS = 5
+# A log-rate is held this near to that of the mean, since its exponential could otherwise overflow.
+_LOG_REACH = 7
 # Adam's memory of gradients and of their squares.
 _MEMORY, _SQUARE_MEMORY = 0.9, 0.999
 
@@ -25,7 +27,7 @@ Layers = list[tuple[np.ndarray, np.ndarray]]
 
 
 class Network(BaseEstimator):
-    """Rectified layers, and squared or softmax loss. Each batch pays `alpha` / 2 × the squared weights."""
+    """Rectified layers, and the task's own loss. Each batch pays `alpha` / 2 × the squared weights."""
 
     def __init__(self, training: Training, units: int, layers: int, alpha: float, steps: int) -> None:
         self.training = training
@@ -46,6 +48,8 @@ class Network(BaseEstimator):
         for (weights, _), (penalty, _) in zip(self.layers_, _layers(decay, sizes), strict=True):
             weights[:] = rng.uniform(-1, 1, weights.shape) * math.sqrt(6 / sum(weights.shape))
             penalty[:] = self.alpha / batch
+        self.opening_ = self.training.task.family.opening(targets.T.astype(float), shares / shares.sum())
+        self.layers_[-1][1][:] = self.opening_
         steps = max(self.steps, _FEWEST_EPOCHS * len(X) // batch)
         for step, chosen in enumerate(islice(_batches(len(X), batch, rng), steps), 1):
             self._backpropagate(rows[chosen], targets[chosen], shares[chosen], gradients)
@@ -71,17 +75,25 @@ class Network(BaseEstimator):
 
     def _backpropagate(self, rows: np.ndarray, targets: np.ndarray, shares: np.ndarray, into: Layers) -> None:
         *inputs, output = self._activations(rows)
-        error = ((output if self.training.regression else softmax(output, axis=1)) - targets) * shares[
-            :, None
-        ]
+        error = self._slopes(output, targets, shares) * shares[:, None]
         for depth in reversed(range(len(inputs))):
             np.matmul(inputs[depth].T, error, out=into[depth][0])
             error.sum(axis=0, out=into[depth][1])
             if depth:
                 error = np.dot(error, self.layers_[depth][0].T) * (inputs[depth] > 0)
 
+    def _slopes(self, output: np.ndarray, targets: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        family = self.training.task.family
+        if family.quadratic or not self.training.regression:
+            return np.asarray((output if self.training.regression else softmax(output, axis=1)) - targets)
+        return family.loss(self._held(output.T), targets.T, shares)[1].T
+
+    def _held(self, scores: np.ndarray) -> np.ndarray:
+        return np.asarray(np.clip(scores, self.opening_ - _LOG_REACH, self.opening_ + _LOG_REACH))
+
     def predict(self, X: Floats) -> Floats:
-        return np.asarray(self._activations(_tamed(X))[-1][:, 0], dtype=float)
+        family, scores = self.training.task.family, self._activations(_tamed(X))[-1][:, 0].astype(float)
+        return scores if family.quadratic else family.expected(self._held(scores))
 
     def predict_proba(self, X: Floats) -> Floats:
         return np.asarray(softmax(self._activations(_tamed(X))[-1].astype(float), axis=1))

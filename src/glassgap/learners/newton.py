@@ -37,14 +37,16 @@ def minimise(
     start: Floats,
     signs: Ints | None = None,
     tolerance: float = 1e-8,
+    coupling: Callable[[Floats, Floats], Floats] | None = None,
 ) -> Floats:
     """Minimise the loss + `l1 @ |coef| + l2 @ coef² / 2` until no gradient exceeds `tolerance`.
 
     `signs * coef` stays at or above 0. Several outputs are a softmax, and take neither signs nor L1.
+    Where the loss is no sum over rows, `coupling` takes scores and columns to what its Hessian lacks.
     """
     signs = np.zeros(len(l1), dtype=int) if signs is None else signs
     sparse, signed = l1.any(), signs.any()
-    direct = len(start) == 1 and (len(l1) <= _DIRECT_TERMS or sparse or signed)
+    direct = len(start) == 1 and (len(l1) <= _DIRECT_TERMS or sparse or signed or coupling is not None)
 
     def evaluate(coef: Floats) -> tuple[float, Floats, Floats]:
         value, slope, curvature = loss(coef @ design.T, targets, share)
@@ -61,6 +63,8 @@ def minimise(
         if direct:
             free = _working_set(coef[0], violation[0], l1) if sparse else slice(None)
             hessian = _hessian(design[:, free], share * curvature[0], l2[free])
+            if coupling:
+                hessian -= coupling(design @ coef[0], design[:, free])
             step, now = np.zeros_like(coef), coef[0, free]
             step[0, free] = (
                 minimise_quadratic(hessian, gradient[0, free], now, l1[free], signs[free], worst * 1e-3) - now

@@ -36,6 +36,8 @@ class Training:
     require: tuple[str, ...] = ()
     # Each row's group, where the user named a column of them.
     groups: Ints | None = None
+    # Where targets are rates: how many rows tell as much as one event does.
+    rows_per_event: float | None = None
 
     @property
     def regression(self) -> bool:

@@ -130,6 +130,8 @@ def counts(dataset: Dataset, design: Design) -> str:
             later = design.target[design.times >= np.median(design.times)]
             text += f", {int((later == rarest).sum()):,} of them in the later half"
         parts.append(text)
+    elif (events := dataset.task.events(design.target)) is not None and not events.all():
+        parts.append(f"{int(events.sum()):,} with an event" + " by the horizon" * dataset.task.censored)
     return "there are " + "; ".join(parts)
 
 
@@ -144,7 +146,8 @@ def _given_split(dataset: Dataset, design: Design, options: Options) -> Outer:
         raise InputError(
             f"{column!r} marks {len(train):,} development rows{_by_class(dataset, train)} and {len(test):,} "
             f"test rows{_by_class(dataset, test)}. Each sample needs at least {_FEWEST_ROWS // 2} rows"
-            f"{', of more than one class' if dataset.classes else ''}. "
+            f"{', of more than one class' if dataset.classes else ''}"
+            f"{', and an event' if dataset.task.events(dataset.target) is not None else ''}. "
             + " ".join([*warnings, "Mark more rows, or leave out --test-column."])
         )
     splits = [Split("test column", _compact(train), _compact(test))]
@@ -186,6 +189,8 @@ def _without_copies(dataset: Dataset, design: Design, division: Division) -> tup
 
 
 def _by_class(dataset: Dataset, rows: Ints) -> str:
+    if (events := dataset.task.events(dataset.target[rows])) is not None and not events.all():
+        return f" ({int(events.sum()):,} with an event)"
     positive = dataset.task.positive(dataset.classes)
     return "" if positive is None else f" ({int(dataset.target[rows].sum()):,} of class {positive!r})"
 

@@ -179,6 +179,7 @@ class Plan:
             **({"require": list(self.settings.require)} if options.require else {}),
             "rows": len(self.dataset),
             **{role: getattr(roles, role) for role in ("group", "time", "test_column", "weight")},
+            **self.dataset.task.settings,
             "table": self.dataset.fingerprint,
         }
 

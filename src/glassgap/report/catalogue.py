@@ -35,10 +35,10 @@ def _tasks(applies: Callable[[Task], bool]) -> str:
 
 
 def _metric_row(metric: Metric) -> list[str]:
-    is_default = any(task.default_metric() is metric for task in TASKS.values())
+    is_default = any(task.default_metric().name == metric.name for task in TASKS.values())
     return [
         metric.name,
-        _tasks(lambda task: metric in task.metrics),
+        _tasks(lambda task: bool(task.metric(metric.name))),
         "yours" if metric.margin is None else f"{metric.margin:g}",
         metric.label + (", the default" if is_default else ""),
     ]

@@ -3,10 +3,14 @@
 from typing import Self
 
 import numpy as np
+from pydantic import Field
 
 from glassgap.core.section import Section
+from glassgap.core.types import Json
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.reading import ColumnReading
+from glassgap.tasks.registry import task_named
+from glassgap.tasks.task import Task
 
 
 class Table(Section):
@@ -20,6 +24,13 @@ class Table(Section):
     classes: list[str]
     class_counts: list[int]
     positive: str | None
+    # What the task was told or found, such as an exposure column or a horizon, and that in words.
+    task_settings: Json = Field(default={})
+    meaning: str | None = None
+
+    @property
+    def settled_task(self) -> Task:
+        return task_named(self.task).restored(self.task_settings)
 
     @classmethod
     def of(cls, dataset: Dataset, rows_available: int) -> Self:
@@ -34,6 +45,8 @@ class Table(Section):
             classes=list(classes),
             class_counts=[int(np.sum(dataset.target == code)) for code in range(len(classes))],
             positive=dataset.task.positive(classes),
+            task_settings=dataset.task.settings,
+            meaning=dataset.task.meaning(dataset.target_name),
         )
 
 

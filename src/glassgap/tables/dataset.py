@@ -25,6 +25,7 @@ class Dataset:
         sorted unless the column is ordered.
     target : ndarray
         Floats for regression, else positions in `classes`. For binary tasks 1 is the positive class.
+        Other tasks have two columns: a total and its exposure, or a time and whether it ended in the event.
     row_numbers : ndarray
         Each row's position among the input's data rows, counted from 1.
     by_row : dict
@@ -56,12 +57,18 @@ class Dataset:
     reading: Reading = field(default_factory=Reading)
     # False in a run of the first release, where groups, times and a given split each overrode `repeats`.
     ties_copies: bool = True
+    # The rules that read the columns which are part of the target, by role.
+    role_cleaning: dict[str, Cleaning] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.target)
 
     def weights(self, rows: Ints) -> Floats | None:
         return self.by_row["weight"][rows] if "weight" in self.by_row else None
+
+    def scored(self, train: Ints, test: Ints) -> np.ndarray:
+        """The targets of `test`, for scoring a model that was fitted on `train`."""
+        return self.task.for_scoring(self.target[test], self.target[train], self.weights(train))
 
     def take(self, rows: Ints) -> "Dataset":
         return replace(
@@ -78,6 +85,7 @@ class Dataset:
     def fingerprint(self) -> str:
         """A hash of everything that a fit can see. The file's name and format stay out of it."""
         digest = hashlib.sha256(repr((self.task.name, self.target_name, self.classes)).encode())
+        digest.update("".join(map(repr, self.task.settings.items())).encode())
         arrays = {"target": self.target} | {k: v for k, v in self.by_row.items() if k != "incumbent"}
         for name, column in self.features.items():
             if isinstance(column.dtype, pd.CategoricalDtype):

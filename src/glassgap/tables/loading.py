@@ -11,7 +11,7 @@ from glassgap.core.wording import flag, listed
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.formats.frames import from_frame
 from glassgap.tables.levels import few_groups, subgroup_levels
-from glassgap.tables.options import ReadOptions, Roles
+from glassgap.tables.options import OF_TARGET, ReadOptions, Roles
 from glassgap.tables.raw import RawTable, Request, tidy_name, unused_name
 from glassgap.tables.reading import Reading
 from glassgap.tables.sources.opening import opened
@@ -42,6 +42,7 @@ def load_dataset(
             if roles.group
             else None
         )
+    named = {role: table.find(column, role) for role, column in vars(roles).items() if column}
     return Dataset(
         name=name or table.name or "table",
         features=survey.features,
@@ -50,13 +51,14 @@ def load_dataset(
         task=found.task,
         classes=found.classes,
         row_numbers=found.rows + 1,
-        roles=Roles(**{role: table.lookup(column) for role, column in vars(roles).items() if column}),
+        roles=Roles(**named),
         by_row=survey.by_row,
         cleaning=survey.rules,
         target_rule=survey.columns[found.name].rule,
         subgroups=levels,
         group_names=groups,
         reading=survey.reading(),
+        role_cleaning={role: survey.columns[name].rule for role, name in named.items() if role in OF_TARGET},
     )
 
 

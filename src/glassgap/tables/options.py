@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+from glassgap.core.errors import InputError
 from glassgap.core.options import OptionSet, option, texts
+
+_BY_TASK = "Counts, amounts and survival"
 
 
 def _columns(help: str) -> Any:
@@ -36,13 +39,31 @@ def _task(name: object) -> str:
     return task_named(str(name)).name
 
 
+def _time(given: Any) -> float:
+    try:
+        if 0 < float(given) < float("inf"):
+            return float(given)
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"--horizon cannot be {given!r}. Give a number above 0, in the target's units.")
+
+
 @dataclass(frozen=True)
 class ReadOptions(OptionSet):
     panel = "Reading the table"
 
-    task: str | None = option(None, "binary, multiclass or regression (default: inferred).", parse=_task)
+    task: str | None = option(
+        None, "binary, multiclass or regression (default: inferred); count, amount or survival.", parse=_task
+    )
     positive: str | None = option(
-        None, "The positive class (default: 1, true or yes; else the rarer).", "LABEL", parse=str
+        None, "The positive class (default: 1, true or yes; else the rarer), or event.", "LABEL", parse=str
+    )
+    horizon: float | None = option(
+        None,
+        "For survival: the time by which to predict the risk (default: from follow-up).",
+        "T",
+        parse=_time,
+        panel=_BY_TASK,
     )
     drop: tuple[str, ...] = _columns("Columns to leave out, as a,b.")
     keep: tuple[str, ...] = _columns("Columns to use though they look like ids or text.")
@@ -72,7 +93,11 @@ class ReadOptions(OptionSet):
 
 
 # They say what to learn, which a saved model has settled.
-FOR_TRAINING = ("task", "positive", "drop", "keep", "categorical", "order")
+FOR_TRAINING = ("task", "positive", "horizon", "drop", "keep", "categorical", "order")
+
+
+# The roles whose columns are part of the target, so that its task reads them.
+OF_TARGET = ("exposure", "event")
 
 
 @dataclass(frozen=True)
@@ -86,3 +111,9 @@ class Roles(OptionSet):
     test_column: str | None = option(None, "Marks your own development and test samples.", "COL")
     weight: str | None = option(None, "How much each row counts, in fits and in scores.", "COL")
     incumbent: str | None = option(None, "Scores or probabilities of the model in use.", "COL")
+    exposure: str | None = option(
+        None, "For a count or an amount: what it accrued over, such as years.", "COL", panel=_BY_TASK
+    )
+    event: str | None = option(
+        None, "For survival: whether the target's time ended in the event.", "COL", panel=_BY_TASK
+    )

@@ -17,6 +17,8 @@ PURPOSES = {
     "test_column": "marks the test rows",
     "weight": "the weights",
     "incumbent": "the incumbent's scores",
+    "exposure": "the exposure",
+    "event": "marks the events",
 }
 _TEST = ("test", "testing", "holdout", "hold-out", "oot", "out-of-time", "1", "true", "t", "yes", "y")
 _DEVELOPMENT = (
@@ -36,9 +38,9 @@ _DEVELOPMENT = (
 _VALIDATION = ("val", "valid", "validate", "validation")
 
 
-def read_role(role: str, column: Column, rows: Ints) -> np.ndarray:
+def complete(role: str, column: Column, rows: Ints) -> pd.Series:
     subject = flag(role.replace("_", "-"), column.name)
-    values = column.values.iloc[rows]
+    values = column.values.iloc[rows].rename(column.name)
     # The model in use may not have scored every row.
     if values.isna().all() if role == "incumbent" else values.hasnans:
         causes = "".join(f" {check['message']}" for check in column.checks)
@@ -46,7 +48,11 @@ def read_role(role: str, column: Column, rows: Ints) -> np.ndarray:
             f"{subject} has no usable value in {counted(int(values.isna().sum()), 'row')}, first in data "
             f"row {values.isna().idxmax() + 1:,}. Fill those in, or remove those rows.{causes}"
         )
-    return _READERS[role](subject, values)
+    return values
+
+
+def read_role(role: str, column: Column, rows: Ints) -> np.ndarray:
+    return _READERS[role](flag(role.replace("_", "-"), column.name), complete(role, column, rows))
 
 
 def role_values(role: str, column: Column, rows: Ints, notes: list[str]) -> np.ndarray:

@@ -11,9 +11,10 @@ from glassgap.core.types import Ints
 from glassgap.core.wording import flag, listed
 from glassgap.tables.checks import values as checks
 from glassgap.tables.checks.leaks import find_leaks
+from glassgap.tables.checks.other_tasks import other_tasks
 from glassgap.tables.checks.repeats import find_repeats
 from glassgap.tables.features import MANY_LEVELS, Unused, features_of, is_named_as_id, on_rows, why_unused
-from glassgap.tables.options import ReadOptions, Roles
+from glassgap.tables.options import OF_TARGET, ReadOptions, Roles
 from glassgap.tables.raw import RawTable
 from glassgap.tables.reading import Check, ColumnReading, Reading
 from glassgap.tables.roles import PURPOSES, role_values
@@ -101,7 +102,7 @@ def survey_table(table: RawTable, target_name: str | None, options: ReadOptions,
     unused = _set_aside(table, target_name, by_role, options, kept)
     if misplaced := [name for name in (target_name, *by_role.values()) if name and orders.get(name)]:
         raise InputError(f"--order is for features, and {misplaced[0]!r} is not one. Take it out of --order.")
-    quantities = {by_role[role] for role in ("time", "weight", "incumbent") if role in by_role}
+    quantities = {by_role[role] for role in ("time", "weight", "incumbent", "exposure") if role in by_role}
     if options.task and not task_named(options.task).has_classes and target_name:
         quantities.add(target_name)
     labels = (labels | {by_role[role] for role in ("group",) if role in by_role}) - quantities
@@ -118,9 +119,12 @@ def survey_table(table: RawTable, target_name: str | None, options: ReadOptions,
     rows = target.rows if target else np.arange(len(table))
     survey = Survey(table, columns, target, rows, unused, [*table.notes, *(target.notes if target else [])])
     for role, column in in_role.items():
-        survey.by_row[role] = role_values(role, column, rows, survey.notes)
+        if role not in OF_TARGET:
+            survey.by_row[role] = role_values(role, column, rows, survey.notes)
     _add_features(survey, kept, orders)
     survey.notes += reading_notes(needed)
+    if not options.task:
+        survey.checks += other_tasks({column.name: column.values for column in needed}, target_name)
     _add_checks(survey, needed)
     return survey
 
@@ -196,6 +200,7 @@ def _add_checks(survey: Survey, needed: list[Column]) -> None:
     target, features = survey.target, survey.features
     if target:
         sources = {feature: rule.column for feature, rule in survey.rules.items()}
+        survey.checks += [Check(kind="target", column=target.name, message=text) for text in target.doubts]
         survey.checks += find_leaks(features, sources, target)
     numbers = {column.name: column.values for column in needed if column.kind == "numeric"}
     numbers = {n: v for n, v in numbers.items() if n in survey.rules or (target and n == target.name)}
@@ -212,4 +217,7 @@ def _add_checks(survey: Survey, needed: list[Column]) -> None:
         if repeats is not None:
             survey.by_row["repeats"] = repeats
     if target:
-        survey.checks += checks.check_size(target, len(survey.rules))
+        # The rare values of a count are not classes to merge.
+        is_count = any(check["kind"] == "likely_count" for check in survey.checks)
+        found = checks.check_size(target, len(survey.rules))
+        survey.checks += [check for check in found if not (is_count and check["kind"] == "rare_class")]

@@ -9,12 +9,12 @@ import pandas as pd
 from glassgap.core.errors import InputError
 from glassgap.core.types import Ints
 from glassgap.core.wording import counted
-from glassgap.tables.options import ReadOptions
-from glassgap.tables.roles import role_values
+from glassgap.tables.options import OF_TARGET, ReadOptions
+from glassgap.tables.roles import complete, role_values
 from glassgap.tables.typing.cells import Cells, cell_text
 from glassgap.tables.typing.column import Column
 from glassgap.tasks.encoding import TargetColumn
-from glassgap.tasks.registry import task_for
+from glassgap.tasks.registry import TASKS, task_for
 from glassgap.tasks.task import Task
 
 
@@ -28,6 +28,7 @@ class Target:
     values: np.ndarray
     rows: Ints
     notes: list[str]
+    doubts: tuple[str, ...] = ()
 
 
 def make_target(
@@ -38,14 +39,22 @@ def make_target(
     given = TargetColumn(
         name,
         column.values.iloc[rows],
-        {role: other.values.iloc[rows].rename(other.name) for role, other in roles.items()},
+        {role: complete(role, other, rows) for role, other in roles.items() if role in OF_TARGET},
         role_values("weight", roles["weight"], rows, []) if "weight" in roles else None,
         _spellings(usual_positive if options.positive is None else options.positive, column),
         column.rule.labels,
+        options.horizon,
     )
     task = task_for(given, options.task)
+    for option in [*given.companions, *["horizon"] * (options.horizon is not None)]:
+        if option not in task.options:
+            takers = [f"--task {other.name}" for other in TASKS.values() if option in other.options]
+            raise InputError(
+                f"--{option} does not apply to {task.description}. "
+                f"Add {' or '.join(takers)}, or leave it out."
+            )
     encoded = task.encode(given)
-    if options.positive is not None and task.positive(encoded.classes) is None:
+    if options.positive is not None and "positive" not in task.options:
         raise InputError(
             f"--positive is for two classes, and the task for {name!r} is {task.name}. "
             "Leave it out, or add --task binary to set that class against all the others."
@@ -55,7 +64,10 @@ def make_target(
     notes = [f"The task is {task.name}{why}."]
     if dropped := len(column.values) - len(rows):
         notes.append(f"Dropped {counted(dropped, 'row')} with no value of the target {name!r}.")
-    return Target(name, task, encoded.classes, encoded.values, rows, [*notes, *encoded.notes])
+    rows = rows if encoded.kept is None else rows[encoded.kept]
+    if meaning := task.meaning(name):
+        notes.append(f"A prediction is {meaning}.")
+    return Target(name, task, encoded.classes, encoded.values, rows, [*notes, *encoded.notes], encoded.doubts)
 
 
 def _refuse_unusable(column: Column) -> None:

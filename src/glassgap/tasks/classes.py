@@ -17,13 +17,13 @@ from glassgap.tasks.families import Bernoulli, Multinomial
 from glassgap.tasks.task import Task
 
 _MOST_CLASSES = 1000
-_NO_AND_YES = (("0", "1"), ("false", "true"), ("f", "t"), ("no", "yes"), ("n", "y"))
+NO_AND_YES = (("0", "1"), ("false", "true"), ("f", "t"), ("no", "yes"), ("n", "y"))
 _OF_ANY_CLASSES = (measures.F1_WEIGHTED, measures.ACCURACY, measures.BRIER, measures.LOG_LOSS)
 
 
 class _Classes(Task):
-    has_classes = True
     ordinary_model = "logistic regression"
+    has_classes = predicts_probability = True
     loss_name = "Brier score"
     distance_unit = "in probability"
 
@@ -82,6 +82,7 @@ class Binary(_Classes):
     headline_metrics = ("accuracy", "auc", "brier")
     everyday_measure = measures.CAUGHT
     further_metrics = (measures.KS,)
+    options = ("positive",)
 
     def encode(self, column: TargetColumn) -> Encoded:
         classes, codes = column.as_classes
@@ -159,7 +160,7 @@ def _usual_positive(column: TargetColumn) -> tuple[int, str]:
     code_of = {label: code for code, label in column.value_labels.items()}
     for spellings in (classes, [code_of.get(label, label) for label in classes]):
         folded = [re.sub(r"^([01])[.,]0*$", r"\1", spelling.lower()) for spelling in spellings]
-        for no, yes in _NO_AND_YES:
+        for no, yes in NO_AND_YES:
             if {no, yes} == set(folded):
                 return folded.index(yes), "; --positive changes that"
     first, second = np.bincount(codes, column.weights)

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from glassgap.core.errors import InputError
-from glassgap.core.types import Floats, Ints
-from glassgap.core.wording import number_text, quoted
+from glassgap.core.types import Bools, Floats, Ints
+from glassgap.core.wording import counted, number_text, quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +26,8 @@ class TargetColumn:
         The class that the user called positive: as typed, then as the reader would spell it.
     value_labels : mapping
         The label that the file gives each code.
+    horizon : float
+        The time by which the user wants a risk.
     """
 
     name: str
@@ -34,6 +36,7 @@ class TargetColumn:
     weights: Floats | None = None
     positive: tuple[str, ...] = ()
     value_labels: Mapping[str, str] = field(default_factory=dict)
+    horizon: float | None = None
 
     @property
     def is_numeric(self) -> bool:
@@ -60,9 +63,20 @@ class TargetColumn:
             )
         return np.asarray(self.values, dtype=float)
 
+    def refuse(self, faulty: Bools, fault: str, remedy: str) -> None:
+        if faulty.any():
+            first = self.values.index[faulty.argmax()] + 1
+            raise InputError(
+                f"{fault} in {counted(int(faulty.sum()), 'row')}, first in data row {first:,}. {remedy}"
+            )
+
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
     values: np.ndarray
     classes: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    # Which of the rows `values` is for, where some can teach nothing. A note says why.
+    kept: Bools | None = None
+    # What suggests that the columns do not mean what the task takes them to.
+    doubts: tuple[str, ...] = ()

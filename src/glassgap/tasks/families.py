@@ -10,6 +10,9 @@ import numpy as np
 
 from glassgap.core.types import Floats, Ints
 
+# A score is held within this before it is raised, so that a wild trial step gives a large loss, not NaN.
+LARGEST_EXPONENT = 200
+
 
 class Family(ABC):
     # The name by which exports and printed formulas know the link.
@@ -48,6 +51,14 @@ class Family(ABC):
         expected = self.expected(scores)
         return self.deviance(scores, targets, weights) / 2, expected - targets, self.curvature(expected)
 
+    def standard(self, y: Floats, weights: Floats | None) -> tuple[float, float]:
+        """The centre and spread that take a target to the scale which penalties and tolerances assume."""
+        return 0.0, 1.0
+
+    def opening(self, targets: Floats, weights: Floats) -> float:
+        """An intercept from which a search for the best one is short."""
+        return 0.0
+
     def dispersion(self, noise: float, outputs: int) -> float:
         """The deviance that one term fitted to noise removes, times the rows, given a good model's."""
         return max(1.0, (outputs - 1) / 2)
@@ -67,6 +78,9 @@ class Gaussian(Family):
 
     def curvature(self, expected: Floats) -> Floats:
         return np.ones_like(expected)
+
+    def standard(self, y: Floats, weights: Floats | None) -> tuple[float, float]:
+        return float(y.mean()), float(y.std()) or 1.0
 
     def dispersion(self, noise: float, outputs: int) -> float:
         return max(noise, 1e-3)
@@ -113,3 +127,84 @@ class Multinomial(Family):
 
     def curvature(self, expected: Floats) -> Floats:
         return expected * (1 - expected)
+
+
+class Tweedie(Family):
+    """A log link, and a variance that grows as the mean to a `power` between 1 and 2."""
+
+    link, unit, objective, ratio = "log", "log of the mean", "reg:tweedie", "relativity"
+    name: ClassVar[str] = "Tweedie"
+    power: ClassVar[float] = 1.5
+
+    def expected(self, scores: Floats) -> Floats:
+        return np.exp(np.clip(scores, -LARGEST_EXPONENT, LARGEST_EXPONENT))
+
+    def scores(self, expected: Floats) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.log(expected)
+
+    def deviances(self, targets: Floats, means: Floats) -> Floats:
+        """Of each row."""
+        return np.asarray(4 * (np.sqrt(targets) - np.sqrt(means)) ** 2 / np.sqrt(means))
+
+    def deviance(self, scores: Floats, targets: Floats, weights: Floats) -> float:
+        return float(self.deviances(targets, self.expected(scores))[0] @ weights)
+
+    def curvature(self, expected: Floats) -> Floats:
+        return expected ** (2 - self.power)
+
+    def loss(self, scores: Floats, targets: Floats, weights: Floats) -> tuple[float, Floats, Floats]:
+        means, power = self.expected(scores), self.power
+        damping = means ** (1 - power)
+        value = float(self.deviances(targets, means)[0] @ weights) / 2
+        return value, damping * (means - targets), damping * ((2 - power) * means + (power - 1) * targets)
+
+    def opening(self, targets: Floats, weights: Floats) -> float:
+        return float(np.log(targets[0] @ weights or 1.0))
+
+    def standard(self, y: Floats, weights: Floats | None) -> tuple[float, float]:
+        """The unit in which the dispersion is 1, so that neither a currency nor a unit of time matters."""
+        mean = float(np.average(y, weights=weights)) or 1.0
+        return 0.0, mean * rows_per_event(y, weights) ** (1 / (2 - self.power) if self.power < 2 else 0)
+
+
+class Poisson(Tweedie):
+    name, unit, objective, power = "Poisson", "log-rate", "count:poisson", 1.0
+
+    def deviances(self, targets: Floats, means: Floats) -> Floats:
+        return np.asarray(2 * (targets * np.log(np.where(targets > 0, targets / means, 1)) - targets + means))
+
+
+class Gamma(Tweedie):
+    name, objective, power = "gamma", "reg:gamma", 2.0
+
+    def deviances(self, targets: Floats, means: Floats) -> Floats:
+        return np.asarray(2 * (targets / means - np.log(targets / means) - 1))
+
+
+class Hazard(Family):
+    """Proportional hazards, read at the horizon: a score is the log of the hazard accumulated by then."""
+
+    link, unit, objective, ratio = "cloglog", "log-hazard", "survival:cox", "hazard ratio"
+
+    def expected(self, scores: Floats) -> Floats:
+        return np.asarray(-np.expm1(-np.exp(np.clip(scores, -LARGEST_EXPONENT, LARGEST_EXPONENT))))
+
+    def scores(self, expected: Floats) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log(-np.log1p(-expected)))
+
+    def deviance(self, scores: Floats, targets: Floats, weights: Floats) -> float:
+        """Of risks by the horizon. Times are fitted by a partial likelihood, which is no sum over rows."""
+        spared = (1 - targets) * np.exp(scores) - targets * np.log(self.expected(scores))
+        return 2 * float(spared[0] @ weights)
+
+    def curvature(self, expected: Floats) -> Floats:
+        return np.asarray((1 - expected) * np.log1p(-expected) ** 2 / expected)
+
+
+def rows_per_event(rates: Floats, weights: Floats | None) -> float:
+    """How many rows tell as much about the mean as one event of a Poisson count does: 20 at a rate of 5%."""
+    weights = np.ones(len(rates)) if weights is None else weights / weights.mean()
+    mean = float(np.mean(weights * rates)) or 1.0
+    return float(np.mean((weights * (rates / mean - 1)) ** 2)) or 1.0

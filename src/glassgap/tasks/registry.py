@@ -4,12 +4,16 @@ from glassgap.core.errors import InputError, did_you_mean
 from glassgap.tasks.classes import BINARY, MULTICLASS, is_mostly_distinct
 from glassgap.tasks.encoding import TargetColumn
 from glassgap.tasks.metrics import Metric
+from glassgap.tasks.pricing import AMOUNT, COUNT
 from glassgap.tasks.regression import REGRESSION
+from glassgap.tasks.survival import SURVIVAL
 from glassgap.tasks.task import Task
 
 _MOST_NUMBERED_CLASSES = 10
 
-TASKS: dict[str, Task] = {task.name: task for task in (BINARY, MULTICLASS, REGRESSION)}
+TASKS: dict[str, Task] = {
+    task.name: task for task in (BINARY, MULTICLASS, REGRESSION, COUNT, AMOUNT, SURVIVAL)
+}
 
 
 def task_named(name: str) -> Task:
@@ -35,7 +39,12 @@ def task_for(column: TargetColumn, asked: str | None) -> Task:
 
 
 def all_metrics() -> dict[str, Metric]:
-    return {metric.name: metric for task in TASKS.values() for metric in task.metrics}
+    """Where tasks share a name, the first one's."""
+    found: dict[str, Metric] = {}
+    for task in TASKS.values():
+        for metric in task.metrics:
+            found.setdefault(metric.name, metric)
+    return found
 
 
 def metric_named(name: str) -> Metric:

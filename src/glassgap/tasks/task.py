@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from glassgap.core.types import Bools, Floats, Ints
+from glassgap.core.types import Bools, Floats, Ints, Json
 from glassgap.tasks.calibrand import Calibrand
 from glassgap.tasks.diagnostics.scored import Scored
 from glassgap.tasks.encoding import Encoded, TargetColumn
@@ -23,9 +23,11 @@ class Task:
     name: ClassVar[str]
     # Completes "a model for …".
     description: ClassVar[str]
-    family: ClassVar[Family]
+    family: Family
     # The first is the default.
-    metrics: ClassVar[tuple[Metric, ...]]
+    metrics: tuple[Metric, ...]
+    # The options that it takes and other tasks refuse, by their keywords.
+    options: ClassVar[tuple[str, ...]] = ()
     # The few that a summary shows side by side.
     headline_metrics: ClassVar[tuple[str, ...]]
     # Shown when a saved model is validated, but not recorded for every fit.
@@ -35,9 +37,14 @@ class Task:
     # Whether a prediction is the mean of the targets in `lesson`, so that a model that averages can make it.
     predicts_mean: ClassVar[bool] = True
     # What its users call the unpenalised linear model.
-    ordinary_model: ClassVar[str] = "linear regression"
+    ordinary_model: str = "linear regression"
     # What a better model is worth, in terms that need no statistics.
-    everyday_measure: ClassVar[Metric | None] = None
+    everyday_measure: Metric | None = None
+    # Whether targets are times and events, and a prediction is the risk by the `horizon`.
+    censored: ClassVar[bool] = False
+    horizon: float = np.inf
+    # Whether a prediction is a probability, as it is for classes.
+    predicts_probability: ClassVar[bool] = False
     loss_name: ClassVar[str] = "squared error"
     # What a distance between predictions is measured in, once divided by `prediction_scale`.
     distance_unit: ClassVar[str] = "standard deviations of the target"
@@ -46,13 +53,31 @@ class Task:
 
     def __eq__(self, other: object) -> bool:
         """A copy that has been to a worker and back is the same task."""
-        return type(other) is type(self) and vars(other) == vars(self)
+        return type(other) is type(self) and other.settings == self.settings
 
     def __hash__(self) -> int:
         return hash(self.name)
 
     def __repr__(self) -> str:
         return self.name
+
+    @property
+    def settings(self) -> Json:
+        """What `settled` found. It is stored beside the task's name, and `restored` takes it back."""
+        return {}
+
+    def restored(self, settings: Json) -> "Task":
+        """Raises ValueError or TypeError where these cannot be its settings."""
+        return type(self)(**settings) if settings else self
+
+    @property
+    def exposure_column(self) -> str | None:
+        """Where there is one, a prediction is a rate, and what a user is given is that times the column."""
+        return None
+
+    def meaning(self, target: str) -> str | None:
+        """What a prediction is, where the task's name does not say. It completes "a prediction is …"."""
+        return None
 
     def settled(self, column: TargetColumn) -> "Task":
         """The task for this column, where that depends on what the column holds."""
@@ -75,6 +100,10 @@ class Task:
 
     def all_scores(self, y: np.ndarray, prediction: Floats, weights: Floats | None) -> dict[str, float]:
         return {metric.name: metric.score(y, prediction, weights) for metric in self.metrics}
+
+    def for_scoring(self, y: np.ndarray, trained: np.ndarray, weights: Floats | None) -> np.ndarray:
+        """Test targets, with whatever a score needs of the training targets, which have those `weights`."""
+        return y
 
     def strata(self, y: np.ndarray) -> Ints | None:
         """A code for each row that splits and samples keep in proportion."""
@@ -102,6 +131,18 @@ class Task:
     def outcome(self, y: np.ndarray) -> Floats:
         """What a perfect prediction would be."""
         return np.asarray(y, dtype=float)
+
+    def exposures(self, y: np.ndarray) -> Floats:
+        """What each row's prediction and outcome are multiplied by, to be totals."""
+        return np.ones(len(y))
+
+    def events(self, y: np.ndarray) -> Bools | None:
+        """The rows where something happened, for a target that has no class to say so."""
+        return None
+
+    def actuals(self, y: np.ndarray) -> dict[str, Floats]:
+        """The targets as columns of a table. The first is as the user gave it."""
+        return {"actual": self.outcome(y)}
 
     def lesson(self, y: np.ndarray, weights: Floats | None) -> tuple[np.ndarray, Floats | None]:
         """The targets and weights that a model is fitted to: for counts, rates weighted by exposure."""

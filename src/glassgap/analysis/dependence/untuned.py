@@ -8,7 +8,7 @@ import pandas as pd
 from glassgap.analysis.dependence.fits import ChosenModel
 from glassgap.analysis.study.scores import SCORE_COLUMNS
 from glassgap.catalog.extractors import NO_EXTRACTOR
-from glassgap.catalog.model import Model
+from glassgap.catalog.model import Model, classes_or_any_number
 from glassgap.core.errors import InputError
 from glassgap.core.types import Json
 from glassgap.protocol.presets import PRESETS
@@ -30,13 +30,13 @@ def untuned(model: Model, seed: int) -> ChosenModel:
 
 def is_papers_forest(model: Model, task: Task) -> bool:
     """Whether importances come from out-of-bag rows, as the paper's do."""
-    return model is usual_models("black")[0] and task.predicts_mean
+    return model is usual_models("black")[0] and classes_or_any_number(task)
 
 
 def fold_scores(dataset: Dataset, splits: Sequence[Split], folds: list[Json]) -> pd.DataFrame:
     """A row for each record of `fold_predictions`, and a column for each metric."""
     return pd.DataFrame(
-        dataset.task.all_scores(dataset.target[split.test], np.array(fold["predictions"]), None)
+        dataset.task.all_scores(dataset.scored(split.train, split.test), np.array(fold["predictions"]), None)
         for split, fold in zip(splits, folds, strict=True)
     )
 

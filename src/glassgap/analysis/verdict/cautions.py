@@ -19,6 +19,7 @@ _BLOCKS = 20
 _LOST_SKILL = 0.25
 _WRONG_LOG_ODDS = np.log(1.5)
 _WRONG_SPREADS = 0.25
+_WRONG_SHARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,8 @@ def unseen_levels(dataset: Dataset, splits: list[Split]) -> Iterator[Caution]:
 
 def incumbent_faults(dataset: Dataset, prediction: Floats) -> Iterator[Caution]:
     rows = np.flatnonzero(np.isfinite(prediction))
-    y, own, weights = dataset.task.outcome(dataset.target[rows]), prediction[rows], dataset.weights(rows)
+    task, weights = dataset.task, dataset.weights(rows)
+    y, own = task.exposures(dataset.target[rows]) * [task.outcome(dataset.target[rows]), prediction[rows]]
     shares = np.full(len(rows), 1 / len(rows)) if weights is None else weights / weights.sum()
     column, predicted, observed = str(dataset.roles.incumbent), float(shares @ own), float(shares @ y)
     spread, target_spread = (float(np.sqrt(shares @ (v - shares @ v) ** 2)) for v in (own, y))
@@ -133,13 +135,15 @@ def incumbent_faults(dataset: Dataset, prediction: Floats) -> Iterator[Caution]:
     slope, error = _slope(own - predicted, y - observed, shares)
     # The slope of the outcome on the prediction is 1 where predictions mean what they say.
     is_timid, is_bold = slope - _CLEAR * error > 1.5, slope + _CLEAR * error < 0.5
-    units = OtherUnits(column, (predicted, spread), (observed, target_spread), bool(dataset.classes))
-    if not dataset.classes:
+    units = OtherUnits(column, (predicted, spread), (observed, target_spread), task.predicts_probability)
+    if not task.predicts_probability:
         # No sound prediction varies more than its target does.
         if is_timid or spread > 2 * target_spread or bias > target_spread:
             yield units
             return
-        is_biased &= bias > _WRONG_SPREADS * target_spread
+        # Rare claims spread so widely that a rate could be twice too high, and still be near.
+        on_log_scale = task.family.link == "log"
+        is_biased &= bias > (_WRONG_SHARE * observed if on_log_scale else _WRONG_SPREADS * target_spread)
     elif own.min() < 0 or own.max() > 1:
         if own.min() >= 0 and own.max() <= 100 and 2 / 3 < predicted / 100 / observed < 3 / 2:
             yield units
@@ -147,7 +151,9 @@ def incumbent_faults(dataset: Dataset, prediction: Floats) -> Iterator[Caution]:
     else:
         is_biased &= abs(special.logit(predicted) - special.logit(observed)) > _WRONG_LOG_ODDS
     if is_biased or is_timid or is_bold:
-        yield Miscalibration(column, predicted, observed, bool(dataset.classes), None if is_biased else slope)
+        yield Miscalibration(
+            column, predicted, observed, task.predicts_probability, None if is_biased else slope
+        )
 
 
 def _slope(x: Floats, y: Floats, shares: Floats) -> tuple[float, float]:

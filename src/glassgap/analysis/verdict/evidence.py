@@ -169,7 +169,8 @@ class Evidence:
         """NaN where a block cannot be left out, since the score then rests on that block."""
         if not blocks.any():
             return np.full(1, np.nan)
-        y, weights = self.contest.dataset.target[split.test], self.contest.dataset.weights(split.test)
+        dataset = self.contest.dataset
+        y, weights = dataset.scored(split.train, split.test), dataset.weights(split.test)
         masks = (blocks != block for block in range(blocks.max() + 1))
         scores = np.array(
             [metric.score(y[m], prediction[m], None if weights is None else weights[m]) for m in masks]

@@ -31,7 +31,8 @@ def check_incumbent(contest: Contest) -> None:
 
 def incumbent_of(contest: Contest) -> Competitor:
     """Where a prediction is one class's probability, the training rows say which way the column runs."""
-    dataset, values = contest.dataset, contest.dataset.by_row["incumbent"]
+    dataset = contest.dataset
+    values = dataset.by_row["incumbent"] / dataset.task.exposures(dataset.target)
     ranking, known = _ranking(contest), np.isfinite(values)
     ranks_only = bool(ranking and ((values < 0) | (values > 1)).any())
     folds = []
@@ -105,7 +106,7 @@ def incumbent_section(comparison: Comparison, incumbent: Competitor) -> Incumben
     return Incumbent(
         column=str(contest.dataset.roles.incumbent),
         direction="higher" if np.mean([fold.params["rises"] for fold in incumbent.folds]) >= 0.5 else "lower",
-        is_probability=contest.dataset.task.has_classes and not incumbent.ranks_only,
+        is_probability=contest.dataset.task.predicts_probability and not incumbent.ranks_only,
         metric=metric.name,
         score=comparison.mean(entrants["incumbent"], metric.name),
         rows=rows,

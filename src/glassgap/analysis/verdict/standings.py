@@ -31,12 +31,12 @@ def prediction_table(comparison: Comparison) -> pd.DataFrame:
     for number, split in enumerate(comparison.contest.first_repeat):
         fold[split.test] = number
     y = dataset.target
-    actual = pd.Categorical.from_codes(y, dataset.classes) if dataset.classes else dataset.task.outcome(y)
-    columns = {"row": dataset.row_numbers, "fold": fold, "actual": actual}
+    actuals = {"actual": pd.Categorical.from_codes(y, dataset.classes)} if dataset.classes else None
+    columns = {"row": dataset.row_numbers, "fold": fold, **(actuals or dataset.task.actuals(y))}
     for name, folds in comparison.contenders.items():
         values = comparison.held_out(folds)
         if values.ndim == 1:
-            columns[name] = values
+            columns[name] = values * dataset.task.exposures(y)
         else:
             columns |= {f"{name}: {label}": values[:, k] for k, label in enumerate(dataset.classes)}
     return pd.DataFrame(columns)[fold >= 0].reset_index(drop=True)

@@ -14,6 +14,7 @@ from glassgap.deploy.scorecard import Band, Scorecard
 from glassgap.deploy.unusual import SEPARATOR, Usual, usual_values
 from glassgap.formula.formula import ColumnRule, Factor, Formula
 from glassgap.tables.typing.cleaning import Cleaning, number_pattern
+from glassgap.tasks.families import LARGEST_EXPONENT
 
 _USAGE = [
     "predict(row) scores one row: a dict from column names to raw values, with None for a missing one.",
@@ -39,6 +40,19 @@ def predict_proba(row):
     """The probability of each class."""
     positive = predict(row)
     return {CLASSES[0]: 1 - positive, CLASSES[1]: positive}
+''',
+    "log": f'''
+def predict(row):
+    """The expected value. It is None where an exposure is needed, and is missing or negative."""
+    exposure = 1.0 if EXPOSURE is None else _clean(_cell(row, EXPOSURE["column"]), EXPOSURE)
+    if exposure is None or exposure < 0:
+        return None
+    return math.exp(min(max(_scores(row)[0], -{LARGEST_EXPONENT}), {LARGEST_EXPONENT})) * exposure
+''',
+    "cloglog": f'''
+def predict(row):
+    """The risk by the horizon."""
+    return -math.expm1(-math.exp(min(max(_scores(row)[0], -{LARGEST_EXPONENT}), {LARGEST_EXPONENT})))
 ''',
     "softmax": '''
 def predict(row):
@@ -94,7 +108,13 @@ def outputs(row):
 
 def to_python(model: ModelFile, outputs: Outputs) -> str:
     columns = {name: _rule(rule, model.cleaning[name]) for name, rule in model.formula.rules.items()}
-    constants = {"CLASSES": model.classes, "OUTPUTS": tuple(output_names(model, outputs)), "COLUMNS": columns}
+    constants: Json = {
+        "CLASSES": model.classes,
+        "OUTPUTS": tuple(output_names(model, outputs)),
+        "COLUMNS": columns,
+    }
+    if model.task.family.link == "log":
+        constants["EXPOSURE"] = model.exposure and _rule(None, model.exposure)
     _, _, source = inspect.getsource(runtime).partition("\n")
     blocks = [
         "\n".join([*header(model, outputs, "#", _USAGE, raw_inputs(model)), source]),
@@ -123,7 +143,7 @@ def to_python(model: ModelFile, outputs: Outputs) -> str:
     return "\n\n\n".join(block.strip("\n") for block in blocks) + "\n"
 
 
-def _rule(rule: ColumnRule, cleaning: Cleaning) -> Json:
+def _rule(rule: ColumnRule | None, cleaning: Cleaning) -> Json:
     stored = cleaning.to_json()
     if cleaning.kind == "categorical":
         stored = {key: value for key, value in stored.items() if key not in ("levels", "aliases")}
@@ -135,7 +155,7 @@ def _rule(rule: ColumnRule, cleaning: Cleaning) -> Json:
         or cleaning.missing_ranges
     ):
         stored["pattern"] = number_pattern(cleaning.decimal, cleaning.thousands)
-    if rule.kind == "numeric":
+    if rule and rule.kind == "numeric":
         stored |= {"low": rule.low, "high": rule.high, "fill": rule.fill, "special": rule.special}
     return stored
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from glassgap.core.errors import InputError
 from glassgap.core.wording import number_text
+from glassgap.deploy.exposure import input_rules
 from glassgap.deploy.header import header, raw_inputs
 from glassgap.deploy.options import Outputs, SqlOptions
 from glassgap.deploy.outputs import output_names, scorecard_for
@@ -14,6 +15,7 @@ from glassgap.deploy.sql.cleaning import Cleaned, RawColumn, clean_column
 from glassgap.deploy.sql.dates import unsupported_layouts
 from glassgap.deploy.sql.dialects import DIALECTS, PORTABLE, Dialect
 from glassgap.deploy.sql.scores import Scores
+from glassgap.formula.terms import ColumnRule
 
 _RAW_USAGE = [
     "Columns may hold typed values or the raw text of a file.",
@@ -25,7 +27,9 @@ _CLEAN_USAGE = ["For input that is clean already, as listed below, with NULL for
 def to_sql(model: ModelFile, outputs: Outputs, options: SqlOptions) -> str:
     dialect, clean_input = DIALECTS[options.dialect] if options.dialect else PORTABLE, options.clean_input
     dialect = replace(dialect, name_case=options.name_case or dialect.name_case)
-    rules, steps, names = model.formula.rules, sql.Steps(), output_names(model, outputs)
+    steps, names, cleaning = sql.Steps(), output_names(model, outputs), input_rules(model)
+    # An exposure is read as any number is, and has no rule of the formula's.
+    rules = {name: model.formula.rules.get(name) or ColumnRule(name, "numeric") for name in cleaning}
     headings = {name: name for name in rules} if clean_input else model.headings
     _refuse_twins(list(headings.values()))
     labels = {name: _label(position, name) for position, name in enumerate(rules, start=1)}
@@ -36,9 +40,7 @@ def to_sql(model: ModelFile, outputs: Outputs, options: SqlOptions) -> str:
         if clean_input:
             cleaned[name] = clean_column(steps, label, cell, rules[name])
         else:
-            cleaned[name] = _raw_column(
-                model, name, RawColumn(steps, label, cell, model.cleaning[name]), outputs
-            )
+            cleaned[name] = _raw_column(model, name, RawColumn(steps, label, cell, cleaning[name]), outputs)
     columns = [steps.let("copied", f"source.{dialect.name(name)}") for name in outputs.copy]
     columns += _outputs(Scores(model, steps, labels, cleaned), outputs)
     named = [f"{column} AS {dialect.name(name)}" for column, name in zip(columns, names, strict=True)]
@@ -96,7 +98,7 @@ def _name_case(dialect: Dialect) -> list[str]:
 
 def _clean_inputs(model: ModelFile) -> list[str]:
     lines = []
-    for name, rule in model.cleaning.items():
+    for name, rule in input_rules(model).items():
         form = "text, spelled exactly as in the formula" if rule.kind == "categorical" else "a number"
         if rule.kind == "date":
             form = f"the {rule.part} of {rule.column!r}, as a number"

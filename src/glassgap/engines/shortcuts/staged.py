@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from glassgap.catalog.model import ROUNDS, Estimator
+from glassgap.catalog.rate_formulas import Search
 from glassgap.catalog.spaces import Params
 from glassgap.core.types import Floats
 from glassgap.engines.matrices import Fits
@@ -71,7 +72,7 @@ class StagedForest(_Staged):
 
     def grow(self, width: int, params: Params, sizes: list[int]) -> dict[int, Floats]:
         part, (train, test) = self.data.part, self.columns(width)
-        exact_sums = part.scales(self.model) or not self.training.regression
+        exact_sums = self.training.task.family.quadratic or not self.training.regression
         if part.weights is not None or self.training.signs is not None or not exact_sums:
             return super().grow(width, params, sizes)
         forest = self.model.build(params | {self.size: sizes[-1]}, self.training)
@@ -101,9 +102,10 @@ class StagedMars(_Staged):
 
     def grow(self, width: int, params: Params, sizes: list[int]) -> dict[int, Floats]:
         part, training = self.data.part, self.training
-        settings = {"degree": params["degree"], "penalty": None, "weights": part.weights}
-        formulas = fit_mars_sizes(self.data.train, self.y, training.task, training.classes, sizes, **settings)
-        return {size: f.predict(self.data.test) for size, f in zip(sizes, formulas, strict=True)}
+        on = Search.of(self.data.train, self.y, part.weights, training)
+        settings = {"degree": params["degree"], "penalty": None, "weights": on.weights}
+        formulas = fit_mars_sizes(self.data.train, on.y, on.task, training.classes, sizes, **settings)
+        return {size: on.restored(f).predict(self.data.test) for size, f in zip(sizes, formulas, strict=True)}
 
 
 class StagedBoosting(_Staged):

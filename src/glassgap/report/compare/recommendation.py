@@ -72,6 +72,8 @@ def _worth(worth: Worth, dataset: Dataset) -> str:
         return f"Flagging as many rows as are “{positive}”, it catches {black} of them, against {glass}."
     if measure is ACCURACY:
         return f"It puts {black} of rows in the right class, against {glass}."
+    if measure.label.startswith("share"):
+        return f"The {measure.label} is {black}, against {glass}."
     black, glass = compact(worth.black, 3), compact(worth.glass, 3)
     if measure.margin is None:
         return f"Its predictions of “{dataset.target_name}” miss by {black} on average, against {glass}."

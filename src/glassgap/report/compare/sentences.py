@@ -109,7 +109,11 @@ def objection_text(objection: Objection, contest: Contest) -> str:
 
 def incumbent_notes(section: Incumbent, incumbent: Competitor, contest: Contest) -> list[str]:
     dataset, column = contest.dataset, repr(section.column)
-    if (positive := dataset.task.positive(dataset.classes)) is None:
+    if meaning := dataset.task.meaning(dataset.target_name):
+        read = f"a score that goes {section.direction} with " * incumbent.ranks_only
+        read = read or "1 less " * (section.direction == "lower")
+        notes = [f"{column} is read as {read}{meaning}."]
+    elif (positive := dataset.task.positive(dataset.classes)) is None:
         notes = [f"{column} is read as a prediction of {dataset.target_name!r}, in its units."]
     else:
         notes = [

@@ -87,6 +87,7 @@ class Summary:
         if table.rows_available > table.rows:
             rows += f" sampled from {table.rows_available:,}"
         task = f"{len(table.classes)} classes" if table.classes else task_named(table.task).description
+        task = table.meaning or task
         if table.positive is not None:
             task = f"positive class “{table.positive}” ({counted(table.class_counts[1], 'row')})"
         roles = [words.format(options[role]) for role, words in _ROLES.items() if options.get(role)]
@@ -268,7 +269,7 @@ class Summary:
         ]
 
     def _title(self, key: str) -> str:
-        name = task_named(self.result.table.task).ordinary_model
+        name = self.result.table.settled_task.ordinary_model
         return name[0].upper() + name[1:] if key == "linear" else ""
 
     def _size(self, side: SideScore) -> str:

@@ -18,7 +18,7 @@ from glassgap.report.wording import (
 )
 from glassgap.results.dependence import Dependence, DependenceResult, Differences, Feature
 from glassgap.results.slices import Slice, SliceSearch
-from glassgap.tasks.registry import metric_named, task_named
+from glassgap.tasks.registry import task_named
 
 LISTED_COLUMNS = 12
 
@@ -123,7 +123,8 @@ def table_facts(result: DependenceResult) -> str:
 
 
 def score_grid(result: DependenceResult) -> Grid:
-    metrics = list(map(metric_named, task_named(result.table.task).headline_metrics))
+    task = result.table.settled_task
+    metrics = list(filter(None, map(task.metric, task.headline_metrics)))
     rows = [
         [
             f"{entry.model} ({entry.role})",

@@ -1,7 +1,7 @@
 """ROC, calibration, decision curves and residuals."""
 
 from collections.abc import Mapping
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 from markupsafe import Markup
@@ -12,13 +12,13 @@ from glassgap.report.compare.summary import LABELS
 from glassgap.report.figures.base import MUTED, REFERENCE, RULE, SERIES, new_figure, restyled, styled, to_svg
 from glassgap.tasks.diagnostics.discrimination import Decision, Discrimination
 from glassgap.tasks.diagnostics.residuals import Residuals
+from glassgap.tasks.diagnostics.survival import AtHorizon
 
 _SQUARE = (3.0, 2.9)
 _WITH_LEGEND = (3.0, 3.3)
-_Model = TypeVar("_Model")
 
 
-def _in_order(models: Mapping[str, _Model]) -> list[tuple[str, _Model]]:
+def _in_order(models: Mapping[str, Any]) -> list[tuple[str, Any]]:
     return [(label, models[label]) for label in SERIES if label in models]
 
 
@@ -47,7 +47,7 @@ def roc(found: Discrimination) -> Markup:
 
 
 @styled
-def calibration(found: Discrimination) -> Markup:
+def calibration(found: Discrimination | AtHorizon) -> Markup:
     figure, axes = new_figure(*_WITH_LEGEND)
     top = 0.001
     for label, bins in (
@@ -64,7 +64,7 @@ def calibration(found: Discrimination) -> Markup:
 
 
 @styled
-def decision(found: Discrimination, choices: Decision) -> Markup:
+def decision(found: Discrimination | AtHorizon, choices: Decision) -> Markup:
     figure, axes = new_figure(*_WITH_LEGEND)
     thresholds, rate = choices.thresholds, choices.rate
     for label, model in _in_order(found.models):

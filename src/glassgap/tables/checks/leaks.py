@@ -1,6 +1,7 @@
 """Columns that nearly give the target away. This only warns: it chooses nothing that a model sees."""
 
 import re
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -22,12 +23,13 @@ def find_leaks(features: pd.DataFrame, sources: dict[str, str], target: Target) 
     if len(features) < _FEWEST_ROWS:
         return []
     rows = np.sort(np.random.default_rng(0).permutation(len(features))[:_MOST_ROWS])
-    outcome = target.values[rows] if target.task.has_classes else target.task.outcome(target.values[rows])
-    if (outcome == outcome[0]).all():
-        return []
-    ranks = _ranks(outcome)
+    task, y = target.task, target.values[rows]
+    outcomes = [y] if task.has_classes else [task.actuals(y)["actual"]]
+    if (events := task.events(y)) is not None:
+        outcomes.append(events.astype(float))
+    ranked = [(outcome, _ranks(outcome)) for outcome in outcomes if np.ptp(outcome)]
     checks: dict[str, Check] = {}
-    for name, column in features.iloc[rows].items():
+    for (name, column), (outcome, ranks) in product(features.iloc[rows].items(), ranked):
         source = sources[str(name)]
         if evidence := _evidence(column, outcome, ranks, target, _is_namesake(source, target.name)):
             message = (

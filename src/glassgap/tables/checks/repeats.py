@@ -13,6 +13,8 @@ from glassgap.tables.reading import Check
 def find_repeats(features: pd.DataFrame, target: np.ndarray | None) -> tuple[Ints | None, list[Check]]:
     """One code for each set of equal rows, or None if there are none or the table is coarse."""
     rows = len(features)
+    if target is not None and target.ndim > 1:
+        target = _row_codes(target.T, rows)
     columns = [column.array for _, column in features.items()]
     alike = _row_codes(columns, rows)
     equal = alike if target is None else _row_codes([alike, target], rows)

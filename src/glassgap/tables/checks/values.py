@@ -30,6 +30,12 @@ def check_size(target: Target, features: int) -> list[Check]:
     if features > rows:
         message = f"There are more features ({features:,}) than rows ({rows:,}), so scores will be unsteady."
         checks.append(Check(kind="few_rows", column=None, message=message))
+    if (events := target.task.events(target.values)) is not None and events.sum() < min(_FEW_EVENTS, rows):
+        message = (
+            f"An event occurs in only {counted(int(events.sum()), 'row')}. With so few, scores are unsteady "
+            "however many other rows there are."
+        )
+        checks.append(Check(kind="few_events", column=target.name, message=message))
     if not target.task.has_classes:
         return checks
     counts = dict(zip(target.classes, np.bincount(target.values.astype(int)).tolist(), strict=True))

@@ -9,6 +9,7 @@ import pandas as pd
 
 from glassgap.core.errors import InputError, did_you_mean
 from glassgap.core.types import Floats
+from glassgap.tables.sources.simulated import simulate_claims, simulate_cohort
 
 # The three simulations of Couronné, Probst and Boulesteix (2018), as log-odds.
 SCENARIOS: dict[str, Callable[[Floats, Floats], Floats]] = {
@@ -24,6 +25,8 @@ class Builtin:
     target: str
     note: str
     positive: str | None = None
+    # Columns that are features only if asked for.
+    ignored: tuple[str, ...] = ()
 
 
 def _logistic(log_odds: Floats) -> Floats:
@@ -94,6 +97,22 @@ def _loans() -> Builtin:
     return Builtin(simulate_loans(), "default", note)
 
 
+def _claims() -> Builtin:
+    note = (
+        "This motor portfolio is simulated. Claims are frequent among the youngest and oldest drivers, and "
+        "most of all among young drivers of powerful cars."
+    )
+    return Builtin(simulate_claims(), "claims", note, ignored=("claims", "cost"))
+
+
+def _cohort() -> Builtin:
+    note = (
+        "This cohort is simulated. Both a low and a high bmi raise the hazard, and treatment lowers it only "
+        "where marker is above 2."
+    )
+    return Builtin(simulate_cohort(), "years", note)
+
+
 def _scenario(name: str) -> Builtin:
     note = f"This table is simulated: the {name} scenario of Couronné, Probst and Boulesteix (2018)."
     return Builtin(simulate_scenario(name), "y", note, positive="1")
@@ -110,6 +129,8 @@ def _bundled(name: str, target: str, credit: str, **arguments: bool) -> Builtin:
 
 BUILTINS: dict[str, Callable[[], Builtin]] = {
     "loans": _loans,
+    "claims": _claims,
+    "cohort": _cohort,
     **{name: partial(_scenario, name) for name in SCENARIOS},
     "breast_cancer": partial(_bundled, "breast_cancer", "diagnosis", "Wolberg, Street and Mangasarian"),
     "diabetes": partial(

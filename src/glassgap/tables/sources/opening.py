@@ -38,6 +38,7 @@ def _load(source: object, request: Request) -> RawTable:
         builtin = load_builtin(rest)
         table = frames.from_frame(builtin.frame, [builtin.note])
         table.target, table.positive = builtin.target, builtin.positive
+        table.ignored += builtin.ignored
         return table
     if scheme == "openml":
         from glassgap.tables.sources.openml import fetch_dataset

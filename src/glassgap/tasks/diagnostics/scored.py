@@ -1,9 +1,10 @@
 """One model's held-out predictions, with the weighted summaries that all diagnostics use."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from glassgap.core.types import Bools, Floats
 
@@ -19,12 +20,14 @@ class Scored:
     weights: Floats
     # Whether the predictions merely rank the rows, as credit scores do.
     ranks_only: bool = False
+    features: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def __len__(self) -> int:
         return len(self.y)
 
     def take(self, rows: Bools) -> "Scored":
-        return replace(self, y=self.y[rows], prediction=self.prediction[rows], weights=self.weights[rows])
+        """Without their features."""
+        return Scored(self.y[rows], self.prediction[rows], self.weights[rows], self.ranks_only)
 
     def mean(self, values: Floats) -> float:
         return float(np.average(values, weights=self.weights))
@@ -32,8 +35,8 @@ class Scored:
     def quantiles(self, values: Floats, shares: Sequence[float] | Floats) -> Floats:
         return np.quantile(values, shares, weights=self.weights, method="inverted_cdf")
 
-    def bins(self) -> list["Scored"]:
+    def bins(self, count: int = _BINS) -> list["Scored"]:
         """Groups of about equal weight, by rising prediction. Equal predictions stay together."""
-        edges = self.quantiles(self.prediction, np.arange(1, _BINS) / _BINS)
+        edges = self.quantiles(self.prediction, np.arange(1, count) / count)
         codes = np.searchsorted(edges, self.prediction)
         return [self.take(codes == code) for code in np.unique(codes)]

@@ -168,4 +168,5 @@ def _incumbent(comparison: Comparison, incumbent: Competitor) -> Incumbent:
 def _diagnostics(comparison: Comparison) -> Diagnostics | None:
     dataset, shown = comparison.contest.dataset, comparison.shown
     ranks = [other.name for other in comparison.competitors if other.ranks_only]
-    return diagnose(dataset.task, dataset.classes, dataset.target, shown, dataset.by_row.get("weight"), ranks)
+    weights = dataset.by_row.get("weight")
+    return diagnose(dataset.task, dataset.classes, dataset.target, shown, weights, ranks, dataset.features)

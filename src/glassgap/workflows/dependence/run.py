@@ -36,7 +36,7 @@ from glassgap.results.manifest import Jobs, Provenance
 from glassgap.results.table import Table, TableReading
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.loading import load_dataset
-from glassgap.tables.options import ReadOptions
+from glassgap.tables.options import ReadOptions, Roles
 from glassgap.tables.sources.builtin import SCENARIOS
 from glassgap.workflows.compare.result import FORMAT
 from glassgap.workflows.dependence.calls import held_out_importance, trace
@@ -52,14 +52,15 @@ def run_dependence(
     table: str, target: str | None, out: Path, keywords: Json, command: str | None
 ) -> DependenceResult:
     """Write the output folder, and return the content of its `result.json`."""
-    reading, chosen, how = split_keywords(keywords, ReadOptions, DependenceOptions, RunOptions)
+    reading, named, chosen, how = split_keywords(keywords, ReadOptions, Roles, DependenceOptions, RunOptions)
     read_options, options, running = (
         ReadOptions.from_keywords(**reading),
         DependenceOptions(**chosen),
         RunOptions(**how),
     )
     setups = {role: untuned(model_named(getattr(options, role)), options.seed) for role in ("black", "glass")}
-    load, make_plan = partial(load_dataset, table, target), partial(_plan, chosen=options, setups=setups)
+    roles, make_plan = Roles(**named), partial(_plan, chosen=options, setups=setups)
+    load = partial(load_dataset, table, target, roles=roles)
     plan = plan_as_stored(load(read_options), make_plan, first_release_tables(out), read_options, load)
     dataset, outer = plan.dataset, plan.outer
     identity = {name: plan.identity[name] for name in ("folds", "seed", "rows", "table")}
@@ -84,7 +85,7 @@ def run_dependence(
                 seed=options.seed,
                 versions=versions(),
                 command=command,
-                options={"target": dataset.target_name} | given(read_options, options),
+                options={"target": dataset.target_name} | given(read_options, roles, options),
             ),
         )
         files = {"scores.csv": score_rows(dataset, models, scores), "result.json": result.to_json()}

@@ -6,13 +6,13 @@ from pathlib import Path
 from glassgap.core.errors import InputError
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.loading import load_dataset
-from glassgap.tables.options import ReadOptions
+from glassgap.tables.options import OF_TARGET, ReadOptions, Roles
 from glassgap.tables.sources.openml import fetch_suite
 from glassgap.workflows.study.files import FirstSeen, Row, read_rows, text_cell
 
 _SUITE = "openml-suite:"
 _NOT_FILES = ("builtin:", "openml:")
-_SINGLE = ("task", "positive", "sheet", "sep", "decimal", "encoding", "date_order")
+_SINGLE = ("task", "positive", "horizon", "sheet", "sep", "decimal", "encoding", "date_order")
 # A column named missing is likely to count missing cells, and taking that count for a code would erase data.
 _SEVERAL = {"categorical": "categorical", "drop": "drop", "keep": "keep", "missing": "missing_codes"}
 
@@ -25,11 +25,12 @@ class Listing:
     name: str | None = None
     target: str | None = None
     options: dict[str, str | list[str] | None] = field(default_factory=dict)
+    roles: Roles = field(default_factory=Roles)
 
     def load(self, reading: ReadOptions | None = None) -> Dataset:
         if self.target is None and isinstance(self.source, Path):
             raise InputError("The index gives it no target. Name the column to predict there.")
-        return load_dataset(self.source, self.target, reading or self.reading, name=self.name)
+        return load_dataset(self.source, self.target, reading or self.reading, self.roles, name=self.name)
 
     @property
     def reading(self) -> ReadOptions:
@@ -47,7 +48,8 @@ def read_index(index: str | Path) -> list[Listing]:
         source = file if file.startswith(_NOT_FILES) else path.parent / Path(file).expanduser()
         single = {option: row.get(option) or None for option in _SINGLE}
         several = {option: _parts(row.get(column, "")) for option, column in _SEVERAL.items()}
-        return Listing(source, name, row["target"] or None, {**single, **several})
+        roles = Roles(**{role: row.get(role) or None for role in OF_TARGET})
+        return Listing(source, name, row["target"] or None, {**single, **several}, roles)
 
     return read_rows(path, ("name", "file", "target"), parse)
 

@@ -1,0 +1,38 @@
+"""What a catalogue entry needs in order to take counts, amounts and times to an event."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+from glassgap.catalog.model import Estimator
+from glassgap.catalog.spaces import Params
+from glassgap.learners.hazards import ThroughRates
+from glassgap.learners.training import Training
+
+Build = Callable[[Params, Training], Estimator]
+
+# A rate from fewer events is mostly noise, so each row that a leaf is asked to hold becomes this many events.
+_EVENTS_PER_ROW = 3
+_FEWEST_LEAVES = 6
+
+
+def tree_settings(params: Params, training: Training) -> Params:
+    """For rates, Poisson splits, which never leave a leaf with a rate of 0, and leaves sized in events."""
+    if training.rows_per_event is None:
+        return params
+    asked = params["min_samples_leaf"]
+    rows = min(asked * _EVENTS_PER_ROW * training.rows_per_event, training.rows / _FEWEST_LEAVES)
+    return params | {"criterion": "poisson", "min_samples_leaf": max(asked, math.ceil(rows))}
+
+
+def also_for_times(build: Build) -> Build:
+    """A model of counts takes times too, with the baseline hazard as the exposure."""
+
+    def either(params: Params, training: Training) -> Estimator:
+        return (
+            ThroughRates(training, partial(build, params))
+            if training.task.censored
+            else build(params, training)
+        )
+
+    return either

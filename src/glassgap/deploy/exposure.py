@@ -1,0 +1,33 @@
+"""A formula gives a rate. Where it was fitted with an exposure, a prediction is that times the row's own."""
+
+import numpy as np
+import pandas as pd
+
+from glassgap.core.types import Floats
+from glassgap.core.wording import counted
+from glassgap.deploy.schema import ModelFile
+from glassgap.tables.typing.cleaning import Cleaning
+
+
+def input_rules(model: ModelFile) -> dict[str, Cleaning]:
+    """Those of the features, and of the exposure."""
+    return model.cleaning | ({model.exposure.column: model.exposure} if model.exposure else {})
+
+
+def predictions(model: ModelFile, inputs: pd.DataFrame) -> Floats:
+    """NaN where the exposure is missing or negative, since no other row's can stand in for it."""
+    predicted = model.formula.predict(inputs)
+    return predicted * _usable(inputs[model.exposure.column]) if model.exposure else predicted
+
+
+def exposure_notes(model: ModelFile, inputs: pd.DataFrame) -> list[str]:
+    if not model.exposure or not (lacking := int(np.isnan(_usable(inputs[model.exposure.column])).sum())):
+        return []
+    return [
+        f"Column {model.exposure.column!r}: the exposure is missing or negative in "
+        f"{counted(lacking, 'row')}, so there is no prediction. An exposure of 1 gives the rate."
+    ]
+
+
+def _usable(exposures: pd.Series) -> Floats:
+    return np.asarray(exposures.where((exposures >= 0) & np.isfinite(exposures)), dtype=float)

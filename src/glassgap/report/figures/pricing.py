@@ -1,0 +1,65 @@
+"""Lift, double lift, and actual against expected."""
+
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter
+
+from glassgap.report.compare.summary import LABELS
+from glassgap.report.figures.base import MUTED, SERIES, WASH, new_figure, plain, restyled, styled, to_svg
+from glassgap.report.wording import compact
+from glassgap.tasks.diagnostics.pricing import Band, ByColumn, DoubleLift, Pricing
+
+# The tallest bar of exposure takes this share of the height.
+_BAR_HEIGHT = 0.3
+
+
+@styled
+def lift(found: Pricing, label: str) -> Markup:
+    """On limits that hold every model's bands, so that a steeper chart is a better one."""
+    figure, axes = new_figure(3.0, 3.1)
+    _rates(axes, found, found.models[label].lift, [label])
+    tops = [max(b.actual.high, *b.expected.values()) for m in found.models.values() for b in m.lift]
+    axes.set(ylim=(0, 1.05 * max(tops)), xlabel="Band, by rising prediction")
+    figure.legend(loc="outside lower center", ncols=2, fontsize=8, columnspacing=1.2)
+    return to_svg(figure, f"Actual and expected rates by band of prediction: {LABELS[label]}")
+
+
+@styled
+def double_lift(found: Pricing, pair: DoubleLift) -> Markup:
+    figure, axes = new_figure(3.0, 3.25)
+    _rates(axes, found, pair.bands, [pair.first, pair.second])
+    axes.set(ylim=(0, None), xlabel=f"Band, by {LABELS[pair.first].lower()} ÷ {LABELS[pair.second].lower()}")
+    figure.legend(loc="outside lower center", ncols=2, fontsize=8, columnspacing=1.2)
+    return to_svg(figure, f"Double lift of {LABELS[pair.first]} against {LABELS[pair.second]}")
+
+
+@styled
+def by_column(found: Pricing, column: ByColumn, shown: list[str]) -> Markup:
+    figure, axes = new_figure(3.0, 3.5)
+    bands = column.bands
+    _rates(axes, found, bands, [label for label in shown if label in bands[0].expected], column.is_ordered)
+    top, shares = axes.get_ylim()[1], [band.share for band in bands]
+    axes.bar(range(len(bands)), [top * _BAR_HEIGHT * s / max(shares) for s in shares], color=WASH, zorder=0)
+    axes.set_ylim(0, top)
+    axes.set_xticks(range(len(bands)), [plain(band.label, 12) for band in bands])
+    if sum(len(band.label) + 1 for band in bands) > 30:
+        axes.set_xticklabels(axes.get_xticklabels(), rotation=50, ha="right", rotation_mode="anchor")
+    figure.legend(loc="outside lower center", ncols=2, fontsize=8, columnspacing=1.2)
+    return to_svg(figure, f"Actual and expected rates by {column.name}")
+
+
+def _rates(axes: Axes, found: Pricing, bands: list[Band], shown: list[str], joined: bool = True) -> None:
+    places, actual = range(len(bands)), [band.actual for band in bands]
+    axes.vlines(places, [a.low for a in actual], [a.high for a in actual], color=MUTED, lw=0.7)
+    axes.plot(places, [a.value for a in actual], "_", color=MUTED, ms=9, mew=1.6, label="Actual")
+    # Missing values and pooled levels have no place in the order.
+    in_order = sum(not band.label.startswith("(") for band in bands) if joined else 0
+    for label in shown:
+        rates, style = [band.expected[label] for band in bands], restyled(SERIES[label], linewidth=1.1)
+        if in_order:
+            axes.plot(places[:in_order], rates[:in_order], label=LABELS[label], **style)
+        apart = restyled(style, linestyle="", label=None if in_order else LABELS[label])
+        axes.plot(places[in_order:], rates[in_order:], **apart)
+    axes.set_xticks(places, [plain(band.label, 12) for band in bands])
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: compact(value, 3)))
+    axes.set_ylabel(f"Per unit of {plain(found.exposure, 20)}" if found.exposure else "Mean")

@@ -1,0 +1,50 @@
+"""Calibration and net benefit at the horizon, and Kaplan–Meier curves by risk group."""
+
+import numpy as np
+from markupsafe import Markup
+from matplotlib.ticker import NullFormatter
+
+from glassgap.report.compare.summary import LABELS
+from glassgap.report.figures.base import ACCENT, GLASS, INK, REFERENCE, new_figure, plain, styled, to_svg
+from glassgap.report.figures.diagnostics import calibration, decision
+from glassgap.tasks.diagnostics.survival import AtHorizon
+
+__all__ = ["calibration", "decision", "hazards", "kaplan_meier"]
+
+# From the lowest risk to the highest. The dashes differ, for print.
+_GROUPS = ((GLASS, "-"), ("#2f855a", (0, (4, 1.5))), (ACCENT, (0, (1, 1.2))), (INK, "-"))
+
+
+@styled
+def kaplan_meier(found: AtHorizon, label: str, target: str) -> Markup:
+    figure, axes = new_figure(3.0, 3.3)
+    model = found.models[label]
+    axes.axvline(found.horizon, **REFERENCE)
+    for place, (group, (colour, dashes)) in enumerate(zip(model.groups, _GROUPS, strict=False), 1):
+        times = found.times[: len(group.survival)]
+        axes.step(times, group.survival, where="post", color=colour, linestyle=dashes, label=f"Group {place}")
+        if model.calibration:
+            axes.plot(found.horizon, 1 - group.predicted, "o", color=colour, markerfacecolor="white")
+    lowest = min(min(group.survival, default=1) for m in found.models.values() for group in m.groups)
+    axes.set(xlim=(0, None), ylim=(max(lowest - 0.05, -0.01), 1.01))
+    axes.set(xlabel=plain(target), ylabel="Share free of the event")
+    axes.locator_params(axis="x", nbins=5)
+    figure.legend(loc="outside lower center", ncols=2, fontsize=8, columnspacing=1.2)
+    return to_svg(figure, f"Kaplan–Meier curves by risk group: {LABELS[label]}")
+
+
+@styled
+def hazards(found: AtHorizon, label: str, target: str) -> Markup:
+    figure, axes = new_figure(3.0, 3.3)
+    for place, (group, (colour, dashes)) in enumerate(
+        zip(found.models[label].groups, _GROUPS, strict=False), 1
+    ):
+        spared = np.array(group.survival)
+        seen = np.flatnonzero((spared > 0) & (spared < 1))
+        times, accumulated = np.take(found.times, seen), -np.log(spared[seen])
+        axes.step(times, accumulated, where="post", color=colour, linestyle=dashes, label=f"Group {place}")
+    axes.set(yscale="log", xlim=(0, None), xlabel=plain(target), ylabel="Accumulated hazard")
+    axes.yaxis.set_minor_formatter(NullFormatter())
+    axes.locator_params(axis="x", nbins=5)
+    figure.legend(loc="outside lower center", ncols=2, fontsize=8, columnspacing=1.2)
+    return to_svg(figure, f"Accumulated hazard by risk group, on a log scale: {LABELS[label]}")

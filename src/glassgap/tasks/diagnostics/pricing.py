@@ -1,0 +1,169 @@
+"""For counts and amounts: the balance of totals, lift, double lift, and actual against expected by column."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from glassgap.core.section import Section
+from glassgap.core.types import Floats, Ints
+from glassgap.tasks.diagnostics.calibration import Coefficient
+from glassgap.tasks.diagnostics.scored import Scored
+
+_BANDS = 10
+_MOST_COLUMNS = 12
+_Z = float(stats.norm.ppf(0.975))
+
+
+class Band(Section):
+    """Rates, with a 95% interval for the actual one. `share` is of the exposure."""
+
+    label: str
+    share: float
+    actual: Coefficient
+    expected: dict[str, float]
+
+
+class ModelPricing(Section):
+    # Totals. Where rows have weights, those are scaled to a mean of 1.
+    actual: float
+    expected: float
+    balance: Coefficient
+    # Twice the area between the diagonal and the Lorenz curve, with rows in order of predicted rate.
+    gini: float
+    lift: list[Band]
+    rows: int
+
+
+class DoubleLift(Section):
+    """Rows in order of the first model's rate over the second's."""
+
+    first: str
+    second: str
+    bands: list[Band]
+
+
+class ByColumn(Section):
+    name: str
+    is_ordered: bool
+    bands: list[Band]
+
+
+class Pricing(Section):
+    weighted: bool
+    models: dict[str, ModelPricing]
+    exposure: str | None
+    double_lifts: list[DoubleLift]
+    # Those along which the actual rate varies most clearly, of `columns_in_all`.
+    columns: list[ByColumn]
+    columns_in_all: int
+
+
+def pricing(scored: Mapping[str, Scored], weighted: bool, exposure: str | None) -> Pricing:
+    scored = {
+        label: rows for label, rows in scored.items() if rows.y[:, 0].any() and rows.prediction.sum() > 0
+    }
+    fullest = max(scored.values(), key=len, default=None)
+    # Models are set side by side only where they predict the same rows.
+    rates = {label: rows.prediction for label, rows in scored.items() if len(rows) == len(fullest or ())}
+    lead = "black" if "black" in rates else next(iter(rates), "")
+    return Pricing(
+        weighted=weighted,
+        models={label: _of_model(label, rows) for label, rows in scored.items()},
+        exposure=exposure,
+        double_lifts=[_double_lift(scored[lead], rates, lead, label) for label in rates if label != lead],
+        columns=_by_column(fullest, rates) if fullest else [],
+        columns_in_all=fullest.features.shape[1] if fullest else 0,
+    )
+
+
+def ratio(tops: Floats, bottoms: Floats) -> Coefficient:
+    """Of two sums over independent rows, with an interval on the log scale."""
+    value = float(tops.sum() / bottoms.sum())
+    spread = _Z * float(np.linalg.norm(tops - value * bottoms) / tops.sum()) if value else 0.0
+    return Coefficient(value=value, low=value * np.exp(-spread), high=value * np.exp(spread))
+
+
+def _of_model(label: str, rows: Scored) -> ModelPricing:
+    totals, exposures = rows.y.T * rows.weights
+    places = np.unique(rows.prediction, return_inverse=True)[1]
+    exposed, incurred = (np.bincount(places, values / values.sum()) for values in (exposures, totals))
+    return ModelPricing(
+        actual=totals.sum(),
+        expected=exposures @ rows.prediction,
+        balance=ratio(totals, exposures * rows.prediction),
+        gini=1 - 2 * exposed @ (incurred.cumsum() - incurred / 2),
+        lift=_bands(rows, _deciles(rows, rows.prediction)[0], {label: rows.prediction}),
+        rows=len(rows),
+    )
+
+
+def _double_lift(rows: Scored, rates: Mapping[str, Floats], first: str, second: str) -> DoubleLift:
+    # The angle rises with the ratio, and exists where a rate is 0.
+    codes = _deciles(rows, np.arctan2(rates[first], rates[second]))[0]
+    both = {label: rates[label] for label in (first, second)}
+    return DoubleLift(first=first, second=second, bands=_bands(rows, codes, both))
+
+
+def _deciles(rows: Scored, values: Floats) -> tuple[Ints, Floats]:
+    """Codes for bands of about equal exposure, and their upper edges. Missing values come last."""
+    known, shares = ~np.isnan(values), np.arange(1, _BANDS + 1) / _BANDS
+    edges = np.unique(values[known])
+    if len(edges) > _BANDS:
+        exposures = (rows.weights * rows.y[:, 1])[known]
+        inner = np.quantile(values[known], shares[:-1], weights=exposures, method="inverted_cdf")
+        edges = np.unique([*inner, edges[-1]])
+    return np.where(known, np.searchsorted(edges, values), len(edges)), edges
+
+
+def _bands(
+    rows: Scored, codes: Ints, rates: Mapping[str, Floats], labels: list[str] | None = None
+) -> list[Band]:
+    totals, exposures = rows.y.T * rows.weights
+    return [
+        Band(
+            label=labels[code] if labels else str(place),
+            share=exposures[inside].sum() / exposures.sum(),
+            actual=ratio(totals[inside], exposures[inside]),
+            expected={
+                name: np.average(own[inside], weights=exposures[inside]) for name, own in rates.items()
+            },
+        )
+        for place, code in enumerate(np.unique(codes), 1)
+        for inside in [codes == code]
+    ]
+
+
+def _by_column(rows: Scored, rates: Mapping[str, Floats]) -> list[ByColumn]:
+    totals, exposures = rows.y.T * rows.weights
+    excess = totals - exposures * totals.sum() / exposures.sum()
+    banded, clearness = {}, {}
+    for name, column in rows.features.items():
+        codes, _ = banded[name] = _banded(rows, column)
+        sizes = np.bincount(codes, exposures) / exposures.sum()
+        square = (np.bincount(codes, excess)[sizes > 0] ** 2 / sizes[sizes > 0]).sum() / (
+            excess @ excess or 1
+        )
+        clearness[name] = square - np.count_nonzero(sizes)
+    return [
+        ByColumn(
+            name=str(name),
+            is_ordered=getattr(rows.features[name].dtype, "ordered", True),
+            bands=_bands(rows, banded[name][0], rates, banded[name][1]),
+        )
+        for name in sorted(clearness, key=lambda name: -clearness[name])[:_MOST_COLUMNS]
+    ]
+
+
+def _banded(rows: Scored, column: pd.Series) -> tuple[Ints, list[str]]:
+    if column.dtype != "category":
+        codes, edges = _deciles(rows, column.to_numpy(float))
+        sign = "" if len(edges) == column.nunique() else "≤ "
+        return codes, [*(f"{sign}{float(f'{edge:.4g}'):,.12g}" for edge in edges), "(missing)"]
+    levels, codes = column.cat.categories, column.cat.codes.to_numpy().astype(int)
+    sizes = np.bincount(codes + 1, rows.weights * rows.y[:, 1], len(levels) + 1)[1:]
+    kept = np.sort(np.argsort(-sizes, kind="stable")[:_BANDS])
+    places = np.append(np.full(len(levels), len(kept)), len(kept) + 1)
+    places[kept] = np.arange(len(kept))
+    return places[codes], [*levels[kept], "(others)", "(missing)"]

@@ -1,0 +1,158 @@
+"""For times to an event: calibration and net benefit at the horizon, and Kaplan–Meier curves by risk group.
+
+Observed risks are Kaplan and Meier's for the rows in question, so they hold whatever those rows' follow-up.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy import stats
+
+from glassgap.core.section import Figure, Section
+from glassgap.core.types import Floats
+from glassgap.tasks.censoring import RiskSets
+from glassgap.tasks.diagnostics.calibration import CalibrationBin, Coefficient
+from glassgap.tasks.diagnostics.discrimination import Decision
+from glassgap.tasks.diagnostics.proportional import Drift, calibration_slope, column_drifts, drift_of
+from glassgap.tasks.diagnostics.scored import Scored
+from glassgap.tasks.survival import brier_score, uno_c
+
+_THRESHOLDS = 50
+_RISK_GROUPS = 4
+_CURVE_STEPS = 120
+_EVENTS_PER_BIN = 15
+# A curve ends where fewer rows than this are left.
+_FEWEST_AT_RISK = 5
+
+
+class RiskCalibration(Section):
+    predicted: float
+    observed: Coefficient
+    brier: float
+    slope: Coefficient | None
+    bins: list[CalibrationBin]
+
+
+class RiskGroup(Section):
+    rows: int
+    events: int
+    predicted: float
+    observed: Coefficient
+    followed: int
+    # The share still free of the event at each of the section's first `times`.
+    survival: list[float]
+
+
+class ModelAtHorizon(Section):
+    """Scores that merely rank have no calibration, net benefit or drift."""
+
+    c_index: Figure
+    calibration: RiskCalibration | None
+    net_benefit: list[float] | None
+    groups: list[RiskGroup]
+    drift: Drift | None
+    rows: int
+
+
+class AtHorizon(Section):
+    weighted: bool
+    models: dict[str, ModelAtHorizon]
+    horizon: float
+    decision: Decision | None
+    times: list[float]
+    # Of each column's effect, beside the score of the model that `drifts_beside` names.
+    drifts: dict[str, Drift]
+    drifts_beside: str | None
+
+
+def at_horizon(scored: Mapping[str, Scored], weighted: bool, horizon: float) -> AtHorizon:
+    times = np.linspace(0, max(rows.y[:, 0].max() for rows in scored.values()), _CURVE_STEPS + 1)
+    risks = {label: rows for label, rows in scored.items() if not rows.ranks_only}
+    decision = _decision(list(risks.values()), horizon)
+    beside = next((label for label in ("readable", "glass", *risks) if label in risks), None)
+    models = {
+        label: ModelAtHorizon(
+            c_index=uno_c(horizon, rows.y, rows.prediction, rows.weights),
+            calibration=calibration_at(horizon, rows) if label in risks else None,
+            net_benefit=_net_benefit(rows, horizon, decision) if decision and label in risks else None,
+            groups=[_group(part, horizon, times) for part in rows.bins(_RISK_GROUPS)],
+            drift=drift_of(rows) if label in risks else None,
+            rows=len(rows),
+        )
+        for label, rows in scored.items()
+    }
+    return AtHorizon(
+        weighted=weighted,
+        models=models,
+        horizon=horizon,
+        decision=decision,
+        times=times.tolist(),
+        drifts=column_drifts(risks[beside]) if beside else {},
+        drifts_beside=beside,
+    )
+
+
+def observed_risk(rows: Scored, horizon: float) -> Coefficient:
+    """With a 95% interval on the log-hazard scale, from each row's influence, which allows for weights."""
+    sets = RiskSets(rows.y, rows.weights)
+    spared = float(sets.survival().at(horizon))
+    if not 0 < spared < 1:
+        return Coefficient(value=1 - spared, low=1 - spared, high=1 - spared)
+    at_risk = sets.at_risk()
+    inverse = (sets.times <= horizon) / np.where(at_risk > sets.ended, at_risk - sets.ended, np.inf)
+    influence = sets.events * inverse[sets.places] - np.cumsum(sets.ended / at_risk * inverse)[sets.places]
+    factor = np.exp(stats.norm.ppf(0.975) * np.linalg.norm(rows.weights * influence) / -np.log(spared))
+    return Coefficient(value=1 - spared, low=1 - spared ** (1 / factor), high=1 - spared**factor)
+
+
+def calibration_at(horizon: float, rows: Scored) -> RiskCalibration:
+    events = rows.y[rows.y[:, 0] <= horizon, 1].sum()
+    return RiskCalibration(
+        predicted=rows.mean(rows.prediction),
+        observed=observed_risk(rows, horizon),
+        brier=brier_score(horizon, rows.y, rows.prediction, rows.weights / rows.weights.sum()),
+        slope=calibration_slope(rows, horizon),
+        bins=[
+            CalibrationBin(
+                predicted=part.mean(part.prediction), observed=_risk(part, horizon), rows=len(part)
+            )
+            for part in rows.bins(int(np.clip(events / _EVENTS_PER_BIN, 3, 10)))
+        ],
+    )
+
+
+def _risk(rows: Scored, horizon: float) -> float:
+    return 1 - float(RiskSets(rows.y, rows.weights).survival().at(horizon))
+
+
+def _decision(risks: list[Scored], horizon: float) -> Decision | None:
+    if not risks:
+        return None
+    reach = max(float(rows.quantiles(rows.prediction, [0.98])[0]) for rows in risks)
+    thresholds = np.linspace(0, np.clip(reach, 0.001, 0.9), _THRESHOLDS + 1)[1:]
+    rate = _risk(max(risks, key=len), horizon)
+    treat_all = rate - (1 - rate) * thresholds / (1 - thresholds)
+    return Decision(thresholds=thresholds.tolist(), treat_all=treat_all.tolist(), rate=rate)
+
+
+def _net_benefit(rows: Scored, horizon: float, decision: Decision) -> list[float]:
+    """As for two classes, with the risk of the rows that are acted on estimated under censoring."""
+
+    def at(threshold: float) -> float:
+        acted = rows.prediction >= threshold
+        risk = _risk(rows.take(acted), horizon)
+        return rows.mean(acted.astype(float)) * (risk - (1 - risk) * threshold / (1 - threshold))
+
+    return list(map(at, decision.thresholds))
+
+
+def _group(rows: Scored, horizon: float, times: Floats) -> RiskGroup:
+    last = np.sort(rows.y[:, 0])[-min(_FEWEST_AT_RISK, len(rows))]
+    return RiskGroup(
+        rows=len(rows),
+        events=int(rows.y[rows.y[:, 0] <= horizon, 1].sum()),
+        predicted=rows.mean(rows.prediction),
+        observed=observed_risk(rows, horizon),
+        followed=int((rows.y[:, 0] >= horizon).sum()),
+        survival=RiskSets(rows.y, rows.weights).survival().at(times[times <= last]).round(4).tolist(),
+    )

@@ -1,0 +1,229 @@
+"""Counts and amounts: totals that are never negative, and that may have accrued over an exposure.
+
+A target has two columns, the total and its exposure. A prediction is a rate: a total for an exposure of 1.
+Fitting rates with the exposures as weights is the same as a Poisson fit with log exposure as an offset.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+
+from glassgap.core.types import Bools, Floats, Ints, Json
+from glassgap.core.wording import counted, flag
+from glassgap.tasks.diagnostics.scored import Scored
+from glassgap.tasks.encoding import Encoded, TargetColumn
+from glassgap.tasks.families import Gamma, Poisson, Tweedie
+from glassgap.tasks.metrics import RMSE, Metric
+from glassgap.tasks.task import Task
+
+# As a share of the mean rate. A rate of 0 for a row with a claim has no finite deviance.
+_LEAST_RATE = 1e-9
+
+
+class _Totals(Task):
+    family: Tweedie
+    options = ("exposure",)
+    headline_metrics = ("deviance_explained", "deviance", "rmse")
+    loss_name = "deviance"
+    distance_unit = "times the mean rate"
+    score_floor = -1.0
+    # With its article.
+    noun: ClassVar[str]
+
+    def __init__(self, family: Tweedie, exposure: str | None) -> None:
+        if not isinstance(exposure, str | None):
+            raise TypeError("An exposure is the name of a column.")
+        self.family, self._exposure = family, exposure
+        self.ordinary_model = f"{family.name} regression"
+        self.everyday_measure = Metric("top_tenth", "share of the total in its riskiest tenth", _top_tenth)
+        self.metrics = (
+            Metric("deviance_explained", "deviance explained", partial(_explained, family)),
+            Metric("deviance", "mean deviance", partial(_mean_deviance, family), False, None),
+            Metric("rmse", "RMSE", _rmse_of_totals, False, None),
+        )
+
+    @property
+    def settings(self) -> Json:
+        return {} if self._exposure is None else {"exposure": self._exposure}
+
+    @property
+    def exposure_column(self) -> str | None:
+        return self._exposure
+
+    def meaning(self, target: str) -> str:
+        over = f" for a row's {self._exposure!r}" if self._exposure else ""
+        return f"the expected {target!r}{over}"
+
+    def encode(self, column: TargetColumn) -> Encoded:
+        totals, exposures = column.as_numbers(self.noun), _exposures(column)
+        column.refuse(
+            totals < 0,
+            f"Target {column.name!r} is negative",
+            f"{self.noun.capitalize()} cannot be: correct those rows, name a code with --missing, or give "
+            "--task regression.",
+        )
+        subject = flag("exposure", self._exposure or "")
+        column.refuse(exposures < 0, f"{subject} is negative", "Correct or remove those rows.")
+        column.refuse(
+            (exposures == 0) & (totals > 0),
+            f"{subject} is 0 though {column.name!r} is not,",
+            "Nothing can accrue over no exposure: correct or remove those rows.",
+        )
+        why = f", with power {Tweedie.power:g}, since some amounts are 0" * (
+            self.family.power == Tweedie.power
+        )
+        kept, notes = exposures > 0, [f"Fits and scores use the {self.family.name} deviance{why}."]
+        if not kept.all():
+            notes.append(f"Dropped {counted(int((~kept).sum()), 'row')} where {self._exposure!r} is 0.")
+        y = np.column_stack([totals, exposures])[kept]
+        return Encoded(y, notes=tuple(notes), kept=kept, doubts=self._doubts(column.name, totals))
+
+    def _doubts(self, name: str, totals: Floats) -> tuple[str, ...]:
+        return ()
+
+    def strata(self, y: np.ndarray) -> Ints:
+        return self.events(y).astype(int)
+
+    def can_score(self, train: np.ndarray, test: np.ndarray) -> bool:
+        return super().can_score(train, test) and bool(train[:, 0].any() and test[:, 0].any())
+
+    def deciding_rows(self, y: np.ndarray) -> list[Bools]:
+        return [self.events(y)]
+
+    def guesses(
+        self,
+        y: np.ndarray,
+        weights: Floats | None,
+        classes: tuple[str, ...],
+        rows: int,
+        rng: np.random.Generator,
+    ) -> list[Floats]:
+        return [np.full(rows, _mean_rate(y, weights))]
+
+    def outcome(self, y: np.ndarray) -> Floats:
+        return np.asarray(y[:, 0] / y[:, 1])
+
+    def exposures(self, y: np.ndarray) -> Floats:
+        return y[:, 1]
+
+    def events(self, y: np.ndarray) -> Bools:
+        return np.asarray(y[:, 0] > 0)
+
+    def actuals(self, y: np.ndarray) -> dict[str, Floats]:
+        return {"actual": y[:, 0]} | ({"exposure": y[:, 1]} if self._exposure else {})
+
+    def lesson(self, y: np.ndarray, weights: Floats | None) -> tuple[np.ndarray, Floats | None]:
+        if self._exposure is None:
+            return y[:, 0], weights
+        return self.outcome(y), y[:, 1] if weights is None else y[:, 1] * weights
+
+    def errors(self, y: np.ndarray, prediction: Floats) -> Floats:
+        return np.asarray(np.sign(prediction - self.outcome(y)) * np.sqrt(self.losses(y, prediction)))
+
+    def losses(self, y: np.ndarray, prediction: Floats) -> Floats:
+        return _deviances(self.family, y, prediction)
+
+    def diagnose(self, scored: Mapping[str, Scored], classes: Sequence[str], weighted: bool) -> Any:
+        from glassgap.tasks.diagnostics.pricing import pricing
+
+        return pricing(scored, weighted, self._exposure)
+
+    def prediction_scale(self, y: np.ndarray, weights: Floats | None) -> float:
+        return _mean_rate(y, weights) or 1.0
+
+
+class Count(_Totals):
+    name, description, noun = "count", "counts", "a count"
+
+    def __init__(self, exposure: str | None = None) -> None:
+        super().__init__(Poisson(), exposure)
+
+    def settled(self, column: TargetColumn) -> Task:
+        return Count(_exposure_name(column))
+
+    def _doubts(self, name: str, totals: Floats) -> tuple[str, ...]:
+        if not (fractions := int(np.count_nonzero(totals % 1))):
+            return ()
+        return (
+            f"{name!r} is not a whole number in {counted(fractions, 'row')}. If it is a frequency, give the "
+            "count itself as the target, with --exposure. If it is a cost, give --task amount.",
+        )
+
+
+class Amount(_Totals):
+    name, description, noun = "amount", "amounts", "an amount"
+
+    def __init__(self, exposure: str | None = None, power: float = Gamma.power) -> None:
+        if power not in (Gamma.power, Tweedie.power):
+            raise ValueError(f"There is no family of amounts with power {power!r}.")
+        super().__init__(Gamma() if power == Gamma.power else Tweedie(), exposure)
+
+    @property
+    def settings(self) -> Json:
+        return super().settings | {"power": self.family.power}
+
+    def settled(self, column: TargetColumn) -> Task:
+        has_zeros = ((column.as_numbers(self.noun) == 0) & (_exposures(column) > 0)).any()
+        return Amount(_exposure_name(column), Tweedie.power if has_zeros else Gamma.power)
+
+    def encode(self, column: TargetColumn) -> Encoded:
+        if self.family.power == Gamma.power:
+            column.refuse(
+                (column.as_numbers(self.noun) == 0) & (_exposures(column) > 0),
+                f"Target {column.name!r} is 0",
+                "This model is of amounts above 0, as all were in its development: remove those rows.",
+            )
+        return super().encode(column)
+
+
+def _exposure_name(column: TargetColumn) -> str | None:
+    return str(column.companions["exposure"].name) if "exposure" in column.companions else None
+
+
+def _exposures(column: TargetColumn) -> Floats:
+    if "exposure" not in column.companions:
+        return np.ones(len(column.values))
+    values = column.companions["exposure"]
+    if values.dtype.kind != "f":
+        is_odd = ~values.astype("str").str.fullmatch(r"[-+0-9.eE]+").to_numpy(bool)
+        fault = f"{flag('exposure', str(values.name))} is not a number"
+        column.refuse(is_odd | ~is_odd.any(), fault, "Correct the column, or choose another.")
+    return np.asarray(values, dtype=float)
+
+
+def _mean_rate(y: np.ndarray, weights: Floats | None) -> float:
+    total, exposure = np.average(y, axis=0, weights=weights)
+    return float(total / exposure)
+
+
+def _deviances(family: Tweedie, y: np.ndarray, rates: Floats) -> Floats:
+    held = np.maximum(rates, _LEAST_RATE * (_mean_rate(y, None) or 1.0))
+    # Rounding can leave a perfect prediction's deviance just below 0.
+    return np.asarray(y[:, 1] * np.maximum(family.deviances(y[:, 0] / y[:, 1], held), 0))
+
+
+def _mean_deviance(family: Tweedie, y: np.ndarray, rates: Floats, share: Floats) -> float:
+    return float(share @ _deviances(family, y, rates) / (share @ y[:, 1]))
+
+
+def _explained(family: Tweedie, y: np.ndarray, rates: Floats, share: Floats) -> float:
+    if not np.ptp(y[:, 0] / y[:, 1]):
+        return math.nan
+    flat = np.full(len(y), _mean_rate(y, share))
+    return 1 - _mean_deviance(family, y, rates, share) / _mean_deviance(family, y, flat, share)
+
+
+def _top_tenth(y: np.ndarray, rates: Floats, share: Floats) -> float:
+    ranks = np.unique(-rates, return_inverse=True)[1]
+    found, exposed = (np.append(0, np.bincount(ranks, share * part).cumsum()) for part in y.T)
+    return float(np.interp(exposed[-1] / 10, exposed, found) / found[-1]) if found[-1] else math.nan
+
+
+def _rmse_of_totals(y: np.ndarray, rates: Floats, share: Floats) -> float:
+    return RMSE.formula(y[:, 0], rates * y[:, 1], share)
+
+
+COUNT, AMOUNT = Count(), Amount()

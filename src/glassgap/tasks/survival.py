@@ -1,0 +1,262 @@
+"""Time to an event, which may not have come by the time that a row was last seen.
+
+A target has two columns: the time, and 1 where it ended in the event. A prediction is a risk by the horizon.
+For scoring, a third column holds the censoring weights that the training rows give. Where it is absent, as
+for pooled or new rows, they come from the rows themselves.
+"""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from glassgap.core.errors import InputError, did_you_mean
+from glassgap.core.types import Bools, Floats, Ints, Json
+from glassgap.core.wording import counted, flag, number_text, quoted
+from glassgap.tasks.calibrand import Calibrand
+from glassgap.tasks.censoring import RiskSets, censoring_weights
+from glassgap.tasks.classes import NO_AND_YES
+from glassgap.tasks.diagnostics.scored import Scored
+from glassgap.tasks.encoding import Encoded, TargetColumn
+from glassgap.tasks.families import Hazard
+from glassgap.tasks.metrics import Metric
+from glassgap.tasks.task import Task
+
+# This share of rows is still followed at the usual horizon, which keeps censoring weights under about 4.
+_STILL_FOLLOWED = 0.25
+_FEWEST_FOLLOWED = 0.05
+_EVENT_WORDS = {yes for _, yes in NO_AND_YES} | {"event", "dead", "died", "death", "deceased", "failed"}
+_CENSORED_WORDS = {no for no, _ in NO_AND_YES} | {"censored", "censor", "alive", "living"}
+
+
+class Survival(Task):
+    name, description = "survival", "time to an event"
+    family = Hazard()
+    options = ("event", "horizon", "positive")
+    headline_metrics = ("somers_d", "c_index", "brier")
+    censored, predicts_mean, predicts_probability = True, False, True
+    ordinary_model = "Cox regression"
+    loss_name = "Brier score at the horizon"
+    distance_unit = "in probability"
+
+    def __init__(self, horizon: float = math.inf, event: str = "", event_label: str = "1") -> None:
+        if not (horizon > 0 and isinstance(event, str) and isinstance(event_label, str)):
+            raise ValueError("A horizon is above 0, and an event is a column's name with one of its labels.")
+        self.horizon, self.event, self.event_label = horizon, event, event_label
+        label = "share of pairs in which the earlier event gets the higher risk"
+        self.everyday_measure = Metric("c_index", label, partial(uno_c, horizon), ranks_only=True)
+        self.metrics = (
+            Metric("somers_d", "Somers' D (2C − 1)", partial(_somers_d, horizon), ranks_only=True),
+            Metric("c_index", "Uno's C", partial(uno_c, horizon), margin=0.01, ranks_only=True),
+            Metric("brier", "Brier score", partial(brier_score, horizon), False, 0.005),
+        )
+
+    @property
+    def settings(self) -> Json:
+        return {"horizon": self.horizon, "event": self.event, "event_label": self.event_label}
+
+    def meaning(self, target: str) -> str:
+        return (
+            f"the risk of the event ({self.event!r} is {self.event_label}) by the horizon, where {target!r} "
+            f"is {number_text(self.horizon)}"
+        )
+
+    def settled(self, column: TargetColumn) -> Task:
+        if "event" not in column.companions:
+            raise InputError(
+                f"--task survival needs --event: the column that says whether each {column.name!r} ended in "
+                "the event or was censored."
+            )
+        events = _event_column(column)
+        return Survival(column.horizon or _usual_horizon(_times(column)), events.name, _event_label(events))
+
+    def encode(self, column: TargetColumn) -> Encoded:
+        times, events = _times(column), _event_column(column)
+        labels, codes = events.as_classes
+        ended = np.array([_folded(label) == _folded(self.event_label) for label in labels])[codes]
+        y, horizon = np.column_stack([times, ended]), number_text(self.horizon)
+        if not ended.any():
+            raise InputError(
+                f"{flag('event', events.name)} marks no event: it holds only {quoted(labels)}. Use rows "
+                "that include events, or name the event's label with --positive."
+            )
+        if self.horizon > times.max():
+            raise InputError(
+                f"The horizon, {horizon}, is past follow-up: the longest {column.name!r} is "
+                f"{number_text(times.max())}. Give an earlier --horizon, in the units of {column.name!r}."
+            )
+        if not self.events(y).any():
+            raise InputError(
+                f"No event comes by the horizon, {horizon}: the first is at "
+                f"{number_text(times[ended].min())}. Give a later --horizon."
+            )
+        followed = int((times >= self.horizon).sum())
+        notes = [
+            f"Of {counted(len(y), 'row')}, {int(ended.sum()):,} end in the event, "
+            f"{int(self.events(y).sum()):,} of them by the horizon, and {followed:,} are followed to it.",
+            "Each row is one subject, with its columns as they were at time 0. Competing risks and columns "
+            "that vary in time are not modelled.",
+        ]
+        if column.horizon is None:
+            notes.insert(0, "A quarter of the rows are still followed at that horizon; --horizon changes it.")
+        return Encoded(y, notes=tuple(notes), doubts=tuple(self._doubts(y, followed)))
+
+    def _doubts(self, y: np.ndarray, followed: int) -> list[str]:
+        doubts = []
+        if "cens" in self.event.lower() and _folded(self.event_label) in (yes for _, yes in NO_AND_YES):
+            doubts.append(
+                f"Rows where {self.event!r} is {self.event_label} are taken to end in the event. If they are "
+                "the censored ones, as the name suggests, give the other label with --positive."
+            )
+        if RiskSets(y, None).follow_up().before(self.horizon) < _FEWEST_FOLLOWED:
+            doubts.append(
+                f"Follow-up reaches the horizon in only {counted(followed, 'row')}, so scores rest on few. "
+                "Give an earlier --horizon."
+            )
+        return doubts
+
+    def for_scoring(self, y: np.ndarray, trained: np.ndarray, weights: Floats | None) -> np.ndarray:
+        follow_up = RiskSets(trained, weights).follow_up()
+        return np.column_stack([y[:, :2], censoring_weights(y, self.horizon, follow_up)])
+
+    def strata(self, y: np.ndarray) -> Ints:
+        return self.events(y).astype(int)
+
+    def can_score(self, train: np.ndarray, test: np.ndarray) -> bool:
+        """Both need an event by the horizon, and a row that outlasts it."""
+        return len(train) >= 3 and all(
+            y[self.events(y), 0].min(initial=np.inf) < y[:, 0].max(initial=0) for y in (train, test)
+        )
+
+    def deciding_rows(self, y: np.ndarray) -> list[Bools]:
+        return [self.events(y)]
+
+    def guesses(
+        self,
+        y: np.ndarray,
+        weights: Floats | None,
+        classes: tuple[str, ...],
+        rows: int,
+        rng: np.random.Generator,
+    ) -> list[Floats]:
+        return [np.full(rows, 1 - RiskSets(y, weights).survival().at(self.horizon))]
+
+    def outcome(self, y: np.ndarray) -> Floats:
+        """An event counts for the censored rows that it stands for, so that the mean is the risk."""
+        return np.asarray(self.events(y) * _standing(self.horizon, y, None))
+
+    def events(self, y: np.ndarray) -> Bools:
+        return _by(self.horizon, y)
+
+    def actuals(self, y: np.ndarray) -> dict[str, Floats]:
+        return {"actual": y[:, 0], "event": y[:, 1].astype(int)}
+
+    def errors(self, y: np.ndarray, prediction: Floats) -> Floats:
+        return np.asarray(np.sqrt(_standing(self.horizon, y, None)) * (prediction - self.events(y)))
+
+    def losses(self, y: np.ndarray, prediction: Floats) -> Floats:
+        return self.errors(y, prediction) ** 2
+
+    def calibrands(
+        self, y: np.ndarray, prediction: Floats, weights: Floats, classes: tuple[str, ...]
+    ) -> list[Calibrand]:
+        standing = weights * _standing(self.horizon, y, weights)
+        return [Calibrand.of_events(self.events(y).astype(float), prediction, standing)]
+
+    def diagnose(self, scored: Mapping[str, Scored], classes: Sequence[str], weighted: bool) -> Any:
+        from glassgap.tasks.diagnostics.survival import at_horizon
+
+        return at_horizon(scored, weighted, self.horizon)
+
+    def prediction_scale(self, y: np.ndarray, weights: Floats | None) -> float:
+        return 1.0
+
+
+def _by(horizon: float, y: np.ndarray) -> Bools:
+    return np.asarray((y[:, 1] > 0) & (y[:, 0] <= horizon))
+
+
+def _standing(horizon: float, y: np.ndarray, weights: Floats | None) -> Floats:
+    return y[:, 2] if y.shape[1] > 2 else censoring_weights(y, horizon, RiskSets(y, weights).follow_up())
+
+
+def uno_c(horizon: float, y: np.ndarray, risks: Floats, share: Floats) -> float:
+    # Numba is slow to import, and scoring a saved model does not need it.
+    from glassgap.tasks.concordance import concordance
+
+    return concordance(y, risks, share, share * _by(horizon, y) * _standing(horizon, y, share) ** 2)
+
+
+def _somers_d(horizon: float, y: np.ndarray, risks: Floats, share: Floats) -> float:
+    return 2 * uno_c(horizon, y, risks, share) - 1
+
+
+def brier_score(horizon: float, y: np.ndarray, risks: Floats, share: Floats) -> float:
+    return float(share @ (_standing(horizon, y, share) * (risks - _by(horizon, y)) ** 2))
+
+
+def _times(column: TargetColumn) -> Floats:
+    times = column.as_numbers("survival")
+    column.refuse(
+        times < 0,
+        f"Target {column.name!r} is negative",
+        "A time cannot be: correct those rows, or name a code with --missing.",
+    )
+    return times
+
+
+def _usual_horizon(times: Floats) -> float:
+    """Rounded down to two figures, unless many rows end at that very time, as at the close of a study."""
+    time = float(np.quantile(times[times > 0], 1 - _STILL_FOLLOWED, method="lower"))
+    if np.mean(times == time) >= _FEWEST_FOLLOWED:
+        return time
+    digits = 1 - math.floor(math.log10(time))
+    return min(time, round(math.floor(time * 10.0**digits + 1e-9) / 10.0**digits, digits))
+
+
+def _event_column(column: TargetColumn) -> TargetColumn:
+    values = column.companions["event"]
+    events = TargetColumn(str(values.name), values, positive=column.positive)
+    if values.dtype.kind == "M":
+        raise InputError(f"{flag('event', events.name)} holds dates. Give 1 for an event, and 0 otherwise.")
+    if events.distinct > 2:
+        raise InputError(
+            f"{flag('event', events.name)} has {events.distinct:,} values, not two: "
+            f"{quoted(events.as_classes[0])}. Competing risks are out of scope. To model one cause's hazard, "
+            "make a column that is 1 for that cause and 0 otherwise."
+        )
+    return events
+
+
+def _folded(label: str) -> str:
+    """One spelling for each way of writing yes, so that a later table may use another."""
+    text = re.sub(r"^([01])[.,]0*$", r"\1", label.strip().lower())
+    return next(
+        (said for pair in NO_AND_YES for said, own in zip("01", pair, strict=True) if own == text), text
+    )
+
+
+def _event_label(events: TargetColumn) -> str:
+    """Never the rarer label: a wrong guess would turn every hazard ratio round."""
+    labels = events.as_classes[0]
+    if events.positive:
+        asked = {_folded(spelling) for spelling in events.positive}
+        if found := [label for label in labels if _folded(label) in asked]:
+            return found[0]
+        raise InputError(
+            f"{flag('positive', events.positive[0])} is not a value of {events.name!r}. "
+            f"{did_you_mean(events.positive[0], labels)}"
+        )
+    others = [label for label in labels if _folded(label) not in _CENSORED_WORDS]
+    if len(others) > 1 or (others and _folded(others[0]) not in _EVENT_WORDS and len(labels) == 1):
+        raise InputError(
+            f"{flag('event', events.name)} holds {quoted(labels)}, which does not say which rows ended in "
+            "the event. Name the event's label with --positive."
+        )
+    return others[0] if others else "1"
+
+
+SURVIVAL = Survival()
