@@ -9,7 +9,7 @@ import pytest
 from deploy.export_engines import assert_same_table, python_of, sql_of
 from scipy.special import logit
 
-from glassgap import InputError
+from glassgap import InputError, compare, open_run
 from glassgap.deploy.development import describe
 from glassgap.deploy.model_file import estimator_document, load_model
 from glassgap.deploy.options import Scale
@@ -210,3 +210,18 @@ def test_an_edited_file_says_so_wherever_it_is_used(edit, tmp_path):
 def test_writing_a_file_another_way_is_no_edit():
     text = json.dumps(scorecard().file.to_json(), sort_keys=True, indent=4).replace(".0,", ",")
     assert not load_model(json.loads(text)).edited
+
+
+def test_a_run_s_scorecard_is_in_its_report_and_adds_up_to_its_points(tmp_path, in_process):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"age": rng.integers(18, 80, 500), "job": rng.choice(["<b>", "cook", "chef"], 500)})
+    table["y"] = rng.random(500) < np.where(table["age"] < 40, 0.45, 0.05) + 0.45 * (table["job"] == "<b>")
+    options = {"preset": "quick", "models": "readable", "folds": 2, "jobs": 1, "quiet": True}
+    result = compare(table, "y", out=tmp_path, form="scorecard", **options)
+    card = result.data["scorecard"]
+    bands = pd.DataFrame(card["bands"])
+    assert bands.groupby("column")["rows"].sum().to_dict() == {"age": 500, "job": 500}
+    total = 500 * card["base"] + bands["rows"] @ bands["points"]
+    assert result.model.predict_table(table)["points"].sum() == total
+    assert '<td class="text">&lt;b&gt;' in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert not open_run(tmp_path).model.edited
