@@ -1,6 +1,7 @@
 """The black side: the challengers."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import xgboost
@@ -23,15 +24,13 @@ from glassgap.learners.training import Training
 BOOSTED_TREES = "xgboost"
 BLEND = "blend"
 
-_MOST_ROUNDS = 3000
 
-
-def _xgboost(params: Params, training: Training) -> Estimator:
+def _xgboost(params: Params, training: Training, most_rounds: int = 3000) -> Estimator:
     """Without `n_estimators`, the fit stops early on the rows that it is given to validate."""
     settings = {"tree_method": "hist", "n_jobs": 1, "random_state": training.seed} | params
     if ROUNDS not in params:
         settings |= {
-            ROUNDS: _MOST_ROUNDS,
+            ROUNDS: most_rounds,
             "early_stopping_rounds": round(2 / params["learning_rate"]),
         }
     if training.signs is not None:
@@ -99,39 +98,54 @@ _forest_entry = partial(
 )
 _FOREST = {"n_estimators": Choice(100, 150), "min_samples_leaf": Choice(1, 5)}
 
-BLACK = (
-    Model(
-        BOOSTED_TREES,
-        "black",
-        "Gradient-boosted trees",
-        _xgboost,
-        {
-            "n_estimators": Choice(50, 100, 200, 400),
-            "max_depth": Choice(2, 3, 4, 6, 8),
-            "learning_rate": Choice(0.04, 0.08, 0.16),
-            "subsample": Choice(0.6, 0.8, 1.0),
-            "colsample_bytree": Choice(0.3, 0.6, 0.9),
-            "min_child_weight": Choice(0.5, 2, 8),
-            "reg_lambda": Choice(1, 8),
-            "max_cat_to_onehot": Choice(4, 64),
-        },
-        (
-            _boosting(3, 0.06, 0.6, 1, 1, 64),
-            _boosting(6, 0.06, 0.7, 1, 2, 4),
-            _boosting(5, 0.05, 0.4, 0.5, 1, 64),
-            _boosting(8, 0.05, 0.9, 8, 8, 4),
-            _boosting(2, 0.06, 0.3, 2, 8, 64),
-        ),
-        takes=means_or_times,
-        inputs="native",
-        stops_early=True,
-        holds_directions=True,
-        anchors_side=True,
-        grows_trees=True,
-        shortcut="rounds",
-        size=sizes.boosted_trees,
-        seconds=lambda shape: (0.15 + 2e-6 * shape.cells) * shape.outputs,
+_BOOSTING = Model(
+    BOOSTED_TREES,
+    "black",
+    "Gradient-boosted trees",
+    _xgboost,
+    {
+        "n_estimators": Choice(50, 100, 200, 400),
+        "max_depth": Choice(2, 3, 4, 6, 8),
+        "learning_rate": Choice(0.04, 0.08, 0.16),
+        "subsample": Choice(0.6, 0.8, 1.0),
+        "colsample_bytree": Choice(0.3, 0.6, 0.9),
+        "min_child_weight": Choice(0.5, 2, 8),
+        "reg_lambda": Choice(1, 8),
+        "max_cat_to_onehot": Choice(4, 64),
+    },
+    (
+        _boosting(3, 0.06, 0.6, 1, 1, 64),
+        _boosting(6, 0.06, 0.7, 1, 2, 4),
+        _boosting(5, 0.05, 0.4, 0.5, 1, 64),
+        _boosting(8, 0.05, 0.9, 8, 8, 4),
+        _boosting(2, 0.06, 0.3, 2, 8, 64),
     ),
+    takes=means_or_times,
+    inputs="native",
+    stops_early=True,
+    holds_directions=True,
+    anchors_side=True,
+    grows_trees=True,
+    shortcut="rounds",
+    size=sizes.boosted_trees,
+    seconds=lambda shape: (0.15 + 2e-6 * shape.cells) * shape.outputs,
+)
+# On noisy tables, trees that choose each split from few columns err differently, and so lift the blend.
+_RANDOMISED = replace(
+    _BOOSTING,
+    name="random_boosting",
+    summary="Boosted trees that choose each split from a fifth of the columns",
+    # Where it would need more rounds, the signal is sharp and ordinary boosting is far ahead.
+    build=partial(_xgboost, most_rounds=400),
+    space={name: _BOOSTING.space[name] for name in (ROUNDS, "max_depth", "learning_rate")}
+    | {"colsample_bynode": Choice(0.1, 0.2, 0.4), "subsample": Choice(0.5, 0.7)},
+    starts=(_boosting(6, 0.05, 1, 1, 5, 64) | {"colsample_bynode": 0.2, "subsample": 0.6, "max_bin": 64},),
+    anchors_side=False,
+)
+
+BLACK = (
+    _BOOSTING,
+    _RANDOMISED,
     _forest_entry(
         "random_forest",
         "black",

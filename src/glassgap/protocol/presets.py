@@ -81,6 +81,7 @@ _DITTGEN_PLAIN = (
 _DITTGEN_BLACK = ("xgboost", "random_forest", "extra_trees", "bagged_trees", "kernel_svm", "mlp")
 _KERNELS = ("kpca_rbf", "kpca_poly", "kpca_sigmoid", "kpca_cosine")
 _DITTGEN_EXTRACTORS = ("pca", *_KERNELS, "isomap", "lle", "kmeans", "random_projection")
+_BOOSTINGS = MODELS["xgboost"].starts
 _COMMON = ("pca", "kpca_rbf")
 
 PRESETS = {
@@ -89,7 +90,7 @@ PRESETS = {
         Preset(
             "quick",
             "A first look: nested, with fewer models and little tuning",
-            _all_but("random_forest", "bagged_trees", "mlp"),
+            _all_but("random_boosting", "random_forest", "bagged_trees", "mlp"),
             {"ridge": _COMMON},
             {"plain": 4, "extracted": 3, "shaped": 1, "black": 1, "xgboost": 2, "kernel_svm": 2},
             folds=5,
@@ -106,18 +107,20 @@ PRESETS = {
         ),
         Preset(
             "standard",
-            "The default: nested and tuned, with every model",
-            _all_but(),
+            "The default: nested and tuned, with repeats added while the outcome is open",
+            _all_but("bagged_trees"),
             {"ridge": tuple(EXTRACTORS), "linear_svm": _COMMON, "qda": _COMMON, "tree": ("pca",)},
-            {"plain": 8, "extracted": 4, "shaped": 2, "black": 2, "xgboost": 4, "kernel_svm": 4}
-            | {"bagged_trees": 1},
+            {"plain": 8, "extracted": 4, "shaped": 2, "black": 2, "xgboost": 3, "kernel_svm": 4}
+            | {"random_boosting": 1, "bagged_trees": 1},
             folds=5,
             repeats=lambda rows: 2 if rows < 500 else 1,
             inner_folds=lambda rows: 3 if rows < 1_500 else HOLDOUT,
+            # Random boosting takes the place of the second.
+            starts={"xgboost": (_BOOSTINGS[0], *_BOOSTINGS[2:])},
             landmarks=800,
             tuning_rows=40_000,
             fit_rows={"plain": 500_000, "extracted": 8_000, "kernel_svm": 2_700, "bagged_trees": 3_000}
-            | {"mlp": 100_000},
+            | {"mlp": 100_000, "random_boosting": 50_000},
             fit_cells={"random_forest": 120_000, "extra_trees": 150_000},
             most_repeats=lambda rows: 3 if rows <= 10_000 else 2 if rows <= 50_000 else 1,
             measures_noise=True,
@@ -167,11 +170,19 @@ PRESETS = {
     )
 }
 
-# The presets of the first release, which the runs that it stored keep.
+# Where the first release's presets differed. The runs that it stored keep them.
 _FIRST_RELEASE = {
     name: replace(preset, most_repeats=lambda rows: 1, measures_noise=False)
     for name, preset in PRESETS.items()
 }
+_FIRST_RELEASE["thorough"] = replace(_FIRST_RELEASE["thorough"], models=_all_but("random_boosting"))
+_FIRST_RELEASE["standard"] = replace(
+    _FIRST_RELEASE["standard"],
+    models=_all_but("random_boosting"),
+    draws={**PRESETS["standard"].draws, "xgboost": 4},
+    starts={},
+    fit_rows={name: rows for name, rows in PRESETS["standard"].fit_rows.items() if name != "random_boosting"},
+)
 
 
 def preset_of(options: Options) -> Preset:

@@ -25,6 +25,8 @@ class Metric:
     # None where the metric is in the target's units, so that only the user can say what matters.
     margin: float | None = USUAL_MARGIN
     ranks_only: bool = False
+    # Whether it counts predicted classes, which flip at the least change in a model.
+    of_labels: bool = False
 
     @property
     def sign(self) -> int:
@@ -114,8 +116,8 @@ SOMERS_D = Metric("somers_d", "Somers' D (Gini)", lambda y, p, w: 2 * _auc(y, p,
 AUC = Metric("auc", "AUC", _auc, margin=0.01, ranks_only=True)
 CAUGHT = Metric("caught", "share of positives caught", _caught, ranks_only=True)
 KS = Metric("ks", "KS", _ks, ranks_only=True)
-F1_WEIGHTED = Metric("f1_weighted", "weighted F1", _f1_weighted)
-ACCURACY = Metric("accuracy", "accuracy", lambda y, p, w: float(w @ (_labels(p) == y)))
+F1_WEIGHTED = Metric("f1_weighted", "weighted F1", _f1_weighted, of_labels=True)
+ACCURACY = Metric("accuracy", "accuracy", lambda y, p, w: float(w @ (_labels(p) == y)), of_labels=True)
 BRIER = Metric("brier", "Brier score", lambda y, p, w: float(w @ squared_errors(y, p)), False, 0.005)
 LOG_LOSS = Metric("log_loss", "log loss", _log_loss, False, 0.01)
 EXPLAINED_VARIANCE = Metric("explained_variance", "explained variance", _explained_variance)

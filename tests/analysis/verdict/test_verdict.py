@@ -72,6 +72,15 @@ def test_on_one_split_rows_of_a_group_do_not_count_as_independent():
     )
 
 
+def test_many_tiny_groups_lend_no_degrees_of_freedom_to_three_large_ones():
+    groups = np.r_[np.arange(1000) // 100, 10 + np.arange(3000) // 1000, 13 + np.arange(97)]
+    dataset = small_dataset("regression", 4097, test_column=groups >= 10, group=groups)
+    evidence = Evidence(plan_of(dataset, metric="mae", margin=1).contest)
+    errors = np.random.default_rng(0).exponential(size=110)[groups[1000:]]
+    series = evidence.series([errors.mean()], [dataset.target[1000:] + errors])
+    assert 3 < (evidence.interval(series)[1] - series.value) / np.sqrt(series.of_rows[0]) < 4.3
+
+
 def mean_error_interval(plan, errors):
     """The interval of a model whose absolute error on each row is known."""
     splits, evidence = plan.outer.splits, Evidence(plan.contest)
@@ -85,7 +94,7 @@ def test_folds_that_agree_by_luck_do_not_narrow_the_interval():
     for split in plan.outer.splits:
         errors[split.test] += 1.5 - errors[split.test].mean()
     low, high = mean_error_interval(plan, errors)
-    assert (high - low) / 2 == pytest.approx(1.98 * np.sqrt(1 + 5 / 8) * stats.sem(errors), rel=0.2)
+    assert (high - low) / 2 == pytest.approx(1.98 * np.sqrt(1 + 5 / 12) * stats.sem(errors), rel=0.2)
 
 
 def test_folds_that_differ_more_than_their_rows_explain_widen_it():
@@ -94,7 +103,7 @@ def test_folds_that_differ_more_than_their_rows_explain_widen_it():
     for number, split in enumerate(plan.outer.splits):
         errors[split.test] = number
     low, high = mean_error_interval(plan, errors)
-    assert (high - low) / 2 == pytest.approx(stats.t.ppf(0.975, 4) * np.sqrt((1 / 5 + 1 / 8) * 2.5))
+    assert (high - low) / 2 == pytest.approx(stats.t.ppf(0.975, 4) * np.sqrt(2.5 / 5))
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from glassgap.protocol.contest import Contest, Round
 from glassgap.protocol.jobs import SCORE_DIGITS
 
 # Added to each member's own error. It pulls towards equal weights, as a few rows' noise warrants.
-_DOUBT_ROWS = 3
+_DOUBT_ROWS = 30
 
 
 def blend(contest: Contest, entry: Competitor, others: list[Competitor]) -> Competitor:

@@ -22,6 +22,8 @@ _CONFIDENCE = 0.95
 _BLOCKS_IN_ALL = 100
 _FEWEST_BLOCKS = 10
 _INNER_BLOCKS = 40
+# The part of Nadeau and Bengio's allowance for overlap that simulation calls for.
+_SHARED, _SHARED_BY_LABELS = 1 / 3, 2 / 3
 # Fewer effective folds or groups than this have no spread to measure.
 _FEWEST_PARTS = 1.5
 
@@ -146,9 +148,8 @@ class Evidence:
 
     def _squared_reach(self, series: Series) -> float:
         of_rows, of_all_repeats = series.of_rows if self._blocks else (math.nan, math.nan)
-        row_freedom = series.deviations.shape[-1] - len(self._blocks)
         if self.single:
-            return _critical(row_freedom) ** 2 * of_rows
+            return _critical(self._row_freedom) ** 2 * of_rows
         known = ~np.isnan(series.folds)
         folds, shares = series.folds[known], self.holdings[known] / (self.holdings[known].sum() or 1)
         if len(folds) < 2 or min(effective_count(shares), self.effective_units) < _FEWEST_PARTS:
@@ -160,9 +161,10 @@ class Evidence:
         of_spread = _critical(min(count, effective_count(shares), self.effective_units) - 1) ** 2
         if math.isnan(of_rows):
             return of_spread * (1 / count + self._overlap) * of_folds
-        # Repeats test the same rows again, so they average away only what training adds to the spread.
-        testing = _critical(row_freedom) ** 2 * (1 / len(self._blocks) + self._overlap / 2) * of_all_repeats
-        training = of_spread * (1 / count + self._overlap / 2) * max(of_folds - of_rows, 0)
+        # Each test row also trains the other folds, which a jackknife of the test rows cannot see.
+        allowance = (_SHARED_BY_LABELS if self.contest.metric.of_labels else _SHARED) * self._overlap
+        testing = _critical(self._row_freedom) ** 2 * (1 / len(self._blocks) + allowance) * of_all_repeats
+        training = of_spread * max(of_folds - of_rows, 0) / count
         return testing + training
 
     def _jackknife(self, split: Split, blocks: Ints, prediction: Floats, metric: Metric) -> Floats:
@@ -214,6 +216,14 @@ class Evidence:
         if self.contest.design.times is not None or not self.contest.keeps_predictions:
             return []
         return found if all(self._spread_out(split, blocks) for split, blocks in found) else []
+
+    @cached_property
+    def _row_freedom(self) -> float:
+        """The jackknife's degrees of freedom. A few large groups leave few, however many small ones there are."""
+        if not self._blocks:
+            return math.nan
+        sizes = np.bincount(self._block_of_row[self._tested], self._weights[self._tested])
+        return min(len(sizes) - len(self._blocks), max(effective_count(sizes) - 1, 1))
 
     @cached_property
     def _block_of_row(self) -> Ints:

@@ -112,7 +112,7 @@ def _tuning(plan: Plan) -> Iterator[str]:
         )
     models = [pair.model for pair in plan.candidates]
     if any(model.stops_early for model in models) and plan.preset.nested:
-        yield "XGBoost's rounds came from early stopping on the inner splits, and it was then refitted."
+        yield "Boosting rounds came from early stopping on the inner splits, and the model was then refitted."
     defaults = [pair.name for pair in plan.pairs if pair.side_default and pair not in plan.skipped]
     if defaults and plan.preset.nested:
         needs = [f"{margin / 2:g}"] if (margin := plan.metric.margin) else []
@@ -132,7 +132,11 @@ def _preparation(plan: Plan) -> Iterator[str]:
     yield (
         f"On training rows alone, missing numbers were filled with the median{flags}, levels were one-hot "
         "encoded, and columns were standardised."
-        + (" XGBoost and the shaped models saw the columns as they are." if recipe.allows_native else "")
+        + (
+            " Boosted trees and the shaped models saw the columns as they are."
+            if recipe.allows_native
+            else ""
+        )
     )
     if categorical := split_columns(features)[1]:
         many = [name for name in categorical if len(features[name].cat.categories) > recipe.most_levels]

@@ -89,12 +89,12 @@ def simulate_loans(rows: int = 3000, seed: int = 0) -> pd.DataFrame:
     return loans.assign(default=np.where(defaulted, "yes", "no"))
 
 
-def _loans() -> Builtin:
+def _loans(rows: int) -> Builtin:
     note = (
         "This loan book is simulated. Risk jumps where debt_to_income passes 0.45, and rises with "
         "card_utilisation only for the self-employed."
     )
-    return Builtin(simulate_loans(), "default", note)
+    return Builtin(simulate_loans(rows), "default", note)
 
 
 def _claims() -> Builtin:
@@ -128,7 +128,8 @@ def _bundled(name: str, target: str, credit: str, **arguments: bool) -> Builtin:
 
 
 BUILTINS: dict[str, Callable[[], Builtin]] = {
-    "loans": _loans,
+    "loans": partial(_loans, 3000),
+    "loan_book": partial(_loans, 6000),
     "claims": _claims,
     "cohort": _cohort,
     **{name: partial(_scenario, name) for name in SCENARIOS},
