@@ -27,10 +27,13 @@ def compare(table: Source, target: Target = None, out: Out = Path("glassgap-run"
 @takes(RunOptions, only=("jobs", "quiet"))
 def demo(out: Out = Path("glassgap-demo"), **keywords: Any) -> None:
     """Run `compare` on a simulated loan book. It needs no network and takes about a minute."""
+    from glassgap.execution.folder import first_release_tables
+
     print(
         "This loan book is simulated: one threshold and one interaction are planted in it.", file=sys.stderr
     )
-    _run("builtin:loans", "default", out, keywords)
+    # The first release's demo had fewer rows, and its folder resumes with those.
+    _run("builtin:loans" if first_release_tables(out) else "builtin:loan_book", "default", out, keywords)
 
 
 def _run(table: str, target: str | None, out: Path, keywords: dict[str, Any]) -> None:

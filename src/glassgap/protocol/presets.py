@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from glassgap.catalog.extractors import EXTRACTORS
-from glassgap.catalog.model import SIDES
+from glassgap.catalog.model import ROUNDS, SIDES
 from glassgap.catalog.plain import PLAIN
 from glassgap.catalog.preprocessing import PUBLISHED, USUAL, Recipe
 from glassgap.catalog.registry import MODELS
@@ -66,6 +66,10 @@ def _all_but(*names: str) -> tuple[str, ...]:
     return tuple(name for name, model in MODELS.items() if not model.optional and name not in names)
 
 
+def _with_trees(name: str, count: int) -> tuple[Params, ...]:
+    return tuple(params | {ROUNDS: count} for params in MODELS[name].starts)
+
+
 # Spelled out, so that a new entry of the catalogue does not join a published protocol.
 _DITTGEN_PLAIN = (
     "linear",
@@ -111,15 +115,20 @@ PRESETS = {
             _all_but("bagged_trees"),
             {"ridge": tuple(EXTRACTORS), "linear_svm": _COMMON, "qda": _COMMON, "tree": ("pca",)},
             {"plain": 8, "extracted": 4, "shaped": 2, "black": 2, "xgboost": 3, "kernel_svm": 4}
-            | {"random_boosting": 1, "bagged_trees": 1},
+            | {"random_boosting": 1, "bagged_trees": 1, "ridge + isomap": 2, "ridge + lle": 2},
             folds=5,
             repeats=lambda rows: 2 if rows < 500 else 1,
             inner_folds=lambda rows: 3 if rows < 1_500 else HOLDOUT,
-            # Random boosting takes the place of the second.
-            starts={"xgboost": (_BOOSTINGS[0], *_BOOSTINGS[2:])},
+            starts={
+                # Random boosting takes the place of the second.
+                "xgboost": (_BOOSTINGS[0], *_BOOSTINGS[2:]),
+                # The blend averages away the noise that more trees would.
+                "random_forest": _with_trees("random_forest", 100),
+                "extra_trees": _with_trees("extra_trees", 70),
+            },
             landmarks=800,
             tuning_rows=40_000,
-            fit_rows={"plain": 500_000, "extracted": 8_000, "kernel_svm": 2_700, "bagged_trees": 3_000}
+            fit_rows={"plain": 500_000, "extracted": 4_000, "kernel_svm": 2_700, "bagged_trees": 3_000}
             | {"mlp": 100_000, "random_boosting": 50_000},
             fit_cells={"random_forest": 120_000, "extra_trees": 150_000},
             most_repeats=lambda rows: 3 if rows <= 10_000 else 2 if rows <= 50_000 else 1,
@@ -179,9 +188,23 @@ _FIRST_RELEASE["thorough"] = replace(_FIRST_RELEASE["thorough"], models=_all_but
 _FIRST_RELEASE["standard"] = replace(
     _FIRST_RELEASE["standard"],
     models=_all_but("random_boosting"),
-    draws={**PRESETS["standard"].draws, "xgboost": 4},
+    draws={
+        "plain": 8,
+        "extracted": 4,
+        "shaped": 2,
+        "black": 2,
+        "xgboost": 4,
+        "kernel_svm": 4,
+        "bagged_trees": 1,
+    },
     starts={},
-    fit_rows={name: rows for name, rows in PRESETS["standard"].fit_rows.items() if name != "random_boosting"},
+    fit_rows={
+        "plain": 500_000,
+        "extracted": 8_000,
+        "kernel_svm": 2_700,
+        "bagged_trees": 3_000,
+        "mlp": 100_000,
+    },
 )
 
 

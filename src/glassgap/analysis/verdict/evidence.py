@@ -219,7 +219,7 @@ class Evidence:
 
     @cached_property
     def _row_freedom(self) -> float:
-        """The jackknife's degrees of freedom. A few large groups leave few, however many small ones there are."""
+        """The jackknife's degrees of freedom. A few large groups leave few, whatever the small ones."""
         if not self._blocks:
             return math.nan
         sizes = np.bincount(self._block_of_row[self._tested], self._weights[self._tested])
