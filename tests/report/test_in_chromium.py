@@ -1,11 +1,13 @@
 """Reports of real runs, on tables with awkward names, as a browser shows them."""
 
+import json
 import os
 import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
+from frozen_models import book, frozen
 from playwright.sync_api import sync_playwright
 
 import glassgap
@@ -110,3 +112,36 @@ def test_a_study_is_offline_fits_a_phone_and_shows_names_as_text(browser, tmp_pa
     for shown in (SCRIPT, *names):
         assert shown in text
     assert labels
+
+
+def test_a_validation_is_offline_fits_a_phone_and_shows_names_as_text(browser, tmp_path):
+    names = {"income": SCRIPT, "debt": LONG, "home": "[b]$k$", "y": TARGET}
+    stored = json.dumps(frozen().file.to_json() | {"checksum": None})
+    for plain, awkward in (names | {"bad": CLASSES[1], "rent": LEVELS[1]}).items():
+        stored = stored.replace(json.dumps(plain), json.dumps(awkward))
+    model = json.loads(stored)
+    model["checksum"] = glassgap.load_model(model).file.digest()
+    later = book(600, shift=1, lift=1).replace({"bad": CLASSES[1], "rent": LEVELS[1], "other": "<q>new"})
+    roles = {
+        "<q>old": later["income"],
+        "<q>when": [1, 2] * 300,
+        ">site": LEVELS * 200,
+        "<q>who": CLASSES * 200,
+    }
+    later.rename(columns=names).assign(**roles).to_csv(table := tmp_path / f"{TABLE}.csv", index=False)
+    asked = dict(zip(("incumbent", "time", "group", "subgroup"), roles, strict=True))
+    glassgap.validate(model, table, out=tmp_path / "run", **asked)
+
+    text, _ = look_at(browser, tmp_path / "run" / "report.html")
+
+    for shown in (
+        *names.values(),
+        *roles,
+        *LEVELS,
+        *CLASSES,
+        TABLE,
+        "<q>new",
+        "has degraded",
+        "Decision curve",
+    ):
+        assert shown in text
