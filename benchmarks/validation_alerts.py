@@ -28,7 +28,7 @@ from glassgap.workflows.compare.take_away import saved_model, take_away
 
 # The task, the rows of development, the log-odds of the event, and the roles given to both commands.
 SCENARIOS = {
-    "binary": ("binary", 3000, -2.6, {}),
+    "binary": ("binary", 3000, -3.5, {}),
     "small": ("binary", 600, -2.0, {}),
     "customers": ("binary", 3000, -2.6, {"group": "customer", "weight": "weight"}),
     "regression": ("regression", 1500, 0, {}),

@@ -68,7 +68,11 @@ class Calibrated:
 
     def _test(self, value: float, parts: Floats, least_variance: float, ratio: float) -> Estimate:
         spread, by_row = total(parts, self.units, least_variance), total(parts, None, least_variance)
-        return Estimate(value, spread.error, spread.freedom).with_error(by_row.error * math.sqrt(ratio))
+        # As where two rates are pooled, the larger sample says how much a row varies.
+        of_development = (
+            min(ratio, 1) * (least_variance or by_row.error**2) + max(ratio - 1, 0) * by_row.error**2
+        )
+        return Estimate(value, spread.error, spread.freedom).with_error(math.sqrt(of_development))
 
     @cached_property
     def intercept(self) -> Estimate:
