@@ -89,11 +89,13 @@ def _print_baseline(summary: Summary, baseline: Baseline, console: Console) -> N
 def _print_sides(summary: Summary, console: Console) -> None:
     digits, gaps = summary.digits, {gap.key: gap for gap in summary.gaps}
     rows = [
-        [rung.label, rung.size, number(rung.value, digits), *_gap_cells(gaps.get(rung.key), digits)]
+        [rung.label, number(rung.value, digits), *_gap_cells(gaps.get(rung.key), digits)]
         for rung in summary.ladder
     ]
-    headings = ["Model", "Size", ">Score", ">Gap", ">95% interval", "Outcome"]
+    headings = ["Model", ">Score", ">Gap", ">95% interval", "Outcome"]
     print_table(console, f"The ladder: {summary.metric}; the gap is black's lead", headings, rows)
+    if sizes := [f"{rung.label}: {rung.size}." for rung in summary.ladder if rung.size]:
+        print_text(console, " ".join(sizes), "dim", bullet="  ")
 
 
 def _gap_cells(gap: Estimate | None, digits: int) -> list[str]:
