@@ -71,6 +71,16 @@ def test_required_columns_get_a_term_within_the_budget(table, form):
     assert {("idle",), ("shop",)} <= {term.columns for term in terms}
 
 
+def test_a_flag_for_missing_values_does_not_count_as_holding_a_column(table):
+    X, y = table
+    terms = fit(
+        X.assign(idle=X["idle"].mask(y > y.median())), y, require="idle", max_terms=3, form="additive"
+    ).terms_
+    kinds = [term.factors[0].kind for term in terms if term.columns == ("idle",)]
+    assert "missing" in kinds
+    assert set(kinds) != {"missing"}
+
+
 def test_a_required_column_that_runs_against_its_direction_is_flat(table):
     model = fit(*table, require="a", monotone={"a": "-"}, form="additive")
     assert [term.coefficients for term in model.terms_ if term.columns == ("a",)] == [(0.0,)]

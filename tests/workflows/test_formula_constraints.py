@@ -18,6 +18,7 @@ def table():
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.normal(size=(500, 3)), columns=["a", "b", "idle"])
     frame["months"] = np.where(random.random(500) < 0.2, -1.0, random.integers(0, 40, 500))
+    frame.loc[0, "months"] = 99
     frame["grade"] = pd.Categorical(random.choice(GRADES, 500), GRADES, ordered=True)
     score = 3 * frame["a"] * frame["b"] + np.where(frame["months"] < 0, -3, 2 - 0.1 * frame["months"])
     score += 2 * (frame["grade"] == "middle")
@@ -25,7 +26,12 @@ def table():
 
 
 def test_a_constrained_run_says_what_its_form_costs(table, in_process, tmp_path):
-    asked = {"form": "scorecard", "special": "months=-1", "require": "idle,grade", "monotone": "grade:+"}
+    asked = {
+        "form": "scorecard",
+        "special": ["months=-1", "months=99"],
+        "require": "idle,grade",
+        "monotone": "grade:+",
+    }
     glassgap.compare(
         table, target="y", preset="quick", models="readable", folds=3, jobs=1, out=tmp_path, **asked
     )
@@ -37,7 +43,10 @@ def test_a_constrained_run_says_what_its_form_costs(table, in_process, tmp_path)
     code = next(row for row in readable["table"] if row["term"] == "[months = −1]")
     assert code["low"] < code["coefficient"] < code["high"] < 0
     assert (code["rows"], code["folds"]) == ((table["months"] == -1).sum(), 3)
+    (note,) = readable["code_notes"]
+    assert note.startswith("The code 99 in months has no effect of its own")
     page = (tmp_path / "report.html").read_text()
+    assert note in page
     assert "Keeping it to a scorecard costs" in page
     assert "The intervals are conditional" in page
 

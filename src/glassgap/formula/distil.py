@@ -43,6 +43,7 @@ _FEWEST_ROWS = 6
 _LEAST_PRICE = 0.015
 _PRICE_FLOOR = 2e-5
 _OUT_OF_FORM_PRICE = 3.0
+_MADE_UP_WEIGHT = 0.5
 _RIDGE = 0.3
 _GOLDEN = (5**0.5 - 1) / 2
 _NOVELTY = 0.002
@@ -119,7 +120,7 @@ def _learn(
     names = {*leading, *sample.constraints.require}
     seen = np.flatnonzero([name in names for name in importance])
     problems = _Problems(sample, seen, sample.matrix, sample.targets, sample.weights, _ridge(sample, teacher))
-    whole, searched = problems.whole_and_part(2 * budget.search_rows)
+    whole, searched = problems.on(), problems.on(2 * budget.search_rows)
     search = confirmed_terms(searched, max_terms, teacher, importance, budget.breadth)
     terms = confirmed = list(search.basis.terms)
     if (skill := further_skill(teacher.held_out, whole, terms)) > _LEAST_SKILL:
@@ -128,7 +129,11 @@ def _learn(
         matrix = np.hstack([sample.matrix, synthetic_rows(sample, teacher.importance, made_up, rng)])
         weights = np.concatenate([sample.weights * len(sample), np.ones(made_up)])
         problems = replace(problems, matrix=matrix, targets=teacher.predict(matrix), weights=weights)
-        whole, searched = problems.whole_and_part(budget.search_rows)
+        searched = problems.on(budget.search_rows)
+        # The teacher's smoothness finds better terms, but their coefficients must answer to the labels.
+        targets = np.hstack([sample.targets, problems.targets[:, len(sample) :]])
+        weights = np.concatenate([sample.weights * len(sample), np.full(made_up, _MADE_UP_WEIGHT)])
+        whole = replace(problems, targets=targets, weights=weights).on()
         search = Search(searched, max_terms, prices, importance, budget.breadth)
         terms = search.run()
     sizes = [size for size in reversed(_PATH_SIZES) if size < len(terms)] if with_path else []
@@ -152,16 +157,10 @@ class _Problems:
     weights: Floats
     ridge: float
 
-    def whole_and_part(self, limit: int) -> tuple[Problem, Problem]:
-        """The problem on all rows, which fits the coefficients, and on at most `limit`, which is searched."""
-        count = len(self.weights)
-        whole = self._on(np.arange(count))
-        if count <= limit:
-            return whole, whole
+    def on(self, limit: int | None = None) -> Problem:
+        """The problem on all the rows, or on `limit` of them that no seed chooses."""
         # Multiples of the golden ratio spread evenly, and fall in with no period that the rows may have.
-        return whole, self._on(np.sort(np.argsort(np.arange(count) * _GOLDEN % 1)[:limit]))
-
-    def _on(self, rows: Ints) -> Problem:
+        rows = np.sort(np.argsort(np.arange(len(self.weights)) * _GOLDEN % 1)[:limit])
         sample, real = self.sample, rows[rows < len(self.sample)]
         columns = [sample.columns[position] for position in self.columns]
         table = Rows(columns, self.matrix[np.ix_(self.columns, rows)], len(real))

@@ -109,8 +109,11 @@ def _along(factors: list[Factor], low: float, high: float, at: Callable[[list[fl
             turn, near = start + (end - start) * opening / (opening - closing), 0.02 * (end - start)
             moves.append((_VERBS[signs[0]], roundest(turn - near, turn + near, turn)))
         moves.append((_VERBS[signs[1] or signs[0]], end))
-    if all(verb not in ("rises", "falls") for verb, _ in moves):
-        moves = [move for move in moves if move[0] != "is flat"]
+    # Beside a step, flat goes without saying.
+    stepped = {
+        at + side for at, (verb, _) in enumerate(moves) if verb.startswith("steps") for side in (-1, 1)
+    }
+    moves = [move for at, move in enumerate(moves) if move[0] != "is flat" or at not in stepped]
     stretches = [(verb, [edge for _, edge in run]) for verb, run in itertools.groupby(moves, lambda m: m[0])]
     return _joined(stretches, high)
 

@@ -121,3 +121,5 @@ class FormulaFindings(FormulaSummary):
 class Readable(FormulaFindings):
     advice: list[Advice]
     closed_note: str | None
+    # One for each special code that got no effect of its own.
+    code_notes: list[str] = Field(default_factory=list)

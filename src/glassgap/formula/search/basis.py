@@ -41,12 +41,18 @@ class Problem:
         monotone = self.constraints.monotone
         return required_sign(factors, monotone, self.rows) if monotone else 0
 
+    def holds(self, term: Product) -> str | None:
+        """The required column whose values the term gives an effect of their own. A flag does not."""
+        if len(term) > 1 or term[0].column not in self.constraints.require:
+            return None
+        column = self.rows.columns[term[0].column]
+        is_flag = term[0].kind == "missing" or term[0] in column.codes
+        return None if is_flag and term[0] != column.plainest_factor(sloped=True) else column.name
+
     def needs(self, term: Product, terms: list[Product]) -> bool:
-        """Whether it alone gives a required column an effect of its own."""
-        name = term[0].column
-        if len(term) > 1 or name not in self.constraints.require:
-            return False
-        return not any(len(other) == 1 and other[0].column == name for other in terms if other != term)
+        """Whether it alone holds a required column."""
+        name = self.holds(term)
+        return name is not None and all(self.holds(other) != name for other in terms if other != term)
 
     def standardise(self, values: Floats) -> tuple[Floats, float, float]:
         mean = float(values @ self.weights)

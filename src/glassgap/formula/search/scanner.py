@@ -70,7 +70,7 @@ class Scanner:
         self.sloped = problem.constraints.form != "scorecard"
         self.views = list(_views(problem.rows))
         self._limits = np.array([problem.ridge, problem.novelty, problem.rows.min_support, price])
-        self._signs: dict[tuple[Product, str], Ints] = {}
+        self._signs: dict[tuple[Product | bool, str], Ints] = {}
 
     def scan(self, basis: Basis, wanted: Mapping[Product, Iterable[int]]) -> list[Found]:
         """The best partner for each parent in each of its wanted views, best first."""
@@ -117,8 +117,9 @@ class Scanner:
 
     def _signs_of(self, parent: Product, view: View) -> Ints:
         """The sign that each kind of partner needs. Alone, a step is always written as `greater`."""
-        if (signs := self._signs.get((parent, view.column))) is None:
-            signs = self._signs[parent, view.column] = np.full(len(_KINDS), FORBIDDEN)
+        key = (parent, view.column) if self.problem.constraints.monotone else (bool(parent), view.kind)
+        if (signs := self._signs.get(key)) is None:
+            signs = self._signs[key] = np.full(len(_KINDS), FORBIDDEN)
             column = self.problem.rows.columns[view.column]
             for position, kind in enumerate(_KINDS):
                 if kind == "greater" or (kind == "at_most" and parent):

@@ -15,6 +15,8 @@ from glassgap.formula.terms import KNOTTED, STEPS, Factor, Product
 
 # A product is credited with this share of its gain, so one factor wins wherever it does nearly as well.
 _PAIR_CREDIT = 0.95
+# Another round pays only where places are scarce: where even the weakest term earns this many prices.
+_CROWDED = 20
 # A second step must differ from the first on this share of the rows that it marks.
 _STEP_SPACING = 0.25
 
@@ -26,7 +28,7 @@ class Breadth:
     Attributes
     ----------
     rounds : int
-        Rounds of growing, pruning and replacing. One is enough if it leaves terms to spare.
+        Rounds of growing, pruning and replacing. One is enough if places are not scarce.
     partners : int
         How many columns, the most important first, may be multiplied with a factor.
     rescans : int
@@ -54,6 +56,8 @@ class Search:
     ) -> None:
         self.problem, self.max_terms, self.prices, self.breadth = problem, max_terms, prices, breadth
         self.spare = max(2, max_terms // 4)
+        self.mirror = cache(partial(mirror, rows=problem.rows))
+        self.confirmed = frozenset(prices.confirmed)
         self.multiplies = problem.constraints.form == "free"
         self.basis = Basis(problem, max_terms + self.spare)
         self.scanner = Scanner(problem, prices.knot)
@@ -61,7 +65,7 @@ class Search:
         self.ranked = sorted(range(len(views)), key=lambda position: -importance[views[position].column])
         self.last_gains: dict[Product, Floats] = {}
         self.usual_price = cache(partial(prices.of, rows=problem.rows))
-        held = {term[0].column for term in prices.confirmed if len(term) == 1}
+        held = set(map(problem.holds, prices.confirmed))
         required = [
             (problem.rows.columns[name].plainest_factor(self.scanner.sloped),)
             for name in problem.constraints.require
@@ -92,7 +96,7 @@ class Search:
             self.prune(self.max_terms)
             if (objective := self._objective()) < lowest:
                 best, lowest = list(self.basis.terms), objective
-            if len(best) < self.max_terms:
+            if len(best) < self.max_terms or self.basis.removal_costs().min() < _CROWDED * self.prices.term:
                 break
         self._restore(best)
         return best
@@ -104,7 +108,7 @@ class Search:
         return list(self.basis.terms)
 
     def price(self, term: Product) -> float:
-        return -self.prices.head_start if term in self.prices.confirmed else self.usual_price(term)
+        return -self.prices.head_start if term in self.confirmed else self.usual_price(term)
 
     def _worth(self, term: Product) -> float:
         return self.basis.gain(term) * _PAIR_CREDIT ** (len(term) - 1) - self.price(term)
@@ -163,7 +167,9 @@ class Search:
             needed = self.problem.needs(term, self.basis.terms)
             self.basis.remove(term)
             views = self._views_of(factor.column for factor in term)
-            if widely and not needed:
+            if needed:
+                views = [position for position in views if not self.scanner.views[position].flag]
+            elif widely:
                 views = list(dict.fromkeys(views + self._partners()[: self.breadth.partners // 2]))
             parents: list[Product] = [(), *((factor,) for factor in term if self.multiplies and not needed)]
             rival, worth = self._confirm(self.scanner.scan(self.basis, dict.fromkeys(parents, views)))
@@ -241,7 +247,7 @@ class Search:
     def _parents(self) -> list[Product]:
         """The factors in use and their mirror images, and plain factors of the leading columns."""
         factors = [factor for term in self.basis.terms for factor in term]
-        factors += [other for factor in factors if (other := mirror(factor, self.problem.rows))]
+        factors += [other for factor in factors if (other := self.mirror(factor))]
         # These find an interaction between columns that have no effect alone.
         views = [view for position in self.ranked if not (view := self.scanner.views[position]).flag]
         for view in views[: self.breadth.leaders]:

@@ -1,9 +1,11 @@
 """The readable formula's advice, in words."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from glassgap.analysis.formula.advice import Change
 from glassgap.core.wording import counted, listed
+from glassgap.formula.constraints import Code
+from glassgap.formula.formula import Factor, Formula
 from glassgap.formula.terms import name_text, number_text
 from glassgap.report.wording import interval, number
 from glassgap.results.readable import Advice, FormulaFindings, Readable
@@ -69,3 +71,21 @@ def form_cost(readable: Readable, digits: int) -> str:
     if cost.low is None:
         return f"{text}."
     return f"{text} (95% interval of the cost {interval(cost.low, cost.high, digits)})."
+
+
+def code_notes(formula: Formula, special: Mapping[str, tuple[Code, ...]]) -> list[str]:
+    """A code in a column that the formula does not read scores like any other value, and needs no note."""
+    factors = {factor for term in formula.terms for factor in term.factors}
+    notes = []
+    for name, rule in formula.rules.items():
+        for code in special.get(name, ()):
+            if not isinstance(code, str):
+                flag, shown, fate = Factor(name, "equals", code), number_text(code), number_text(rule.fill)
+            else:
+                flag, shown, fate = Factor(name, "in", levels=(code,)), repr(code), "a label in no set"
+            if flag not in factors and (rule.kind == "numeric" or rule.ordered):
+                notes.append(
+                    f"The code {shown} in {name_text(name)} has no effect of its own: too few rows hold it, "
+                    f"they do not differ enough, or the terms ran out. It scores as {fate}."
+                )
+    return notes

@@ -143,4 +143,6 @@ def _readable_lines(summary: Summary) -> list[str]:
         for column in readable.columns[:_MOST_EFFECTS]
         if column.effect
     ]
-    return list(filter(None, [summary.readable_finding, summary.form_cost, *effects, *advice]))
+    return list(
+        filter(None, [summary.readable_finding, summary.form_cost, *readable.code_notes, *effects, *advice])
+    )

@@ -13,7 +13,7 @@ from glassgap.formula.formula import Formula
 from glassgap.protocol.competitors import Fold
 from glassgap.protocol.plan import Plan
 from glassgap.protocol.work import Record
-from glassgap.report.compare.readable import readable_in_words
+from glassgap.report.compare.readable import code_notes, readable_in_words
 from glassgap.results.readable import FittedOn, Readable
 from glassgap.results.saved import PrintedScorecard
 
@@ -27,7 +27,8 @@ def take_away(
     if not formula or not scored:
         return formula, None
     found, changes = describe_formula(comparison, formula, values, fitted_on(plan))
-    return formula, readable_in_words(found, changes, comparison.contenders)
+    readable = readable_in_words(found, changes, comparison.contenders)
+    return formula, readable.replace(code_notes=code_notes(formula, plan.settings.special or {}))
 
 
 def saved_model(plan: Plan, formula: Formula, comparison: Comparison, folds: list[Fold] | None) -> Json:
