@@ -13,7 +13,7 @@ from glassgap.tables.options import ReadOptions, Roles
 ALERT_STATUS = 3
 
 
-@takes(ValidationOptions)
+@takes(ValidationOptions, helps={"metric": "The metric whose fall is checked. See `glassgap models`."})
 @takes(BreakdownOptions)
 @takes(
     Roles,

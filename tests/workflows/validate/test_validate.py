@@ -197,6 +197,11 @@ def test_tables_that_define_little_give_what_they_can(table, status):
     json.dumps(result.data, allow_nan=False)
 
 
+def test_a_line_through_two_outcomes_is_no_evidence():
+    result = validate(frozen("regression"), book(2, task="regression"))
+    assert (result.status, result.alerts) == ("unknown", [])
+
+
 def test_a_formula_without_terms_is_checked_for_its_level():
     constant = frozen(formula=replace(truth(), terms=(), rules={}))
     result = validate(constant, book(lift=1))
@@ -298,3 +303,11 @@ def test_the_first_model_file_to_hold_development_scores_is_still_set_against_th
     result = validate(SAMPLES.parents[1] / "deploy" / "samples" / "model_format_2_scored.json", LIKE)
     assert (result.status, result.data["warnings"]) == ("holds", [])
     assert None not in (result.performance.fall_low, result.stability.score)
+
+
+def test_a_probability_is_turned_round_only_where_it_clearly_runs_the_other_way():
+    risk, noise = MODEL.predict_proba(LIKE)[:, 1], np.random.default_rng(0).uniform(0.1, 0.3, len(LIKE))
+    columns = (1 - risk, noise, 0.4 - noise)
+    found = [validate(MODEL, LIKE.assign(old=old), incumbent="old").data["incumbent"] for old in columns]
+    assert [each["direction"] for each in found] == ["lower", "higher", "higher"]
+    assert found[0]["lead"]["value"] == pytest.approx(0, abs=1e-6)

@@ -20,7 +20,7 @@ PSI_LIMIT = 0.1
 _WRONG_LEVEL, _WRONG_SLOPE, _WRONG_GRADE = 1.25, 1.25, 1.5
 # What odd values must exceed, where the model file does not say how many there used to be.
 _WITHOUT_RECORD = {"missing": 0.5, "unseen": 0.05, "far_out": 0.05}
-_FEWEST_ROWS = 30
+FEWEST_ROWS = 30
 
 
 def _finding(p_value: float, **rest: Any) -> Iterator[Finding]:
@@ -82,7 +82,7 @@ def of_fall(fall: Estimate, score: float, development: float, margin: float) -> 
 
 
 def of_calibration(found: Iterable[Calibrated], ratio: float) -> Iterator[Finding]:
-    for each in found:
+    for each in filter(_is_ample, found):
         yield from _of_means(each, ratio, _WRONG_LEVEL, measure="level", label=each.seen.label)
         yield from _finding(
             each.tilt(ratio).chance,
@@ -97,8 +97,13 @@ def of_calibration(found: Iterable[Calibrated], ratio: float) -> Iterator[Findin
 
 def of_grades(parts: Iterable[Calibrated | None], ratio: float) -> Iterator[Finding]:
     for grade, part in enumerate(parts, 1):
-        if part and effective_count(part.shares) >= _FEWEST_ROWS - 0.5:
+        if part and _is_ample(part):
             yield from _of_means(part, ratio, _WRONG_GRADE, measure="grade", label=str(grade))
+
+
+def _is_ample(found: Calibrated) -> bool:
+    """Fewer rows say too little of their own spread for a test."""
+    return effective_count(found.shares) >= FEWEST_ROWS - 0.5
 
 
 def _of_means(found: Calibrated, ratio: float, limit: float, **subject: str | None) -> Iterator[Finding]:
@@ -132,7 +137,7 @@ def judge(findings: list[Finding], rows: int) -> Judgement:
     status: Status = "holds"
     if alerts:
         status = "degraded" if alerts[0].kind in ("discrimination", "calibration") else "drifted"
-    elif rows < _FEWEST_ROWS or all(finding.kind == "input" for finding in findings):
+    elif rows < FEWEST_ROWS or all(finding.kind == "input" for finding in findings):
         status = "unknown"
     return Judgement(status, alerts, sorted(watch, key=_gravity), len(findings), threshold)
 

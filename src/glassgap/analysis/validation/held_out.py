@@ -20,7 +20,7 @@ def break_down(comparison: Comparison, grades: int | Sequence[float] | None) -> 
     ]
     if dataset.group_names is not None:
         columns.append(("group", str(dataset.roles.group), dataset.group_names))
-    model = next((name for name in ("glass", "black") if name in comparison.contenders), None)
+    model = next((name for name in ("glass", "baseline", "black") if name in comparison.contenders), None)
     if model is None or not (columns or grades):
         return Breakdowns()
     cases, rows = held_out_cases(comparison)

@@ -98,9 +98,11 @@ def incumbent_as_rival(
         raise InputError("--incumbent gives one score a row, and there is one for each class. Leave it out.")
     ranking = next((each for each in task.metrics if each.ranks_only), None)
     known = np.isfinite(values)
-    own, other = (pd.Series(each[known]).rank().to_numpy() for each in (values, prediction))
-    rises = not ranking or (own - own.mean()) @ other >= 0
+    own, other = (pd.Series(each[known]).rank(pct=True).to_numpy() for each in (values, prediction))
+    # Spearman's correlation in standard errors. A probability is turned round only on clear evidence.
+    lean = 12 * (own - 0.5) @ (other - 0.5) / math.sqrt(max(len(own), 1))
     ranks_only = bool(ranking and ((values < 0) | (values > 1)).any())
+    rises = not ranking or bool(lean >= (0 if ranks_only else -3))
     metric = ranking if ranking and ranks_only and not metric.ranks_only else metric
     return (
         Rival("incumbent", values if rises else -values if ranks_only else 1 - values, metric),

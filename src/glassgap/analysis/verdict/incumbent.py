@@ -44,8 +44,9 @@ def incumbent_of(contest: Contest) -> Competitor:
         y, weights, own = dataset.target[rows], dataset.weights(rows), values[split.test]
         rises = not ranking or _rises(dataset.task, ranking, y, values[rows], weights, ranks_only)
         prediction = own if rises else -own if ranks_only else 1 - own
+        peeked = bool(ranking and known[split.test].any() and not known[split.train].any())
         scores = contest.all_scores(split, prediction) if known[split.test].all() else {}
-        folds.append(Fold("incumbent", scores, prediction, params={"rises": rises}))
+        folds.append(Fold("incumbent", scores, prediction, params={"rises": rises, "peeked": peeked}))
     return Competitor("incumbent", None, folds, ranks_only=ranks_only)
 
 

@@ -125,6 +125,10 @@ def incumbent_notes(section: Incumbent, incumbent: Competitor, contest: Contest)
             f"It has blank rows, so it and the sides are compared on {section.rows:,} of the "
             f"{section.rows + section.rows_left_out:,} tested rows, in one repeat. The rest may differ."
         )
+    if any(fold.params["peeked"] for fold in incumbent.folds):
+        notes.append(
+            "Where no training row has a value, the test rows gave its direction, which can only favour it."
+        )
     if len({fold.params["rises"] for fold in incumbent.folds}) > 1:
         notes.append("That direction differs between folds, so the column says little about the target.")
     if (metric := dataset.task.metric(section.metric)) and metric.name != contest.metric.name:

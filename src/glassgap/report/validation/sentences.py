@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from glassgap.analysis.validation.findings import FEWEST_ROWS
 from glassgap.core.wording import counted, listed, quoted
 from glassgap.deploy.schema import ModelFile
 from glassgap.report.breakdowns import mean_writer, with_interval
@@ -86,6 +87,8 @@ def limits(model: ModelFile, found: Examination, table: ValidatedTable) -> Itera
         yield f"These outcomes are all alike, so they do not define {performance.label}."
     elif performance and performance.low is None:
         yield f"There are too few rows or events to put an interval on {performance.label}."
+    if 0 < table.scored < FEWEST_ROWS:
+        yield f"Calibration is not tested on fewer than {FEWEST_ROWS} outcomes."
     if not development:
         return
     columns = found.stability.columns

@@ -8,9 +8,9 @@ import pandas as pd
 from rich.console import Console
 
 from glassgap.core.errors import InputError
-from glassgap.core.files import write_json, write_text
 from glassgap.core.types import Json
-from glassgap.execution.folder import OUTPUTS, make_folder, set_aside, stored_result
+from glassgap.execution.folder import OUTPUTS, stored_result
+from glassgap.execution.outputs import set_aside, write_outputs
 from glassgap.execution.store import FILE_NAME
 from glassgap.report.validation.page import validation_html
 from glassgap.report.validation.terminal import print_validation
@@ -55,11 +55,9 @@ class Validation:
         """Write result.json and report.html. Those of another validation are moved to `earlier/`."""
         folder, page = Path(folder), validation_html(self._sections)
         check_folder(folder)
-        make_folder(folder)
         if _subject(stored_result(folder)) != _subject(self.data):
             set_aside(folder, _FILES)
-        write_json(folder / "result.json", self.data)
-        write_text(folder / "report.html", page)
+        write_outputs(folder, {"result.json": self.data, "report.html": page})
 
     def show(self, console: Console) -> None:
         print_validation(self._sections, console)
@@ -77,10 +75,7 @@ def check_folder(folder: Path) -> None:
     found = [name for name in (*OUTPUTS, FILE_NAME) if (folder / name).exists()]
     is_own = stored_result(folder).get("kind") == "validation"
     if FILE_NAME in found or (not is_own and set(found) & set(_FILES)):
-        raise InputError(
-            f"{folder} holds {found[0]} of something else than a validation, which would be overwritten. "
-            "Choose another --out."
-        )
+        raise InputError(f"{folder} holds {found[0]}, which no validation wrote. Choose another --out.")
 
 
 def _subject(data: Json) -> Json:
