@@ -22,6 +22,8 @@ NAMES = (
     "slices",
     "follow_ups",
     "calibration",
+    "other_tasks_coverage",
+    "other_tasks_real",
     "databases",
     "validation_alerts",
     "validation_time",

@@ -131,7 +131,7 @@ def test_an_exposure_needs_a_task_that_has_one():
 def test_rows_with_no_exposure_are_dropped_with_a_note_and_fractions_are_doubted():
     dataset = dataset_for("count", changed(claims=0, years=0))
     assert 5 not in dataset.row_numbers
-    assert "Dropped 1 row where 'years' is 0." in dataset.reading["notes"]
+    assert "Left out 1 row where 'years' is 0." in dataset.reading["notes"]
     checks = dataset_for("count", changed(claims=0.5)).reading["checks"]
     assert any("not a whole number in 1 row" in check["message"] for check in checks)
 

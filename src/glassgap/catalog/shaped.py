@@ -66,7 +66,9 @@ class _Readable(_FormulaModel):
             effort=training.effort,
             with_path=training.final,
         )
-        path = tuple(map(on.restored, found.path))
+        # Where the teacher added terms, its coefficients are steadier than the labels' would be.
+        refit = found.confirmed == len(found.formula.terms)
+        path = tuple(on.restored(formula, refit) for formula in found.path)
         self.formula_, self.distilled_ = path[-1], replace(found, formula=path[-1], path=path)
         return self
 

@@ -24,7 +24,11 @@ ALERT_STATUS = 3
         "weight": "How much each row counts.",
     },
 )
-@takes(ReadOptions, helps={"positive": "This table's label for the model's positive class."})
+@takes(
+    ReadOptions,
+    without=("horizon",),
+    helps={"positive": "This table's label for the model's positive class, or event."},
+)
 def validate(
     model: Model,
     table: Source,

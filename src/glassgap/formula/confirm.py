@@ -22,12 +22,12 @@ def confirmed_terms(
     problem: Problem, max_terms: int, teacher: Teacher, importance: Mapping[str, float], breadth: Breadth
 ) -> Search:
     """A finished search on the labels, at prices that chance seldom pays."""
-    family, per_row = problem.family, float(problem.weights @ problem.weights)
+    per_row = float(problem.weights @ problem.weights)
     breadth = replace(breadth, rounds=1, leaders=2 * breadth.leaders)
     per_unit = per_row * teacher.held_out.design_effect
 
     def search_with(noise: float) -> Search:
-        by_chance = family.dispersion(noise, len(problem.targets)) * per_unit
+        by_chance = teacher.dispersion(noise, len(problem.targets)) * per_unit
         prices = Prices.on_labels(by_chance, max(1 / per_unit, 8), len(problem.rows.columns))
         search = Search(problem, max_terms, prices, importance, breadth)
         search.add_main_effects()
@@ -38,9 +38,11 @@ def confirmed_terms(
     search = search_with(noise)
     # What a form cannot say is noise to it.
     left = search.basis.loss()
-    if problem.constraints.form != "free" and family.dispersion(left, 1) > 1.5 * family.dispersion(noise, 1):
+    if problem.constraints.form != "free" and teacher.dispersion(left, 1) > 1.5 * teacher.dispersion(
+        noise, 1
+    ):
         search = search_with(noise := left)
-    search.prune(max_terms, lambda: search.basis.overstatement(family.dispersion(noise, 1) * per_unit))
+    search.prune(max_terms, lambda: search.basis.overstatement(teacher.dispersion(noise, 1) * per_unit))
     return search
 
 

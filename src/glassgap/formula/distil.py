@@ -182,7 +182,7 @@ def _prices(sample: Sample, teacher: Teacher, skill: float, confirmed: Search) -
     At the least skill they must earn what a parameter does by chance on the labels, and far less once the
     teacher is trusted, since it has averaged the noise away. A floor keeps out terms too small to matter.
     """
-    by_chance = sample.family.dispersion(teacher.noise, len(sample.targets)) / sample.effective_rows
+    by_chance = teacher.dispersion(teacher.noise, len(sample.targets)) / sample.effective_rows
     unit = max((_LEAST_SKILL / skill) ** 4, _LEAST_PRICE) * by_chance + _PRICE_FLOOR * teacher.noise
     if sample.constraints.form != "free":
         # What the form cannot say would otherwise be chased with terms that fit it by chance.

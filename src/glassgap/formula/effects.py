@@ -56,7 +56,9 @@ def in_words(formula: "Formula", name: str, rows: pd.DataFrame | None = None) ->
         labelled = enumerate(formula.classes[:_MOST_LEVELS])
         lines = [_sentence(formula, name, rows, at, f"the score of {label!r}") for at, label in labelled]
         return ". ".join(lines) if len(formula.classes) <= _MOST_LEVELS else "it moves each class's score"
-    sentence = _sentence(formula, name, rows, 0, "risk" if formula.task.has_classes else "the prediction")
+    sentence = _sentence(
+        formula, name, rows, 0, "risk" if formula.task.predicts_probability else "the prediction"
+    )
     return f"on average {sentence}; it depends on {others}" if others else sentence
 
 

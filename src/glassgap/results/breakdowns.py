@@ -28,7 +28,7 @@ class CalibrationFigures(Section):
     """`intercept` is taken with the slope held at 1. `label` names the class, where each has a score."""
 
     label: str | None
-    observed: float
+    observed: Figure
     expected: float
     intercept: Figure
     intercept_low: Figure
@@ -102,7 +102,7 @@ class Swap(Section):
     rival: str
     grade: int
     approval: float
-    observed: float
+    observed: Figure
     rival_observed: float
     excess: Measured
     swapped_in: Swapped

@@ -14,9 +14,9 @@ from glassgap.core.wording import counted, flag, quoted
 from glassgap.tables.checks.values import remove_unusable
 from glassgap.tables.for_scoring import features_in
 from glassgap.tables.levels import few_groups, period_levels, subgroup_levels
-from glassgap.tables.options import ReadOptions, Roles
+from glassgap.tables.options import OF_TARGET, ReadOptions, Roles
 from glassgap.tables.raw import RawTable, Request
-from glassgap.tables.roles import read_role
+from glassgap.tables.roles import complete, read_role
 from glassgap.tables.sources.opening import opened
 from glassgap.tables.typing import markers
 from glassgap.tables.typing.cells import Cells
@@ -81,7 +81,7 @@ def read_sample(
     """Without `target`, the model's own is used if the table has it."""
     needed = tuple(dict.fromkeys(rule.column for rule in learnt.rules.values()))
     with opened(source, Request(options, needed, for_scoring=True)) as table:
-        _refuse_changes(table, learnt, needed, options)
+        _refuse_changes(table, learnt, needed, options, roles)
         name = table.find(target, "Target") if target else learnt.target and table.lookup(learnt.target)
         features = features_in(table, learnt.rules, options, name)
         notes, rows = list(features.attrs["notes"]), np.arange(len(table))
@@ -102,9 +102,12 @@ def read_sample(
             given = TargetColumn(
                 name,
                 values.iloc[known],
-                {role: columns[c].values.iloc[known].rename(c) for role, c in named.items()},
+                {role: complete(role, columns[c], known) for role, c in named.items() if role in OF_TARGET},
                 by_row["weight"][known] if "weight" in by_row else None,
+                () if options.positive is None else (options.positive,),
             )
+            given, left_out = learnt.task.informative(given)
+            known, notes = given.values.index.to_numpy(), [*notes, *left_out]
             outcomes = learnt.task.encode_as(given, learnt.classes)
         notes += [check["message"] for column in columns.values() for check in column.checks]
         return Sample(
@@ -122,12 +125,19 @@ def read_sample(
         )
 
 
-def _refuse_changes(table: RawTable, learnt: Learnt, needed: tuple[str, ...], options: ReadOptions) -> None:
+def _refuse_changes(
+    table: RawTable, learnt: Learnt, needed: tuple[str, ...], options: ReadOptions, roles: Roles
+) -> None:
     if options.task not in (None, learnt.task.name):
         raise InputError(
             f"The model's task is {learnt.task.name}, and --task cannot change it. Leave it out."
         )
-    if options.positive is not None and learnt.task.positive(learnt.classes) is None:
+    if options.horizon not in (None, learnt.task.horizon):
+        raise InputError("--horizon cannot change what a saved model predicts. Leave it out, or fit another.")
+    for role in OF_TARGET:
+        if getattr(roles, role) and role not in learnt.roles:
+            raise InputError(f"The model was fitted without --{role}, so it cannot use one. Leave it out.")
+    if options.positive is not None and "positive" not in learnt.task.options:
         raise InputError(f"--positive is for two classes, and the task is {learnt.task.name}. Leave it out.")
     table.find_all(options.keep, "--keep")
     if dropped := table.find_all(options.drop, "--drop") & set(map(table.lookup, needed)):
@@ -139,7 +149,9 @@ def _typed(
 ) -> dict[str, Column]:
     """The columns that the model has no rule for."""
     orders = stated_orders(table, options.order)
-    quantities = {column for role, column in named.items() if role in ("time", "weight", "incumbent")}
+    quantities = {
+        column for role, column in named.items() if role in ("time", "weight", "incumbent", "exposure")
+    }
     labels = table.find_all(options.categorical, "--categorical") | {name for name in orders if orders[name]}
     labels |= {named["group"]} if "group" in named else set()
     columns = infer_columns(

@@ -53,6 +53,7 @@ def make_target(
                 f"--{option} does not apply to {task.description}. "
                 f"Add {' or '.join(takers)}, or leave it out."
             )
+    given, left_out = task.informative(given)
     encoded = task.encode(given)
     if options.positive is not None and "positive" not in task.options:
         raise InputError(
@@ -64,7 +65,7 @@ def make_target(
     notes = [f"The task is {task.name}{why}."]
     if dropped := len(column.values) - len(rows):
         notes.append(f"Dropped {counted(dropped, 'row')} with no value of the target {name!r}.")
-    rows = rows if encoded.kept is None else rows[encoded.kept]
+    rows, notes = given.values.index.to_numpy(), [*notes, *left_out]
     if meaning := task.meaning(name):
         notes.append(f"A prediction is {meaning}.")
     return Target(name, task, encoded.classes, encoded.values, rows, [*notes, *encoded.notes], encoded.doubts)

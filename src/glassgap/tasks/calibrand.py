@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from glassgap.core.types import Floats, Ints
-from glassgap.tasks.families import Bernoulli, Family
+from glassgap.tasks.families import Bernoulli, Family, Hazard
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,7 @@ class Calibrand:
 
     @property
     def is_risk(self) -> bool:
-        return isinstance(self.family, Bernoulli)
+        return isinstance(self.family, Bernoulli | Hazard)
 
     def take(self, rows: Ints) -> Self:
         return replace(

@@ -1,7 +1,7 @@
 """A target column as the reader hands it to a task, and as the task hands it back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -63,6 +63,11 @@ class TargetColumn:
             )
         return np.asarray(self.values, dtype=float)
 
+    def take(self, rows: Bools) -> "TargetColumn":
+        companions = {role: values[rows] for role, values in self.companions.items()}
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, values=self.values[rows], companions=companions, weights=weights)
+
     def refuse(self, faulty: Bools, fault: str, remedy: str) -> None:
         if faulty.any():
             first = self.values.index[faulty.argmax()] + 1
@@ -76,7 +81,5 @@ class Encoded:
     values: np.ndarray
     classes: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
-    # Which of the rows `values` is for, where some can teach nothing. A note says why.
-    kept: Bools | None = None
     # What suggests that the columns do not mean what the task takes them to.
     doubts: tuple[str, ...] = ()

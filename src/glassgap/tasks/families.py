@@ -59,6 +59,10 @@ class Family(ABC):
         """An intercept from which a search for the best one is short."""
         return 0.0
 
+    def understatement(self, scores: Floats, targets: Floats, weights: Floats) -> float:
+        """What a good model's deviance is multiplied by, to be the `noise` that `dispersion` takes."""
+        return 1.0
+
     def dispersion(self, noise: float, outputs: int) -> float:
         """The deviance that one term fitted to noise removes, times the rows, given a good model's."""
         return max(1.0, (outputs - 1) / 2)
@@ -159,6 +163,15 @@ class Tweedie(Family):
         value = float(self.deviances(targets, means)[0] @ weights) / 2
         return value, damping * (means - targets), damping * ((2 - power) * means + (power - 1) * targets)
 
+    def understatement(self, scores: Floats, targets: Floats, weights: Floats) -> float:
+        """Where most rows are 0, the mean deviance is far below the dispersion."""
+        half, slope, curvature = self.loss(scores, targets, weights)
+        dispersion = slope[0] ** 2 @ weights**2 / (weights @ weights) / (curvature[0] @ weights)
+        return float(dispersion / (2 * half)) if half > 0 else 1.0
+
+    def dispersion(self, noise: float, outputs: int) -> float:
+        return max(noise, 1e-6)
+
     def opening(self, targets: Floats, weights: Floats) -> float:
         return float(np.log(targets[0] @ weights or 1.0))
 
@@ -196,11 +209,15 @@ class Hazard(Family):
 
     def deviance(self, scores: Floats, targets: Floats, weights: Floats) -> float:
         """Of risks by the horizon. Times are fitted by a partial likelihood, which is no sum over rows."""
-        spared = (1 - targets) * np.exp(scores) - targets * np.log(self.expected(scores))
-        return 2 * float(spared[0] @ weights)
+        return 2 * self.loss(scores, targets, weights)[0]
 
     def curvature(self, expected: Floats) -> Floats:
         return np.asarray((1 - expected) * np.log1p(-expected) ** 2 / expected)
+
+    def loss(self, scores: Floats, targets: Floats, weights: Floats) -> tuple[float, Floats, Floats]:
+        hazards, risks = np.exp(np.clip(scores, -LARGEST_EXPONENT, LARGEST_EXPONENT)), self.expected(scores)
+        spared = (1 - targets) * hazards - targets * np.log(risks)
+        return float(spared[0] @ weights), hazards * (1 - targets / risks), hazards**2 * (1 - risks) / risks
 
 
 def rows_per_event(rates: Floats, weights: Floats | None) -> float:

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from glassgap.core.errors import InputError
 from glassgap.core.types import Bools, Floats, Ints, Json
 from glassgap.core.wording import counted, flag
 from glassgap.tasks.diagnostics.scored import Scored
@@ -57,6 +58,15 @@ class _Totals(Task):
         over = f" for a row's {self._exposure!r}" if self._exposure else ""
         return f"the expected {target!r}{over}"
 
+    def informative(self, column: TargetColumn) -> tuple[TargetColumn, list[str]]:
+        idle = (column.as_numbers(self.noun) == 0) & (_exposures(column) == 0)
+        if idle.all():
+            raise InputError(
+                f"{flag('exposure', self._exposure or '')} is 0 in every row. Choose another column."
+            )
+        note = f"Left out {counted(int(idle.sum()), 'row')} where {self._exposure!r} is 0."
+        return (column.take(~idle), [note]) if idle.any() else (column, [])
+
     def encode(self, column: TargetColumn) -> Encoded:
         totals, exposures = column.as_numbers(self.noun), _exposures(column)
         column.refuse(
@@ -68,18 +78,17 @@ class _Totals(Task):
         subject = flag("exposure", self._exposure or "")
         column.refuse(exposures < 0, f"{subject} is negative", "Correct or remove those rows.")
         column.refuse(
-            (exposures == 0) & (totals > 0),
+            exposures == 0,
             f"{subject} is 0 though {column.name!r} is not,",
             "Nothing can accrue over no exposure: correct or remove those rows.",
         )
         why = f", with power {Tweedie.power:g}, since some amounts are 0" * (
             self.family.power == Tweedie.power
         )
-        kept, notes = exposures > 0, [f"Fits and scores use the {self.family.name} deviance{why}."]
-        if not kept.all():
-            notes.append(f"Dropped {counted(int((~kept).sum()), 'row')} where {self._exposure!r} is 0.")
-        y = np.column_stack([totals, exposures])[kept]
-        return Encoded(y, notes=tuple(notes), kept=kept, doubts=self._doubts(column.name, totals))
+        notes = (f"Fits and scores use the {self.family.name} deviance{why}.",)
+        return Encoded(
+            np.column_stack([totals, exposures]), notes=notes, doubts=self._doubts(column.name, totals)
+        )
 
     def _doubts(self, name: str, totals: Floats) -> tuple[str, ...]:
         return ()
@@ -172,7 +181,7 @@ class Amount(_Totals):
     def encode(self, column: TargetColumn) -> Encoded:
         if self.family.power == Gamma.power:
             column.refuse(
-                (column.as_numbers(self.noun) == 0) & (_exposures(column) > 0),
+                column.as_numbers(self.noun) == 0,
                 f"Target {column.name!r} is 0",
                 "This model is of amounts above 0, as all were in its development: remove those rows.",
             )

@@ -74,14 +74,13 @@ class Survival(Task):
         return Survival(column.horizon or _usual_horizon(_times(column)), events.name, _event_label(events))
 
     def encode(self, column: TargetColumn) -> Encoded:
-        times, events = _times(column), _event_column(column)
-        labels, codes = events.as_classes
-        ended = np.array([_folded(label) == _folded(self.event_label) for label in labels])[codes]
-        y, horizon = np.column_stack([times, ended]), number_text(self.horizon)
+        events, horizon = _event_column(column), number_text(self.horizon)
+        y = np.column_stack([_times(column), _marked(events, self.event_label)])
+        times, ended = y[:, 0], y[:, 1] > 0
         if not ended.any():
             raise InputError(
-                f"{flag('event', events.name)} marks no event: it holds only {quoted(labels)}. Use rows "
-                "that include events, or name the event's label with --positive."
+                f"{flag('event', events.name)} marks no event: it holds only {quoted(events.as_classes[0])}. "
+                "Use rows that include events, or name the event's label with --positive."
             )
         if self.horizon > times.max():
             raise InputError(
@@ -103,6 +102,21 @@ class Survival(Task):
         if column.horizon is None:
             notes.insert(0, "A quarter of the rows are still followed at that horizon; --horizon changes it.")
         return Encoded(y, notes=tuple(notes), doubts=tuple(self._doubts(y, followed)))
+
+    def encode_as(self, column: TargetColumn, classes: tuple[str, ...]) -> np.ndarray:
+        events, label = _event_column(column), self.event_label
+        # A 1 that meant an event beside 0 means the opposite beside 2.
+        is_own = _folded(label) not in _EVENT_WORDS and (label in events.as_classes[0] or events.distinct < 2)
+        if events.positive or not is_own:
+            label = _event_label(events)
+        y = np.column_stack([_times(column), _marked(events, label)])
+        if not _reaches(self.horizon, y):
+            raise InputError(
+                f"The model's horizon, {number_text(self.horizon)}, is past follow-up: the longest "
+                f"{column.name!r} is {number_text(y[:, 0].max())}. Use rows with longer follow-up, or "
+                "remove that column to check the input alone."
+            )
+        return y
 
     def _doubts(self, y: np.ndarray, followed: int) -> list[str]:
         doubts = []
@@ -164,7 +178,11 @@ class Survival(Task):
         self, y: np.ndarray, prediction: Floats, weights: Floats, classes: tuple[str, ...]
     ) -> list[Calibrand]:
         standing = weights * _standing(self.horizon, y, weights)
-        return [Calibrand.of_events(self.events(y).astype(float), prediction, standing)]
+        if not _reaches(self.horizon, y):
+            return [Calibrand(self.family, np.full(len(y), np.nan), prediction, weights)]
+        return [
+            Calibrand(self.family, self.events(y) * 1.0, prediction, standing, prediction * (1 - prediction))
+        ]
 
     def diagnose(self, scored: Mapping[str, Scored], classes: Sequence[str], weighted: bool) -> Any:
         from glassgap.tasks.diagnostics.survival import at_horizon
@@ -177,6 +195,12 @@ class Survival(Task):
 
 def _by(horizon: float, y: np.ndarray) -> Bools:
     return np.asarray((y[:, 1] > 0) & (y[:, 0] <= horizon))
+
+
+def _reaches(horizon: float, y: np.ndarray) -> bool:
+    """Whether these rows show the risk by the horizon: one is followed to it, or the last has the event."""
+    last = y[:, 0].max(initial=0)
+    return bool(last >= horizon or y[y[:, 0] == last, 1].all())
 
 
 def _standing(horizon: float, y: np.ndarray, weights: Floats | None) -> Floats:
@@ -195,6 +219,8 @@ def _somers_d(horizon: float, y: np.ndarray, risks: Floats, share: Floats) -> fl
 
 
 def brier_score(horizon: float, y: np.ndarray, risks: Floats, share: Floats) -> float:
+    if not _reaches(horizon, y):
+        return math.nan
     return float(share @ (_standing(horizon, y, share) * (risks - _by(horizon, y)) ** 2))
 
 
@@ -237,6 +263,11 @@ def _folded(label: str) -> str:
     return next(
         (said for pair in NO_AND_YES for said, own in zip("01", pair, strict=True) if own == text), text
     )
+
+
+def _marked(events: TargetColumn, label: str) -> Bools:
+    labels, codes = events.as_classes
+    return np.array([_folded(own) == _folded(label) for own in labels])[codes]
 
 
 def _event_label(events: TargetColumn) -> str:

@@ -83,6 +83,10 @@ class Task:
         """The task for this column, where that depends on what the column holds."""
         return self
 
+    def informative(self, column: TargetColumn) -> tuple[TargetColumn, list[str]]:
+        """Without any rows that can teach or test nothing, and a note on those."""
+        return column, []
+
     def encode(self, column: TargetColumn) -> Encoded:
         """The targets that every other method takes, or a plain error if the column cannot give them."""
         return Encoded(column.as_numbers(self.description))

@@ -14,6 +14,8 @@ from glassgap.formula.formula import Formula
 from glassgap.formula.glm import by_unit, weighted_gram
 from glassgap.formula.terms import KNOTTED, STEPS, Factor, Term
 from glassgap.results.readable import TermRow
+from glassgap.tasks.partial_likelihood import PartialLikelihood
+from glassgap.tasks.task import Task
 
 _SHAPES = {"below": "above", "at_most": "greater"}
 # Two factors are the same finding if they part the rows alike, but for this share.
@@ -75,26 +77,18 @@ def intervals(
     stays finite where terms separate the classes. The variance is the larger of the model's and the
     sandwich's. The limits are stretched to hold the printed number.
     """
-    family, outputs = formula.task.family, len(formula.intercept)
+    outputs = len(formula.intercept)
     printed = np.array([term.coefficients for term in formula.terms]).reshape(-1, outputs).T
     y, weights = formula.task.lesson(y, weights)
     if not 0 < printed.size <= _MOST_COEFFICIENTS or len(y) <= len(values) + 1:
         return printed * np.nan, printed * np.nan
     weights = np.full(len(y), 1 / len(y)) if weights is None else weights / weights.sum()
     scores = np.array(formula.intercept)[:, None] + printed @ values
-    targets = np.arange(outputs)[:, None] == y if family.per_class else family.targets(y)
-    _, slope, curvature = family.loss(scores, targets.astype(float), weights)
     spreads = values.std(axis=1) + (np.ptp(values, axis=1) == 0)
     design = np.vstack([np.ones(len(y)), (values - values.mean(axis=1, keepdims=True)) / spreads[:, None]])
-    if family.per_class:
-        chances = family.expected(scores)
-        hessian = block_diag(*(weighted_gram(design, weights * own) for own in chances))
-        hessian -= weighted_gram((chances[:, None] * design).reshape(-1, len(y)), weights)
-    else:
-        hessian = weighted_gram(design, weights * curvature[0])
+    hessian, gradients, dispersion = _derivatives(formula.task, scores, design, y, weights)
     inverse = np.linalg.pinv(hessian, 1e-12, hermitian=True)
-    pulls = inverse @ (-(slope * weights)[:, None] * design).reshape(-1, len(y))
-    dispersion = 1.0 if formula.task.has_classes else float((slope**2 @ weights / (curvature @ weights))[0])
+    pulls = inverse @ gradients
     modelled = np.diag(inverse) * dispersion * (weights @ weights)
     variance = (
         np.maximum(modelled, (by_unit(pulls, units) ** 2).sum(axis=1)) * len(y) / (len(y) - len(design))
@@ -104,6 +98,30 @@ def intervals(
     )
     reach = error * stdtrit(max((len(y) if units is None else len(np.unique(units))) - 1, 1), 0.975)
     return printed + np.minimum(step - reach, 0), printed + np.maximum(step + reach, 0)
+
+
+def _derivatives(
+    task: Task, scores: Floats, design: Floats, y: np.ndarray, weights: Floats
+) -> tuple[Floats, Floats, float]:
+    """The information, each row's part of the gradient of the log likelihood, and the dispersion."""
+    if task.censored:
+        likelihood = PartialLikelihood(y, weights)
+        return likelihood.moments(scores[0], design.T)[1], likelihood.influences(scores[0], design.T).T, 1.0
+    family = task.family
+    targets = np.arange(len(scores))[:, None] == y if family.per_class else family.targets(y)
+    _, slope, curvature = family.loss(scores, targets.astype(float), weights)
+    if family.per_class:
+        chances = family.expected(scores)
+        hessian = block_diag(*(weighted_gram(design, weights * own) for own in chances))
+        hessian -= weighted_gram((chances[:, None] * design).reshape(-1, len(y)), weights)
+    else:
+        hessian = weighted_gram(design, weights * curvature[0])
+    gradients = (-(slope * weights)[:, None] * design).reshape(-1, len(y))
+    if task.has_classes:
+        return hessian, gradients, 1.0
+    # By the squares of the weights, as the variance of a weighted sum is. Short exposures vary most.
+    spread = slope[0] ** 2 @ weights**2 / (weights @ weights)
+    return hessian, gradients, float(spread / (curvature[0] @ weights))
 
 
 def _rows_behind(term: Term, formula: Formula, features: pd.DataFrame) -> int:

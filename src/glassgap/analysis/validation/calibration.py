@@ -108,7 +108,7 @@ class Calibrated:
         value, pull, curvature = self._loss(self._scores)
         for _ in range(_MOST_STEPS):
             information = design * (self.shares * curvature) @ design.T
-            if not np.linalg.eigvalsh(information)[0] > 1e-12:
+            if math.isnan(value) or not np.linalg.eigvalsh(information)[0] > 1e-12:
                 break
             influence = -np.linalg.inv(information) @ design * (self.shares * pull)
             step = influence.sum(axis=1)

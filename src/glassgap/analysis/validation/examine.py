@@ -56,10 +56,9 @@ class Examiner:
     def _incumbent(self) -> tuple[Rival | None, bool, bool]:
         if (values := self.sample.by_row.get("incumbent")) is None or self.sample.target is None:
             return None, True, False
-        known = self.sample.known
-        return incumbent_as_rival(
-            self.model.task, self.metric, values[known], self.population.prediction[known]
-        )
+        task, known = self.model.task, self.sample.known
+        values = values[known] / task.exposures(self.sample.target)
+        return incumbent_as_rival(task, self.metric, values, self.population.prediction[known])
 
     @cached_property
     def judged(self) -> Judged | None:
@@ -103,7 +102,8 @@ class Examiner:
         )
         weights = judged.cases.weights if "weight" in self.sample.by_row else None
         ranks = ["incumbent"] * self._incumbent[2]
-        found = diagnose(self.model.task, self.model.classes, judged.cases.y, shown, weights, ranks)
+        features = self.sample.features.iloc[self.sample.known]
+        found = diagnose(self.model.task, self.model.classes, judged.cases.y, shown, weights, ranks, features)
         return found if found and found.models else None
 
     def findings(self) -> list[Finding]:

@@ -21,7 +21,7 @@ def check_grades(asked: int | Sequence[float] | None, task: Task) -> None:
         raise InputError(
             "--grades needs one prediction a row, and there is one for each class. Leave it out."
         )
-    if task.has_classes and isinstance(asked, Sequence) and not all(0 < cut < 1 for cut in asked):
+    if task.predicts_probability and isinstance(asked, Sequence) and not all(0 < cut < 1 for cut in asked):
         raise InputError("--grades cuts at probabilities, which lie between 0 and 1. Write 5% as 0.05.")
 
 

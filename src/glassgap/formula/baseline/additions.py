@@ -114,7 +114,7 @@ class _Residuals:
         self.least = _LEAST_SHARE * 2 * len(matrix) * abs(search.guessing - loss)
         self.roots = np.sqrt(weights * np.maximum(curvature, 1e-12))
         self.pulls = weights * slope / self.roots
-        self.dispersions = np.maximum(slope**2 @ weights / (self.roots**2).sum(axis=1), 1e-300)
+        self.dispersions = np.maximum(slope**2 @ weights**2 / (self.roots**2).sum(axis=1), 1e-300)
         self.bases = [_basis(matrix * root[:, None], matrix * root[:, None]) for root in self.roots]
 
     def _novel(self, terms: Sequence[Term], output: int) -> Floats:

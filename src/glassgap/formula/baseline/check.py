@@ -1,6 +1,7 @@
 """Refuse a formula that this table cannot give, before anything is fitted."""
 
 import ast
+import re
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,11 @@ _MOST_COEFFICIENTS = 1000
 def checked_formula(formula: str, dataset: Dataset) -> Written:
     features = dataset.features
     written = read_formula(formula, list(features.columns))
-    if written.target not in (None, dataset.target_name):
+    as_in_r = f"Surv({dataset.target_name},{dataset.roles.event})".replace(" ", "")
+    if (
+        written.target not in (None, dataset.target_name)
+        and re.sub(r"[ `]", "", str(written.target)) != as_in_r
+    ):
         raise InputError(
             f"--baseline predicts {written.target!r}, and the target is {dataset.target_name!r}. "
             f"Write {spelled(dataset.target_name)} before the ~, or leave that side out."

@@ -14,7 +14,7 @@ from glassgap.tasks.families import Family
 # A column with less than this share of its length outside the earlier ones is a combination of them.
 _ALIASED = 1e-9
 # Between these tolerances a finite maximum hardly moves, while the scores of separated rows move by about 7.
-_LOOSE, _TIGHT = 1e-6, 1e-9
+LOOSE, TIGHT = 1e-6, 1e-9
 _RUNAWAY = 2.0
 
 
@@ -33,7 +33,7 @@ class Maximum:
 
 def maximise(matrix: Floats, targets: Floats, weights: Floats | None, family: Family) -> Maximum:
     """As in R, of columns that are collinear the later ones are left out."""
-    kept, share = _independent(matrix), shares(len(matrix), weights)
+    kept, share = independent(matrix), shares(len(matrix), weights)
     transform = np.linalg.inv(np.linalg.qr(matrix[:, kept], mode="r")) * np.sqrt(len(matrix))
     basis, none = matrix[:, kept] @ transform, np.zeros(kept.sum())
     start = family.scores((targets @ share)[:, None]) * basis.mean(axis=0)
@@ -41,11 +41,24 @@ def maximise(matrix: Floats, targets: Floats, weights: Floats | None, family: Fa
     size = float(np.abs(family.loss(start @ basis.T, targets, share)[1]).mean()) or 1.0
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ConvergenceWarning)
-        loose = minimise(basis, targets, share, family.loss, none, none, start, tolerance=_LOOSE * size)
+        loose = minimise(basis, targets, share, family.loss, none, none, start, tolerance=LOOSE * size)
         converged = not any(issubclass(found.category, ConvergenceWarning) for found in caught)
-        tight = minimise(basis, targets, share, family.loss, none, none, loose, tolerance=_TIGHT * size)
-    runs_away = not family.quadratic and np.abs((tight - loose) @ basis.T).max() > _RUNAWAY
-    coefficients, separated = np.zeros((len(targets), len(kept))), np.zeros(len(kept), dtype=bool)
+        tight = minimise(basis, targets, share, family.loss, none, none, loose, tolerance=TIGHT * size)
+    return settled(matrix, kept, transform, loose, tight, converged, may_run_away=not family.quadratic)
+
+
+def settled(
+    matrix: Floats,
+    kept: Bools,
+    transform: Floats,
+    loose: Floats,
+    tight: Floats,
+    converged: bool,
+    may_run_away: bool,
+) -> Maximum:
+    """From the basis's coefficients at each of the two tolerances."""
+    runs_away = may_run_away and np.abs((tight - loose) @ transform.T @ matrix[:, kept].T).max() > _RUNAWAY
+    coefficients, separated = np.zeros((len(loose), len(kept))), np.zeros(len(kept), dtype=bool)
     coefficients[:, kept] = (loose if runs_away else tight) @ transform.T
     if runs_away:
         moved = np.abs((tight - loose) @ transform.T).max(axis=0) * np.abs(matrix[:, kept]).max(axis=0)
@@ -53,7 +66,7 @@ def maximise(matrix: Floats, targets: Floats, weights: Floats | None, family: Fa
     return Maximum(coefficients, kept, transform, separated, converged)
 
 
-def _independent(matrix: Floats) -> Bools:
+def independent(matrix: Floats) -> Bools:
     triangle = np.asarray(np.linalg.qr(matrix, mode="r"))
     kept, spanned = np.zeros(matrix.shape[1], dtype=bool), np.zeros((0, len(triangle)))
     for place, column in enumerate(triangle.T):

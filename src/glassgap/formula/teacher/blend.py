@@ -67,6 +67,10 @@ class Teacher:
     unexplained: float
     importance: Floats
     held_out: HeldOut
+    understatement: float = 1.0
+
+    def dispersion(self, deviance: float, outputs: int) -> float:
+        return self.family.dispersion(deviance * self.understatement, outputs)
 
     def predict(self, matrix: Floats) -> Floats:
         """Expected targets (outputs, rows)."""
@@ -105,7 +109,8 @@ def train_teacher(sample: Sample, splits: list[Split], seed: int, quick: bool) -
     targets, weights = sample.targets[:, rows], sample.weights[rows] / sample.weights[rows].sum()
     scores = np.concatenate(held_out, axis=2)
     shares, offset = _stack(scores, targets, weights, sample.family)
-    half, slope, _ = sample.family.loss(np.tensordot(shares, scores, 1) + offset[:, None], targets, weights)
+    blended = np.tensordot(shares, scores, 1) + offset[:, None]
+    half, slope, _ = sample.family.loss(blended, targets, weights)
     noise = 2 * half
     blend = {name: float(share) for name, share in zip(names, shares, strict=True) if share > 0}
     constant = sample.family.scores(mean_target(targets, weights, sample.family))[:, None]
@@ -116,7 +121,8 @@ def train_teacher(sample: Sample, splits: list[Split], seed: int, quick: bool) -
     errors = slope * weights
     design_effect = max(1.0, float((by_unit(errors, units) ** 2).sum() / ((errors**2).sum() or 1.0)))
     checks = HeldOut(rows, np.tensordot(shares, centred, 1), units, design_effect)
-    return Teacher(sample.family, fits, blend, offset, noise, unexplained, importance, checks)
+    understated = sample.family.understatement(blended, targets, weights)
+    return Teacher(sample.family, fits, blend, offset, noise, unexplained, importance, checks, understated)
 
 
 def _labelled(sample: Sample, encoder: Encoder, rows: Ints) -> Labelled:

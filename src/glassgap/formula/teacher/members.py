@@ -18,9 +18,10 @@ from glassgap.formula.search.basis import Problem
 from glassgap.formula.search.prices import Prices
 from glassgap.formula.search.stepwise import Breadth, Search
 from glassgap.formula.teacher.encoding import Encoded
-from glassgap.tasks.families import Family
+from glassgap.tasks.families import Family, rows_per_event
 
 Scorer = Callable[[Encoded], Floats]
+_LEAF_EVENTS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +103,9 @@ def boosted_trees(lesson: Lesson, depth: int) -> Scorer:
     booster = booster[: max(best, 1)]
     gains: Mapping[str, Any] = booster.get_score(importance_type="total_gain")
     importance = np.bincount(encoder.tree_sources, [gains.get(f"f{at}", 0.0) + 1e-12 for at in range(width)])
-    lesson.importance, lesson.noise = importance / importance.sum(), lowest
+    margins = _by_output(booster.predict(held, output_margin=True))
+    understated = family.understatement(margins, lesson.valid.targets, lesson.valid.weights)
+    lesson.importance, lesson.noise = importance / importance.sum(), lowest * understated
     return lambda inputs: _by_output(booster.inplace_predict(inputs.ordinal, predict_type="margin"))
 
 
@@ -115,6 +118,12 @@ def extra_trees(lesson: Lesson) -> Scorer:
     width = train.inputs.ordinal.shape[1]
     rng = np.random.RandomState(lesson.seed)
     settings = {"max_features": min(0.6, 2 / np.sqrt(width)), "min_samples_leaf": 1 + len(train) // 3000}
+    prior = (train.targets @ train.weights + 1e-3)[:, None] / (1 + 2e-3)
+    if family.link == "log":
+        # A rate needs a few events.
+        rows = min(_LEAF_EVENTS * rows_per_event(train.targets[0], train.weights), len(train) / 8)
+        settings = {"max_features": min(1.0, 4 / np.sqrt(width)), "min_samples_leaf": 1 + int(rows)}
+        prior = mean_target(train.targets, train.weights, family)[:, None]
     # On small tables a forest spends most of its time on checking and cloning each tree.
     with config_context(skip_parameter_validation=True):
         trees = [
@@ -123,7 +132,6 @@ def extra_trees(lesson: Lesson) -> Scorer:
             )
             for _ in range(int(np.clip(60_000 / len(train), 16, 50)))
         ]
-    prior = (train.targets @ train.weights + 1e-3)[:, None] / (1 + 2e-3)
 
     def score(inputs: Encoded) -> Floats:
         means = _by_output(np.mean([tree.tree_.predict(inputs.ordinal) for tree in trees], axis=0))
@@ -222,4 +230,6 @@ def kernel(lesson: Lesson) -> Scorer:
             break
     width, beta = best
     slope = 1.0 if lesson.family.quadratic else 5.0
+    if lesson.family.link == "log":
+        slope = 1 / mean_target(train.targets, train.weights, lesson.family)[0]
     return lambda inputs: slope * (beta.astype(np.float32) @ np.exp(-width * distances(inputs.smooth)) + mean)

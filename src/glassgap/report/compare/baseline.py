@@ -156,7 +156,7 @@ def _intervals(found: Judged, dataset: Dataset) -> str:
         text = f"Intervals are cluster-robust, over {groups} of {dataset.roles.group!r}."
         return text + " With so few groups they are too narrow." * (found.clusters < _FEW_CLUSTERS)
     if found.intervals == "robust":
-        return "Intervals are the sandwich kind, which holds for sampling weights."
+        return "Intervals are the sandwich kind, which holds for sampling weights and for overdispersion."
     return "Intervals are Wald's, and take the rows to be independent."
 
 

@@ -1,6 +1,13 @@
 """The cautions of a comparison, as the warnings of its first screen."""
 
-from glassgap.analysis.verdict.cautions import Caution, Collapse, Miscalibration, OtherUnits, UnseenLevels
+from glassgap.analysis.verdict.cautions import (
+    Caution,
+    Collapse,
+    Miscalibration,
+    OtherFollowUp,
+    OtherUnits,
+    UnseenLevels,
+)
 from glassgap.report.wording import compact, number, percent, some_names
 
 
@@ -38,6 +45,13 @@ def caution_text(caution: Caution) -> str:
                 f"The incumbent {column!r} seems to be in other units than the target: its mean and standard "
                 f"deviation are {mean} and {spread}, against {target_mean} and {target_spread}. Its score "
                 "and gaps mean little until you convert it."
+            )
+        case OtherFollowUp(trained, tested):
+            return (
+                f"Follow-up differs between the rows that train and those that test: in one split, "
+                f"{percent(trained)} and {percent(tested)} would reach the horizon. Censoring weights come "
+                "from the training rows, so Brier scores are off, but for those under the diagnostics."
+                " An earlier --horizon brings the two closer."
             )
         case UnseenLevels(share, columns, last_period_only):
             which = "last period's" if last_period_only else "test"

@@ -1,0 +1,109 @@
+"""Counts, amounts and times to an event under `--baseline`, the formula's forms and `validate`."""
+
+import numpy as np
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+from lifelines import CoxPHFitter
+from other_tasks import dataset_for, keywords_for, patients, policies, table_for
+
+import glassgap
+from glassgap.analysis.verdict.cautions import other_follow_up
+from glassgap.catalog.baseline import baseline_models
+from glassgap.core.errors import InputError
+from glassgap.engines.baseline import written_fit
+from glassgap.protocol.settings import FitSettings
+from glassgap.protocol.splits import Split
+
+pytestmark = [pytest.mark.usefixtures("in_process"), pytest.mark.filterwarnings("ignore:::lifelines")]
+
+
+def written(dataset, formula, extended=False):
+    model = baseline_models(formula, dataset)[extended]
+    return written_fit(dataset, model, np.arange(len(dataset)), FitSettings())
+
+
+def limits(found):
+    return [[row["coefficient"], row["low"], row["high"]] for row in found["coefficients"]]
+
+
+@pytest.mark.parametrize("kind", ["count", "severity"])
+def test_a_baseline_of_rates_has_the_robust_intervals_of_statsmodels(kind):
+    frame = policies(900)
+    if kind == "count":
+        model = smf.glm("claims ~ a + I(b**2)", frame, family=sm.families.Poisson(), exposure=frame["years"])
+    else:
+        paid = frame[frame["claims"] > 0]
+        gamma = sm.families.Gamma(sm.families.links.Log())
+        model = smf.glm("I(cost / claims) ~ a + I(b**2)", paid, family=gamma, var_weights=paid["claims"])
+    theirs, found = model.fit(cov_type="HC0", tol=1e-13), written(dataset_for(kind, frame), "a + I(b**2)")
+    np.testing.assert_allclose(limits(found), np.column_stack([theirs.params, theirs.conf_int()]), atol=1e-6)
+    assert found["ratio"] == "relativity"
+
+
+@pytest.mark.parametrize("roles", [{}, {"group": "ward", "weight": "w"}])
+def test_a_cox_baseline_has_the_intervals_of_lifelines(roles):
+    frame = patients(300).assign(ward=np.arange(300) // 4)
+    if roles:
+        # Its robust variance leaves ties out of account.
+        frame["months"] += np.arange(300) / 1000
+    given = {"cluster_col": "ward", "weights_col": "w"} if roles else {}
+    theirs = CoxPHFitter().fit(
+        frame, "months", "died", formula="a + b", fit_options={"precision": 1e-12}, **given
+    )
+    found = written(dataset_for("survival", frame, **roles), "Surv(months, died) ~ a + b")
+    np.testing.assert_allclose(limits(found), np.c_[theirs.params_, theirs.confidence_intervals_], atol=1e-5)
+    assert [row["ratio"] for row in found["coefficients"]] == pytest.approx(list(theirs.hazard_ratios_), 1e-5)
+
+
+@pytest.mark.parametrize("kind", ["count", "cost", "survival"])
+def test_a_baseline_is_told_of_the_column_that_it_lacks_and_of_no_other(kind):
+    dataset = dataset_for(kind, table_for(kind, 1500))
+    assert {name for added in written(dataset, "a", True)["additions"] for name in added["columns"]} == {"b"}
+    assert written(dataset, "a + I(b > 0.5)", True)["additions"] == []
+
+
+@pytest.mark.parametrize(("kind", "form"), [("count", "scorecard"), ("survival", "additive")])
+def test_a_formula_has_its_ratios_holds_on_like_rows_and_degrades_on_worse(kind, form):
+    frame, options = table_for(kind, 1500), {"preset": "quick", "folds": 2, "jobs": 1, "quiet": True}
+    keywords = keywords_for(
+        kind, frame, models="readable", form=form, baseline="a + b", subgroup="area", grades=4
+    )
+    result = glassgap.compare(frame, **options | keywords)
+    step = max(
+        (row for row in result.data["readable"]["table"] if "b" in row["term"]), key=lambda r: r["rows"]
+    )
+    assert abs(np.log(step["ratio"])) == pytest.approx(1, abs=0.25)
+    assert step["ratio_low"] < step["ratio"] < step["ratio_high"] < 1.5 * step["ratio_low"]
+    assert result.data["baseline"]["score"] < result.data["alone"]["readable"]["score"]
+
+    later = table_for(kind, 2500, seed=1).assign(period=np.arange(2500) // 1250)
+    if kind == "count":
+        later.loc[:9, ["years", "claims"]] = 0
+        worse = later.assign(years=later["years"] / 2)
+    else:
+        # The last period is too young to show its risk by the horizon.
+        young = (later["period"] == 1) & (later["months"] > 10)
+        later.loc[young, ["months", "died"]] = 10, 0
+        worse = patients(2500, seed=1).assign(months=lambda f: f["months"] * 0.6)
+    like = glassgap.validate(result.model, later, time="period").data
+    assert like["status"] == "holds"
+    assert like["calibration"]["slope"] == pytest.approx(1, abs=0.2)
+    found = glassgap.validate(result.model, worse).data
+    assert found["status"] == "degraded"
+    assert found["calibration"]["intercept"] == pytest.approx(
+        np.log(2 if kind == "count" else 1 / 0.6), abs=0.2
+    )
+    if kind == "survival":
+        with pytest.raises(InputError, match="does not say which rows ended in the event"):
+            glassgap.validate(result.model, later.assign(died=later["died"] + 1))
+        with pytest.raises(InputError, match="is past follow-up"):
+            glassgap.validate(result.model, later[later["period"] == 1])
+
+
+def test_test_rows_with_shorter_follow_up_are_pointed_out():
+    frame, split = patients(1000), Split("", np.arange(500), np.arange(500, 1000))
+    assert not list(other_follow_up(dataset_for("survival", frame, horizon=20), [split]))
+    frame.loc[(frame.index >= 500) & (frame["months"] > 10), ["months", "died"]] = 10, 0
+    (found,) = other_follow_up(dataset_for("survival", frame, horizon=20), [split])
+    assert (found.trained, found.tested) == pytest.approx((0.62, 0), abs=0.06)
