@@ -21,6 +21,7 @@ NAMES = (
     "mars_earth",
     "slices",
     "follow_ups",
+    "additions",
     "calibration",
     "other_tasks_coverage",
     "other_tasks_real",

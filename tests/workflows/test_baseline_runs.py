@@ -70,3 +70,13 @@ def test_coefficients_come_from_development_rows_and_a_stored_formula_is_only_te
     stored = tmp_path / "result.json"
     stored.write_text(stored.read_text().replace("b + sign", "no_such_function(b)"))
     assert "no_such_function(b)" in redraw(tmp_path).read_text()
+
+
+def test_a_formula_in_a_studys_index_is_judged_and_never_run(in_process, tmp_path):
+    small_table("regression", 120).to_csv(tmp_path / "t.csv", index=False)
+    rows = ["name,file,target,baseline_formula", "one,t.csv,y,a + b", "two,t.csv,y,I(print(a))"]
+    (tmp_path / "index.csv").write_text("\n".join(rows))
+    study = glassgap.study(tmp_path / "index.csv", models="ridge,kernel_svm", extractors="none", **QUICK)
+    judged, refused = study.data["tables"]
+    assert judged["gaps"]["baseline"]["sentence"] in judged["remarks"]
+    assert "calls 'print', which is not one of its functions" in refused["reason"]

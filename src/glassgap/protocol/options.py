@@ -135,6 +135,9 @@ class Options(OptionSet):
         "With --test-column, save the formula refitted on all rows, not the one that was scored.",
         panel=Roles.panel,
     )
+    all_predictions: bool = option(
+        False, "Put every model in predictions.csv, not only each side's champion."
+    )
     custom: "tuple[CustomModel, ...]" = ()
 
     def __post_init__(self) -> None:
@@ -170,4 +173,4 @@ class FirstReleaseOptions(Options):
 
 
 # They name one table's columns, so a study has no flags for them.
-FOR_ONE_TABLE = ("baseline", "monotone", "special", "require", "refit")
+FOR_ONE_TABLE = ("all_predictions", "baseline", "monotone", "special", "require", "refit")

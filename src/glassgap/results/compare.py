@@ -6,6 +6,7 @@ from pydantic import model_validator
 
 from glassgap.results.baseline import Baseline
 from glassgap.results.breakdowns import Breakdowns
+from glassgap.results.cohort import Cohort
 from glassgap.results.dependence import Differences
 from glassgap.results.diagnostics import Diagnostics
 from glassgap.results.manifest import Jobs, Manifest
@@ -30,6 +31,7 @@ class CompareResult(Breakdowns, Differences, Standings):
     linear_champion: LinearChampion | None = None
     incumbent: Incumbent | None
     baseline: Baseline | None = None
+    cohort: Cohort | None = None
     diagnostics: Diagnostics | None
     jobs: Jobs
     manifest: Manifest

@@ -96,6 +96,10 @@ class _Totals(Task):
     def strata(self, y: np.ndarray) -> Ints:
         return self.events(y).astype(int)
 
+    def outcome_groups(self, y: np.ndarray, classes: tuple[str, ...]) -> dict[str, Bools]:
+        some = self.events(y)
+        return super().outcome_groups(y, classes) if some.all() else {"0": ~some, "Above 0": some}
+
     def can_score(self, train: np.ndarray, test: np.ndarray) -> bool:
         return super().can_score(train, test) and bool(train[:, 0].any() and test[:, 0].any())
 

@@ -139,6 +139,9 @@ class Survival(Task):
     def strata(self, y: np.ndarray) -> Ints:
         return self.events(y).astype(int)
 
+    def outcome_groups(self, y: np.ndarray, classes: tuple[str, ...]) -> dict[str, Bools]:
+        return {"No event seen by the horizon": ~self.events(y), "Event by then": self.events(y)}
+
     def can_score(self, train: np.ndarray, test: np.ndarray) -> bool:
         """Both need an event by the horizon, and a row that outlasts it."""
         return len(train) >= 3 and all(

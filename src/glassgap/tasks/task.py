@@ -113,6 +113,14 @@ class Task:
         """A code for each row that splits and samples keep in proportion."""
         return None
 
+    def outcome_groups(self, y: np.ndarray, classes: tuple[str, ...]) -> dict[str, Bools]:
+        """The rows that a description of the table sets side by side: the classes, or else two halves."""
+        if classes:
+            return {label: y == code for code, label in enumerate(classes)}
+        outcome = self.outcome(y)
+        middle = np.quantile(outcome, 0.5, method="lower")
+        return {f"≤ {middle:.6g}": outcome <= middle, f"> {middle:.6g}": outcome > middle}
+
     def can_score(self, train: np.ndarray, test: np.ndarray) -> bool:
         """Whether a model can be fitted to the first targets and judged on the second."""
         return len(train) >= 3 and len(test) >= 2

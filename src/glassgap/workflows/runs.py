@@ -17,6 +17,7 @@ from glassgap.core.types import Json
 from glassgap.deploy.model_file import is_as_printed
 from glassgap.execution.outputs import write_outputs
 from glassgap.execution.store import FILE_NAME
+from glassgap.report.compare.exports import comparison_files
 from glassgap.report.compare.page import comparison_html
 from glassgap.report.dependence.page import dependence_html
 from glassgap.report.study.page import study_html
@@ -67,7 +68,9 @@ def redraw(folder: Path) -> Path:
     if isinstance(found, CompareResult):
         edits = _edits(found, _model_files(folder, found))
         found = found.model_copy(update={"warnings": [*edits, *found.warnings]})
-    write_outputs(folder, {"report.html": draw(found)})
+    write_outputs(
+        folder, comparison_files(found) if isinstance(found, CompareResult) else {"report.html": draw(found)}
+    )
     return folder / "report.html"
 
 

@@ -24,7 +24,7 @@ def leaderboard(comparison: Comparison) -> list[ModelRow]:
     return sorted(rows, key=lambda row: -comparison.merit(row.score))
 
 
-def prediction_table(comparison: Comparison) -> pd.DataFrame:
+def prediction_table(comparison: Comparison, every_model: bool = False) -> pd.DataFrame:
     """One line for each row that the first repeat tested, with each contender's prediction."""
     dataset = comparison.contest.dataset
     fold = np.full(len(dataset), -1)
@@ -33,7 +33,8 @@ def prediction_table(comparison: Comparison) -> pd.DataFrame:
     y = dataset.target
     actuals = {"actual": pd.Categorical.from_codes(y, dataset.classes)} if dataset.classes else None
     columns = {"row": dataset.row_numbers, "fold": fold, **(actuals or dataset.task.actuals(y))}
-    for name, folds in comparison.contenders.items():
+    models = {name: other.folds for name, other in comparison.by_name.items() if every_model and other.folds}
+    for name, folds in (comparison.contenders | models).items():
         values = comparison.held_out(folds)
         if values.ndim == 1:
             columns[name] = values * dataset.task.exposures(y)

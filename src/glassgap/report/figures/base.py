@@ -127,6 +127,16 @@ def to_svg(figure: Figure, description: str) -> Markup:
     return Markup(ElementTree.tostring(root, encoding="unicode"))
 
 
+def standalone(element: str) -> str:
+    """A page's figure as a file, given what it inherited from the page."""
+    inherited = 'xmlns="http://www.w3.org/2000/svg" font-family="Helvetica, Arial, sans-serif"'
+    return (
+        str(element)
+        .replace("<svg ", f"<svg {inherited} ", 1)
+        .replace('style="', 'style="background:#fff;', 1)
+    )
+
+
 def _settle_layout(figure: Figure) -> None:
     """Left to `savefig`, the layout costs a whole extra drawing of the figure."""
     if engine := figure.get_layout_engine():

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from glassgap.report.compare.summary import LABELS
 from glassgap.report.figures.base import MUTED, REFERENCE, RULE, SERIES, new_figure, restyled, styled, to_svg
+from glassgap.tasks.diagnostics.calibration import Calibration
 from glassgap.tasks.diagnostics.discrimination import Decision, Discrimination
 from glassgap.tasks.diagnostics.residuals import Residuals
 from glassgap.tasks.diagnostics.survival import AtHorizon
@@ -61,6 +62,21 @@ def calibration(found: Discrimination | AtHorizon) -> Markup:
     axes.set(xlim=limits, ylim=limits, xlabel="Predicted probability", ylabel="Observed share")
     _legend(figure)
     return to_svg(figure, "Observed share of positives against predicted probability, for each model")
+
+
+@styled
+def smooth_calibration(found: Calibration, label: str) -> Markup:
+    figure, axes = new_figure(*_SQUARE)
+    x, y, low, high = np.array([(p.predicted, p.observed, p.low, p.high) for p in found.smooth]).T
+    colour, top = SERIES[label]["color"], min(1.0, max(x.max(), high.max()))
+    axes.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0)
+    axes.plot(x, y, color=colour)
+    dots = np.array([(part.predicted, part.observed) for part in found.bins]).T
+    axes.plot(*dots, "o", color=colour, markersize=3, markerfacecolor="white")
+    limits = (-0.02 * top, 1.05 * top)
+    axes.plot(limits, limits, **REFERENCE)
+    axes.set(xlim=limits, ylim=limits, xlabel="Predicted probability", ylabel="Observed share")
+    return to_svg(figure, f"Smooth calibration curve: {LABELS[label]}")
 
 
 @styled

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from glassgap.report.figures.base import standalone
 from glassgap.report.study import grids, sides
 from glassgap.report.study.findings import is_optimistic
 from glassgap.report.study.latex import latex_table
@@ -17,19 +18,9 @@ def study_files(result: Study) -> dict[str, pd.DataFrame | str]:
     return {
         **{f"{name}.csv": frame for name, frame in csv_tables(result).items()},
         **{f"{name}.tex": text for name, text in latex_tables(result).items()},
-        **{f"figures/{c.name}.svg": _standalone(c.svg) for group in charts.values() for c in group},
+        **{f"figures/{c.name}.svg": standalone(c.svg) for group in charts.values() for c in group},
         "report.html": study_page(result, charts),
     }
-
-
-def _standalone(element: str) -> str:
-    """A page's figure as a file, given what it inherited from the page."""
-    inherited = 'xmlns="http://www.w3.org/2000/svg" font-family="Helvetica, Arial, sans-serif"'
-    return (
-        str(element)
-        .replace("<svg ", f"<svg {inherited} ", 1)
-        .replace('style="', 'style="background:#fff;', 1)
-    )
 
 
 def csv_tables(result: Study) -> dict[str, pd.DataFrame]:

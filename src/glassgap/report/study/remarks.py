@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from glassgap.analysis.verdict.comparison import Comparison
+from glassgap.catalog.baseline import BASELINE, EXTENDED
 from glassgap.core.wording import counted, listed
 from glassgap.protocol.plan import Plan
 from glassgap.protocol.work import Record
@@ -32,6 +33,7 @@ def on_table(dataset: Dataset, standings: Standings, case: Record) -> Iterator[s
     unused = [column for column in reading["columns"] if not column["used"]]
     if named := [f"{c['name']} ({c['reason']})" for c in unused if c["name"] != reading["target"]]:
         yield f"Not features: {listed(named)}."
+    yield from (standings.gaps[name].sentence for name in (BASELINE, EXTENDED) if name in standings.gaps)
     yield from standings.warnings
     yield from _unscored(standings)
     if slow := [row.name for row in standings.models if row.convergence_warnings]:

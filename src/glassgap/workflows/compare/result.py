@@ -13,17 +13,19 @@ from typing import Self
 import pandas as pd
 from rich.console import Console
 
-from glassgap.core.errors import InputError
+from glassgap.core.errors import InputError, did_you_mean
 from glassgap.core.files import replacing
 from glassgap.core.types import Json
 from glassgap.deploy.model_file import ReadableModel, load_model
 from glassgap.execution.folder import OUTPUTS
-from glassgap.execution.outputs import make_folder, write_outputs
-from glassgap.execution.store import FILE_NAME
-from glassgap.report.compare.page import comparison_fragment, comparison_html
+from glassgap.execution.outputs import LEDGER, make_folder, stored_json, write_outputs
+from glassgap.execution.store import FILE_NAME, Store
+from glassgap.report.compare.exports import FOLDERS, comparison_files
+from glassgap.report.compare.page import comparison_fragment
 from glassgap.report.compare.terminal import print_comparison
 from glassgap.results.compare import CompareResult
 from glassgap.results.standings import Recommendation
+from glassgap.workflows.compare.scoresheet import Scoresheet
 
 FORMAT = 1
 _LEADERBOARD = ["model", "extractor", "side", "status", "score", "sd", "champion_folds", "seconds", "reason"]
@@ -48,6 +50,18 @@ class Verdict:
 
     def __str__(self) -> str:
         return self.sentence
+
+
+@dataclass(frozen=True)
+class PairedGap:
+    """The lead of `first` over `second` on the same held-out rows. Too few give NaN for the interval."""
+
+    first: str
+    second: str
+    metric: str
+    gap: float
+    low: float
+    high: float
 
 
 class Result:
@@ -101,6 +115,35 @@ class Result:
     def linear_model(self) -> ReadableModel | None:
         return load_model(stored) if (stored := self._models["linear_model.json"]) else None
 
+    def gap(self, a: str, b: str) -> PairedGap:
+        """The lead of `a` over `b`, with a 95% interval made as the verdict's is.
+
+        Parameters
+        ----------
+        a, b : str
+            A model such as "ridge" or "ridge + pca", a side such as "black", or "baseline", "extended" or
+            "incumbent". The gap is positive where `a` is better, also on a metric that is a loss.
+
+        Notes
+        -----
+        The interval is for a pair that was named beforehand, and not for the best of many.
+        """
+        again = "Repeat the run's command, which reuses its fits."
+        if not self._store.exists():
+            raise InputError(f"A gap needs the run's store, and {self._store} is gone. Run it again.")
+        with Store(self._store.parent) as store:
+            if not (sheet := Scoresheet.of(store)):
+                raise InputError(f"This run was made before any two models could be compared. {again}")
+            for name in (a, b):
+                if name not in sheet.names:
+                    advice = did_you_mean(str(name), sheet.names)
+                    raise InputError(
+                        f"Nothing named {name!r} has a score in every fold of this run. {advice}"
+                    )
+            comparison = sheet.comparison()
+            lead = comparison.lead(sheet.folds(a), sheet.folds(b))
+        return PairedGap(a, b, self._sections.metric, lead.value, *comparison.evidence.interval(lead))
+
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the output folder. It must be new, or hold no results, or be this result's own."""
         folder = Path(folder)
@@ -130,8 +173,9 @@ class Result:
     def _write(self, folder: Path) -> None:
         files = {"scores.csv": self.scores, "predictions.csv": self.predictions}
         files |= {name: stored for name, stored in self._models.items() if stored}
-        files |= {"result.json": self.data, "report.html": comparison_html(self._sections)}
-        write_outputs(folder, files, outdated=self._models)
+        files |= {"result.json": self.data} | comparison_files(self._sections)
+        parts = [name for name in stored_json(folder / LEDGER) if name.startswith(FOLDERS)]
+        write_outputs(folder, files, outdated=[*self._models, *parts])
 
     def __str__(self) -> str:
         text = StringIO()

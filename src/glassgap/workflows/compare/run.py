@@ -10,6 +10,7 @@ import pandas as pd
 from rich.console import Console
 from rich.text import Text
 
+from glassgap.analysis.cohort import describe_cohort
 from glassgap.analysis.diagnostics import diagnose
 from glassgap.analysis.study.scores import SCORE_COLUMNS
 from glassgap.analysis.validation.grades import check_grades
@@ -47,6 +48,7 @@ from glassgap.workflows.compare.explain import explain
 from glassgap.workflows.compare.linear_champion import linear_champion
 from glassgap.workflows.compare.repeats import repeat_while_open
 from glassgap.workflows.compare.result import FORMAT, Result
+from glassgap.workflows.compare.scoresheet import keep_scoresheet
 from glassgap.workflows.compare.standings import standings_of
 from glassgap.workflows.compare.take_away import printed_scorecard, saved_model, take_away
 from glassgap.workflows.manifest import given, manifest
@@ -138,15 +140,17 @@ def run_comparison(table: Any, target: Any, out: Path | None, keywords: Json, co
             scorecard=printed_scorecard(model),
             linear_champion=linear,
             baseline=baseline,
+            cohort=describe_cohort(dataset),
             incumbent=_incumbent(comparison, outsiders[0]) if outsiders else None,
             diagnostics=_diagnostics(comparison),
             jobs=Jobs(**runner.jobs),
             manifest=manifest(plan, chosen, running.engine, command),
         )
+        keep_scoresheet(comparison, store)
         result = Result(
             found.to_json(),
             pd.DataFrame(comparison.score_rows(), columns=SCORE_COLUMNS),
-            prediction_table(comparison),
+            prediction_table(comparison, options.all_predictions),
             {"model.json": model, "linear_model.json": linear_model},
             store.path,
         )

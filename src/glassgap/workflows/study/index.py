@@ -26,6 +26,7 @@ class Listing:
     target: str | None = None
     options: dict[str, str | list[str] | None] = field(default_factory=dict)
     roles: Roles = field(default_factory=Roles)
+    baseline: str | None = None
 
     def load(self, reading: ReadOptions | None = None) -> Dataset:
         if self.target is None and isinstance(self.source, Path):
@@ -49,7 +50,8 @@ def read_index(index: str | Path) -> list[Listing]:
         single = {option: row.get(option) or None for option in _SINGLE}
         several = {option: _parts(row.get(column, "")) for option, column in _SEVERAL.items()}
         roles = Roles(**{role: row.get(role) or None for role in OF_TARGET})
-        return Listing(source, name, row["target"] or None, {**single, **several}, roles)
+        baseline = row.get("baseline_formula") or None
+        return Listing(source, name, row["target"] or None, {**single, **several}, roles, baseline)
 
     return read_rows(path, ("name", "file", "target"), parse)
 

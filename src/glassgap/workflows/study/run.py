@@ -163,7 +163,9 @@ def _plan_tables(
                 # Only a verdict needs the held-out predictions.
                 nested = PRESETS[options.preset].nested
                 make_plan = partial(
-                    plan_table, options=replace(options, metric=metric), keeps_predictions=nested
+                    plan_table,
+                    options=replace(options, metric=metric, baseline=listing.baseline or options.baseline),
+                    keeps_predictions=nested,
                 )
                 plans.append(plan_as_stored(dataset, make_plan, stored, listing.reading, listing.load))
                 continue

@@ -1,0 +1,69 @@
+"""Each feature described for all rows, and for those of each outcome."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from glassgap.core.types import Bools, Floats
+from glassgap.results.cohort import Cohort, CohortCell, CohortRow
+from glassgap.tables.dataset import Dataset
+
+_MOST_COLUMNS = 200
+_MOST_LEVELS = 10
+_MOST_OUTCOMES = 8
+_MISSING, _OTHER = "(missing)", "(other levels)"
+
+
+def describe_cohort(dataset: Dataset) -> Cohort:
+    outcomes = dataset.task.outcome_groups(dataset.target, dataset.classes)
+    outcomes = {name: rows for name, rows in outcomes.items() if rows.any()}
+    groups = [("All", np.ones(len(dataset), dtype=bool))]
+    groups += list(outcomes.items()) if 2 <= len(outcomes) <= _MOST_OUTCOMES else []
+    masks, shown = [rows for _, rows in groups], dataset.features.iloc[:, :_MOST_COLUMNS]
+    return Cohort(
+        groups=[(name, int(rows.sum())) for name, rows in groups],
+        rows=[row for name, column in shown.items() for row in _rows(str(name), column, masks)],
+        columns_left_out=dataset.features.shape[1] - shown.shape[1],
+    )
+
+
+def _rows(name: str, column: pd.Series, masks: list[Bools]) -> Iterator[CohortRow]:
+    missing = column.isna().to_numpy()
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, levels = column.cat.codes.to_numpy(), column.cat.categories
+        counts = np.bincount(codes[~missing], minlength=len(levels))
+        kept = np.sort(np.argsort(-counts, kind="stable")[:_MOST_LEVELS])
+        marked = [(levels[code], codes == code) for code in kept] + [(_OTHER, ~np.isin(codes, [-1, *kept]))]
+    elif np.isin((values := column.to_numpy())[~missing], (0, 1)).all():
+        marked = [("1", values == 1)]
+    else:
+        marked, cells = [], [_spread(values[rows & ~missing]) for rows in masks]
+        moments = [(cell.mean, cell.sd) for cell in cells]
+        yield CohortRow(column=name, level=None, cells=cells, difference=_difference(moments))
+    for level, has in [*marked, (_MISSING, missing)]:
+        if has.any():
+            shares = [float(has[rows].mean()) for rows in masks]
+            cells = [
+                CohortCell(count=has[rows].sum(), share=p) for rows, p in zip(masks, shares, strict=True)
+            ]
+            moments = [(p, math.sqrt(p * (1 - p))) for p in shares]
+            yield CohortRow(column=name, level=level, cells=cells, difference=_difference(moments))
+
+
+def _spread(values: Floats) -> CohortCell:
+    if not len(values):
+        return CohortCell(count=0)
+    q1, median, q3 = np.quantile(values, [0.25, 0.5, 0.75])
+    sd = values.std(ddof=1) if len(values) > 1 else None
+    return CohortCell(count=len(values), median=median, q1=q1, q3=q3, mean=values.mean(), sd=sd)
+
+
+def _difference(moments: list[tuple[float | None, float | None]]) -> float | None:
+    """The standardised mean difference, where there are two outcomes."""
+    if len(moments) != 3:
+        return None
+    means, sds = np.array(moments[1:], dtype=float).T
+    pooled = math.sqrt(np.mean(sds**2))
+    return float(means[1] - means[0]) / pooled if pooled else None

@@ -1,0 +1,141 @@
+"""A comparison's page and its parts for a paper: tables as CSV at full precision, and figures as SVG."""
+
+import html
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from glassgap.core.types import Json
+from glassgap.report.compare.page import comparison_html
+from glassgap.report.compare.summary import Summary
+from glassgap.report.figures.base import standalone
+from glassgap.report.figures.estimates import estimates_figure
+from glassgap.results.compare import CompareResult
+
+FOLDERS = ("figures/", "tables/")
+
+# Where each table's rows lie in `result.json`. A step *x runs over an object's keys, which become column x.
+_TABLES = {
+    "sides": "sides.*side",
+    "leaderboard": "models",
+    "baseline_coefficients": "baseline.coefficients",
+    "baseline_additions": "baseline.additions",
+    "baseline_slices": "baseline.slices",
+    "extended_coefficients": "baseline.extended.coefficients",
+    "incumbent": "incumbent",
+    "readable_coefficients": "readable.table",
+    "readable_columns": "readable.columns",
+    "readable_advice": "readable.advice",
+    "readable_recurrence": "readable.recurrence",
+    "readable_sizes": "readable.size_curve",
+    "scorecard": "scorecard.bands",
+    "slices": "slices",
+    "dependence": "dependence.features",
+    "interactions": "dependence.interactions",
+    "subgroups": "subgroups",
+    "groups": "groups",
+    "periods": "periods",
+    "grades": "grades.table",
+    "swaps": "grades.swaps",
+    "diagnostics": "diagnostics.models.*model",
+    "calibration_bins": "diagnostics.models.*model.calibration.bins",
+    "calibration_curve": "diagnostics.models.*model.calibration.smooth",
+    "residual_bins": "diagnostics.models.*model.bins",
+    "lift": "diagnostics.models.*model.lift",
+    "risk_groups": "diagnostics.models.*model.groups",
+    "proportional_hazards": "diagnostics.drifts.*column",
+    "columns": "reading.columns",
+}
+# These would make a column of each model's name.
+_BY_NAME = ("champions", "curves", "detail")
+_CHART = re.compile(r'<svg [^>]*class="chart"[^>]*aria-label="([^"]*)".*?</svg>', re.DOTALL)
+
+
+def comparison_files(result: CompareResult) -> dict[str, pd.DataFrame | str]:
+    """By file name."""
+    page = comparison_html(result)
+    return {
+        **{f"tables/{name}.csv": frame for name, frame in _tables(result).items()},
+        **{f"figures/{name}.svg": standalone(svg) for name, svg in _figures(result, page).items()},
+        "report.html": page,
+    }
+
+
+def _figures(result: CompareResult, page: str) -> dict[str, str]:
+    """The page's own, named for what they show, so that none is drawn twice or forgotten."""
+    summary, figures = Summary(result), dict[str, str]()
+    if summary.ladder:
+        figures["ladder"] = estimates_figure(summary.ladder, result.metric_label, "Score of each model")
+    if summary.gaps:
+        margin = (result.verdict or next(iter(result.gaps.values()))).margin
+        unit = f"Black box's lead in {result.metric_label}"
+        figures["gaps"] = estimates_figure(summary.gaps, unit, "The gaps against the margin", margin)
+    for found in _CHART.finditer(page):
+        name = "-".join(re.findall(r"[a-z0-9_]+", html.unescape(found[1]).lower()))[:80]
+        figures[f"{name}-{len(figures)}" if name in figures else name] = found[0]
+    return figures
+
+
+def _tables(result: CompareResult) -> dict[str, pd.DataFrame]:
+    data = result.to_json()
+    rows = {name: list(_rows(data, path.split("."), {})) for name, path in _TABLES.items()}
+    gaps = {"glass": data["verdict"]} | data["gaps"]
+    rows["gaps"] = [{"against": name} | gap for name, gap in gaps.items() if gap]
+    rows["folds"] = [
+        split
+        | {f"{name}_score": side.fold_scores[k] for name, side in result.sides.items() if side.fold_scores}
+        | {
+            f"{name}_champion": side.fold_champions[k]
+            for name, side in result.sides.items()
+            if side.fold_scores
+        }
+        for k, split in enumerate(data["manifest"]["splits"])
+    ]
+    if cohort := result.cohort:
+        rows["cohort"] = [
+            {
+                "column": row.column,
+                "level": row.level,
+                "group": group,
+                **dict(cell),
+                "difference": row.difference,
+            }
+            for row in cohort.rows
+            for (group, _), cell in zip(cohort.groups, row.cells, strict=True)
+        ]
+    classes = (data["diagnostics"] or {}).get("classes", [])
+    rows["confusion"] = [
+        {"model": row["model"], "actual": actual, "predicted": predicted, "rows": count}
+        for row in rows["diagnostics"]
+        for actual, counts in zip(classes, row.get("confusion", []), strict=False)
+        for predicted, count in zip(classes, counts, strict=True)
+    ]
+    frames = {
+        name: pd.DataFrame([dict(_cells(row)) for row in found]) for name, found in rows.items() if found
+    }
+    return {name: frame.dropna(axis=1, how="all") for name, frame in frames.items()}
+
+
+def _rows(found: Any, path: list[str], keys: Json) -> Iterator[Json]:
+    if not found:
+        return
+    if not path:
+        yield from (keys | row for row in (found if isinstance(found, list) else [found]))
+    elif path[0].startswith("*"):
+        for key, value in found.items():
+            yield from _rows(value, path[1:], keys | {path[0][1:]: key})
+    else:
+        yield from _rows(found.get(path[0]), path[1:], keys)
+
+
+def _cells(row: Json, prefix: str = "") -> Iterator[tuple[str, object]]:
+    """Nested figures get columns of their own, and lists of words one cell. Curves stay in `result.json`."""
+    for name, value in row.items():
+        if isinstance(value, dict):
+            yield from () if name in _BY_NAME else _cells(value, f"{prefix}{name}_")
+        elif not isinstance(value, list):
+            yield prefix + name, value
+        elif name != "grid" and value and all(isinstance(item, str) for item in value):
+            yield prefix + name, "; ".join(value)

@@ -1,0 +1,32 @@
+"""Who is in the table, by outcome: the first table of a clinical paper."""
+
+from glassgap.core.section import Figure, Section
+
+
+class CohortCell(Section):
+    """A level has `count` and `share`. A number has its quartiles and moments, and `count` known values."""
+
+    count: int
+    share: Figure = None
+    median: Figure = None
+    q1: Figure = None
+    q3: Figure = None
+    mean: Figure = None
+    sd: Figure = None
+
+
+class CohortRow(Section):
+    """`cells` follows the cohort's `groups`. `difference` is the standardised mean difference."""
+
+    column: str
+    level: str | None
+    cells: list[CohortCell]
+    difference: Figure = None
+
+
+class Cohort(Section):
+    """`groups` counts all rows and then those of each outcome, without weights."""
+
+    groups: list[tuple[str, int]]
+    rows: list[CohortRow]
+    columns_left_out: int
