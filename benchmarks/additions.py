@@ -2,17 +2,19 @@
 
 python benchmarks/additions.py [REPLICATES [SCORED]]
 
-Every replicate is searched on all its rows. The first SCORED are also cross-validated against XGBoost.
+Every replicate is searched on all its rows. The first SCORED are also cross-validated against XGBoost and
+the true formula.
 """
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 from glassgap.analysis.verdict.comparison import compare_models
+from glassgap.catalog.baseline import baseline_models
 from glassgap.engines.baseline import baseline_calls
 from glassgap.engines.inline import run_inline
 from glassgap.protocol.competitors import competitors_of
@@ -75,12 +77,19 @@ def additions(plan):
     ]
 
 
-def gaps(plan):
+def mean_scores(plan):
     comparison = compare_models(plan.contest, competitors_of(plan, run_inline(plan.dataset, steps_of(plan))))
-    return [comparison.lead("black", name).value for name in ("baseline", "extended")]
+    return {name: comparison.mean(folds) for name, folds in comparison.contenders.items()}
 
 
-def main(replicates=100, scored=10):
+def scores(plan, product):
+    """The true formula, on the same folds, is a harder rival than XGBoost is on tables so small."""
+    true = baseline_models(f"{BASELINE} + {':'.join(product)}", plan.dataset)[:1]
+    alone = replace(plan, baselines=true, options=replace(plan.options, models=("linear",)))
+    return mean_scores(plan) | {"true": mean_scores(alone)["baseline"]}
+
+
+def main(replicates=100, scored=8):
     print(f"{replicates} replicates, of which {scored} are scored")
     for name, scenario in SCENARIOS.items():
         lacking, right = ([simulated(scenario, k, lacks) for k in range(replicates)] for lacks in (1, 0))
@@ -88,12 +97,10 @@ def main(replicates=100, scored=10):
         told = np.mean([set(scenario.product) in own for own in found])
         alone = np.mean([own == [set(scenario.product)] for own in found])
         misled = np.mean([bool(additions(plan)) for plan in right])
-        before, after = np.mean([gaps(plan) for plan in lacking[:scored]], axis=0)
-        print(
-            f"{name}: told {told:.0%}, and of nothing else {alone:.0%}; gap {before:+.3f}, extended "
-            f"{after:+.3f}, closed {1 - after / before:.0%}; a correct one is given an addition {misled:.0%}",
-            flush=True,
-        )
+        mean = pd.DataFrame([scores(plan, scenario.product) for plan in lacking[:scored]]).mean()
+        closed = (mean["extended"] - mean["baseline"]) / (mean["true"] - mean["baseline"])
+        print(f"{name}: told {told:.0%}, and of nothing else {alone:.0%}; if correct, misled {misled:.0%}")
+        print(f"  {mean.round(3).to_dict()}; closed {closed:.0%} of the gap to the true formula", flush=True)
 
 
 if __name__ == "__main__":
