@@ -103,7 +103,8 @@ def _smooth(rows: Scored, log_odds: Floats) -> list[CurvePoint]:
     fitted = special.expit(design @ beta)
     pulls = design * (rows.weights * (rows.y - fitted))[:, None]
     bread = np.linalg.pinv(_information(design, fitted, rows.weights))
-    grid = np.linspace(*special.expit(rows.quantiles(log_odds, [0.01, 0.99])), _CURVE_POINTS).round(6)
+    first, last = special.expit(rows.quantiles(log_odds, [0.01, 0.99]))
+    grid = np.linspace(first, last, _CURVE_POINTS).round(6)
     at = basis(special.logit(grid))
     reach = stats.norm.ppf(0.975) * np.sqrt((at @ bread @ (pulls.T @ pulls) @ bread * at).sum(axis=1))
     curves = special.expit(at @ beta + reach * np.array([[0], [-1], [1]])).round(6)
