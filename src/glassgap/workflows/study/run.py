@@ -86,6 +86,7 @@ def run_study(index: str, out: Path | None, keywords: Json, command: str | None)
         raise InputError(_none_scored(absent[0]))
     asked = ",".join(choices.metrics) or None
     identity = {name: getattr(options, name) for name in _PROTOCOL} | {"metric": asked}
+    identity |= {} if options.form == "free" else {"form": options.form}
     with open_store(out, "study", {"protocol": identity}) as store, Runner(store, running) as runner:
         # A table that is listed twice is fitted once.
         distinct = {plan.dataset.fingerprint: plan for plan in plans}.values()
