@@ -104,6 +104,12 @@ def test_bad_values_are_refused(table, parameters, message):
         ReadableRegressor(**parameters).fit(*table)
 
 
+def test_a_required_column_of_levels_too_rare_to_use_is_refused(table):
+    X, y = table
+    with pytest.raises(InputError, match="Merge its levels"):
+        ReadableRegressor(require="shop").fit(X.assign(shop=X.index.astype(str)), y)
+
+
 @pytest.mark.parametrize("trained_in", ["float64", "float32"])
 def test_single_precision_crosses_no_step(trained_in):
     random = np.random.default_rng(0)

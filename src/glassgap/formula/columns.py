@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from glassgap.core.types import Floats
-from glassgap.formula.constraints import Code
+from glassgap.formula.constraints import FEWEST_LEVEL_ROWS, Code
 from glassgap.formula.rounding import MAX_KNOTS, between_values, round_knots, roundest
 from glassgap.formula.terms import ColumnRule, Factor, FactorKind, knotted_values
 
@@ -115,7 +115,7 @@ def _read_column(name: str, series: pd.Series, special: tuple[Code, ...]) -> Col
     codes, names = series.cat.codes.to_numpy(), series.cat.categories
     counts = np.bincount(codes[codes >= 0], minlength=len(names))
     commonest = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
-    kept, seen = np.sort(commonest[counts[commonest] >= 3]), np.flatnonzero(counts)
+    kept, seen = np.sort(commonest[counts[commonest] >= FEWEST_LEVEL_ROWS]), np.flatnonzero(counts)
     ranks = tuple(level for level in names if level not in special)
     if ordered := series.cat.ordered and len(ranks) > 1:
         # A rare or absent level goes with its neighbours, so none is pooled.

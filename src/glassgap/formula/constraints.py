@@ -11,6 +11,8 @@ from glassgap.core.types import Form
 from glassgap.tasks.task import Task
 
 Code = float | str
+# A rarer level can enter no set.
+FEWEST_LEVEL_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,7 @@ class Constraints:
                 f"{max_terms}. Allow more terms, or require fewer columns."
             )
         for name in self.require:
-            if features[name].nunique(dropna=False) < 2:
-                raise InputError(f"Required column {name!r} never varies, so it has no effect. Leave it out.")
+            _check_usable(features[name])
         special = {
             name: tuple(dict.fromkeys(_code(features[name], code) for code in codes))
             for name, codes in self.special.items()
@@ -62,6 +63,17 @@ def _check_directions(monotone: Mapping[str, int], features: pd.DataFrame, task:
                 f"Monotone column {name!r} is categorical, and its levels have no order. Give one with "
                 "--order COL=a,b,c or an ordered pandas categorical, or leave it out of monotone."
             )
+
+
+def _check_usable(column: pd.Series) -> None:
+    if column.nunique(dropna=False) < 2:
+        raise InputError(f"Required column {column.name!r} never varies, so it has no effect. Leave it out.")
+    unordered = isinstance(column.dtype, pd.CategoricalDtype) and not column.dtype.ordered
+    if unordered and column.value_counts().max() < FEWEST_LEVEL_ROWS:
+        raise InputError(
+            f"Required column {column.name!r} has no level with {FEWEST_LEVEL_ROWS} rows or more. "
+            "Merge its levels, or leave it out."
+        )
 
 
 def _code(column: pd.Series, given: Code) -> Code:
