@@ -180,6 +180,17 @@ def test_separation_and_collinear_terms_are_named_and_spare_the_rest():
     np.testing.assert_allclose(figures(found).loc[expected.index], expected, atol=1e-4)
 
 
+@pytest.mark.filterwarnings("ignore:Some of its terms separate")
+@pytest.mark.parametrize("task", ["binary", "multiclass"])
+def test_a_rare_class_that_one_term_gives_away_is_still_called_separation(task):
+    dataset = table(patients(2000), task)
+    rare, y = len(dataset.classes) - 1, dataset.target
+    y[y == rare] = 0
+    y[(dataset.features["bmi"] > 38) | (np.arange(2000) < 5)] = rare
+    found = fitted("age + I(bmi > 38)", dataset)
+    assert {row["term"] for row in found["coefficients"] if row["problem"]} == {"I(bmi > 38)"}
+
+
 def test_a_gap_gets_the_training_median_and_an_unseen_level_the_mean_effect():
     frame = patients()
     frame["smoker"] = frame["smoker"].cat.add_categories("pipe")

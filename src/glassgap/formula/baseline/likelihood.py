@@ -16,6 +16,7 @@ _ALIASED = 1e-9
 # Between these tolerances a finite maximum hardly moves, while the scores of separated rows move by about 7.
 LOOSE, TIGHT = 1e-6, 1e-9
 _RUNAWAY = 2.0
+_OPENING_RIDGE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,18 @@ def maximise(matrix: Floats, targets: Floats, weights: Floats | None, family: Fa
     size = float(np.abs(family.loss(start @ basis.T, targets, share)[1]).mean()) or 1.0
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ConvergenceWarning)
+        if not family.quadratic:
+            # For a rare outcome the first step can overshoot to where the likelihood is flat, and stay there.
+            ridge = none + _OPENING_RIDGE * size
+            start = minimise(
+                basis, targets, share, family.loss, none, ridge, start, tolerance=10 * LOOSE * size
+            )
+            caught.clear()
         loose = minimise(basis, targets, share, family.loss, none, none, start, tolerance=LOOSE * size)
         converged = not any(issubclass(found.category, ConvergenceWarning) for found in caught)
         tight = minimise(basis, targets, share, family.loss, none, none, loose, tolerance=TIGHT * size)
+    if not np.isfinite(tight).all():
+        loose, tight, converged = start, start, False
     return settled(matrix, kept, transform, loose, tight, converged, may_run_away=not family.quadratic)
 
 

@@ -119,7 +119,8 @@ def troubles(found: Judged) -> Iterator[str]:
     if separated := _with_problem(found, "separation"):
         yield (
             f"Your model has separation: {listed(separated)} can predict some rows perfectly, so the "
-            "likelihood has no maximum and no finite estimate exists. Merge rare levels, or leave a term out."
+            "likelihood has no maximum and no finite estimate exists. Merge rare levels (the reference too), "
+            "or leave a term out."
         )
     elif not found.converged:
         yield "Your model did not converge, so its coefficients are unreliable and have no intervals."
