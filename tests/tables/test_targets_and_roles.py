@@ -33,7 +33,7 @@ def with_role(role, values):
 )
 def test_the_task_and_the_classes_are_inferred_or_given(y, options, task, classes, codes):
     dataset = load(y, **options)
-    assert (dataset.task, dataset.classes, dataset.target.tolist()) == (task, classes, codes)
+    assert (dataset.task.name, dataset.classes, dataset.target.tolist()) == (task, classes, codes)
     assert f"The task is {task}" in dataset.reading["notes"][0]
 
 
