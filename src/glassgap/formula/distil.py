@@ -49,8 +49,8 @@ _GOLDEN = (5**0.5 - 1) / 2
 _NOVELTY = 0.002
 # In standard errors.
 _LEAST_SKILL = 1.5
-# In units of what a parameter earns by chance.
-_HEAD_START = 8.0
+# About what a confirmed term had to earn, in units of what a parameter earns by chance.
+_HEAD_START = 16.0
 
 
 @dataclass(frozen=True)
