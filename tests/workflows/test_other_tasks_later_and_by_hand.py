@@ -70,6 +70,12 @@ def test_a_formula_has_its_ratios_holds_on_like_rows_and_degrades_on_worse(kind,
         kind, frame, models="readable", form=form, baseline="a + b", subgroup="area", grades=4
     )
     result = glassgap.compare(frame, **options | keywords)
+    assert (
+        2
+        <= result.data["readable"]["confirmed"]
+        == len(result.model.terms_)
+        <= (6 if form == "scorecard" else 3)
+    )
     step = max(
         (row for row in result.data["readable"]["table"] if "b" in row["term"]), key=lambda r: r["rows"]
     )

@@ -14,6 +14,7 @@ import numpy as np
 from glassgap.core.errors import InputError
 from glassgap.core.types import Bools, Floats, Ints, Json
 from glassgap.core.wording import counted, flag
+from glassgap.tasks.calibrand import Calibrand
 from glassgap.tasks.diagnostics.scored import Scored
 from glassgap.tasks.encoding import Encoded, TargetColumn
 from glassgap.tasks.families import Gamma, Poisson, Tweedie
@@ -156,6 +157,11 @@ class Count(_Totals):
 
     def settled(self, column: TargetColumn) -> Task:
         return Count(_exposure_name(column))
+
+    def calibrands(
+        self, y: np.ndarray, prediction: Floats, weights: Floats, classes: tuple[str, ...]
+    ) -> list[Calibrand]:
+        return [Calibrand(self.family, self.outcome(y), prediction, weights * y[:, 1], prediction / y[:, 1])]
 
     def _doubts(self, name: str, totals: Floats) -> tuple[str, ...]:
         if not (fractions := int(np.count_nonzero(totals % 1))):

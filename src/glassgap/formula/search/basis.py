@@ -87,6 +87,9 @@ class Basis:
         _, slope, curvature = problem.family.loss(scores, problem.targets, problem.weights)
         # The floor keeps rows that the fit is sure of from looking free to move.
         floor = 0.02 * float(problem.targets.var(axis=1).mean()) + 1e-6
+        if problem.family.link == "log":
+            # The rates of short exposures vary without bound, and would make that floor a ceiling.
+            floor = 0.02 * float(curvature[0] @ problem.weights)
         self.curvature = (curvature + (0.0 if problem.family.quadratic else floor)) * problem.weights
         self._response = self.curvature * scores - problem.weights * slope
         for gram, weights in zip(self._gram, self.curvature, strict=True):

@@ -17,6 +17,7 @@ from glassgap.results.compare import CompareResult
 FOLDERS = ("figures/", "tables/")
 
 # Where each table's rows lie in `result.json`. A step *x runs over an object's keys, which become column x.
+# A step +x runs over a list, and keeps each item's x as a column.
 _TABLES = {
     "sides": "sides.*side",
     "leaderboard": "models",
@@ -44,6 +45,8 @@ _TABLES = {
     "calibration_curve": "diagnostics.models.*model.calibration.smooth",
     "residual_bins": "diagnostics.models.*model.bins",
     "lift": "diagnostics.models.*model.lift",
+    "double_lift": "diagnostics.double_lifts.+second.bands",
+    "actual_against_expected": "diagnostics.columns.+name.bands",
     "risk_groups": "diagnostics.models.*model.groups",
     "proportional_hazards": "diagnostics.drifts.*column",
     "columns": "reading.columns",
@@ -126,6 +129,9 @@ def _rows(found: Any, path: list[str], keys: Json) -> Iterator[Json]:
     elif path[0].startswith("*"):
         for key, value in found.items():
             yield from _rows(value, path[1:], keys | {path[0][1:]: key})
+    elif path[0].startswith("+"):
+        for item in found:
+            yield from _rows(item, path[1:], keys | {path[0][1:]: item[path[0][1:]]})
     else:
         yield from _rows(found.get(path[0]), path[1:], keys)
 

@@ -114,6 +114,9 @@ def _deciles(rows: Scored, values: Floats) -> tuple[Ints, Floats]:
         exposures = (rows.weights * rows.y[:, 1])[known]
         inner = np.quantile(values[known], shares[:-1], weights=exposures, method="inverted_cdf")
         edges = np.unique([*inner, edges[-1]])
+        # Beside a value that many rows share, a band can be left with too few to show a rate.
+        sizes = np.bincount(np.searchsorted(edges, values[known]), exposures) / exposures.sum()
+        edges = np.append(edges[sizes > 0.4 / _BANDS][:-1], edges[-1])
     return np.where(known, np.searchsorted(edges, values), len(edges)), edges
 
 

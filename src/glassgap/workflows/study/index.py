@@ -14,7 +14,13 @@ _SUITE = "openml-suite:"
 _NOT_FILES = ("builtin:", "openml:")
 _SINGLE = ("task", "positive", "horizon", "sheet", "sep", "decimal", "encoding", "date_order")
 # A column named missing is likely to count missing cells, and taking that count for a code would erase data.
-_SEVERAL = {"categorical": "categorical", "drop": "drop", "keep": "keep", "missing": "missing_codes"}
+_SEVERAL = {
+    "categorical": "categorical",
+    "drop": "drop",
+    "keep": "keep",
+    "missing": "missing_codes",
+    "order": "label_order",
+}
 
 
 @dataclass(frozen=True)
