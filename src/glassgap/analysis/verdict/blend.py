@@ -30,16 +30,16 @@ def blend(contest: Contest, entry: Competitor, others: list[Competitor]) -> Comp
     for round_ in contest.rounds:
         first = [member.folds[len(folds)] for member in members]
         weights = _weights(contest, round_, first)
-        inner_scores = [
-            contest.score(split, _mix(weights, [fold.inner_predictions[k] for fold in first]))
-            for k, split in enumerate(round_.tuning)
+        inner = [
+            _mix(weights, [fold.inner_predictions[k] for fold in first]) for k in range(len(round_.tuning))
         ]
+        inner_scores = list(map(contest.score, round_.tuning, inner))
         inner_score = jsonable(round(float(np.mean(inner_scores)), SCORE_DIGITS))
         params = {member.name: round(float(w), 3) for member, w in zip(members, weights, strict=True)}
         for split in round_.scoring:
             prediction = _mix(weights, [member.folds[len(folds)].prediction for member in members])
             metrics = jsonable(contest.all_scores(split, prediction))
-            folds.append(Fold(entry.name, metrics, prediction, inner_score, params))
+            folds.append(Fold(entry.name, metrics, prediction, inner_score, params, inner))
     return replace(entry, folds=folds, status="done", reason=None, size=_size(members, folds))
 
 
