@@ -89,6 +89,7 @@ def look_at(browser, report):
 def test_a_comparison_is_offline_fits_a_phone_and_shows_names_as_text(browser, tmp_path, task, diagnostic):
     table = write_table(tmp_path / f"{TABLE}.csv", task)
     old = {"drop": ["<q>old"]} if task == "multiclass" else {"incumbent": "<q>old"}
+    old |= {"baseline": f"`{SCRIPT}` + `{LONG}`"} if task == "binary" else {}
     models = ["ridge", "readable", "xgboost"]
     result = glassgap.compare(table, TARGET, out=tmp_path / "run", models=models, **old, **TINY)
 

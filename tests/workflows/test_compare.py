@@ -49,7 +49,8 @@ def folder(finished, tmp_path):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
+    paths = [*folder.glob("[!.]*.*"), *folder.glob("figures/*"), *folder.glob("tables/*")]
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 def test_the_outcome_of_quick_is_provisional_wherever_it_appears(finished):
@@ -62,7 +63,9 @@ def test_the_outcome_of_quick_is_provisional_wherever_it_appears(finished):
 
 def test_the_folder_has_the_promised_files_and_keys(finished):
     result, out = finished
-    assert set(contents(out)) == {
+    assert {name.partition("/")[0] for name in contents(out)} == {
+        "figures",
+        "tables",
         "report.html",
         "result.json",
         "scores.csv",
@@ -168,7 +171,9 @@ def test_a_model_of_an_earlier_run_is_set_aside(folder, in_process):
     model = (folder / "model.json").read_bytes()
     glassgap.compare(table(), "y", out=folder, **OPTIONS | {"models": ["ridge"]})
     assert not (folder / "model.json").exists()
-    assert contents(folder / "earlier" / "1") == {"model.json": model}
+    moved = contents(folder / "earlier" / "1")
+    assert {name: moved[name] for name in moved if "/" not in name} == {"model.json": model}
+    assert "tables/readable_columns.csv" in moved
     (folder / "model.json").write_bytes(model)
     assert glassgap.open_run(folder).model is None
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from glassgap.core.errors import InputError
 from glassgap.core.types import Json
-from glassgap.execution.outputs import make_folder, set_aside, stored_json
+from glassgap.execution.outputs import LEDGER, make_folder, set_aside, stored_json
 from glassgap.execution.store import FILE_NAME, Store
 from glassgap.execution.versions import note_versions
 
@@ -43,7 +43,9 @@ def open_store(folder: Path | None, command: str, identities: Mapping[str, Json]
         for name, identity in wanted.items():
             _check(folder, stored[name], identity)
         if stored["command"] is None:
-            set_aside(folder, [*OUTPUTS, *stored_result(folder).get("files", [])])
+            set_aside(
+                folder, [*OUTPUTS, *stored_result(folder).get("files", []), *stored_json(folder / LEDGER)]
+            )
             store.remember({"defaults": {"revision": DEFAULTS}})
         note_versions(store, stored_result(folder))
         store.remember({name: identity for name, identity in wanted.items() if stored[name] is None})
