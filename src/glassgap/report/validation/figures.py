@@ -38,6 +38,8 @@ def trends(result: ValidationResult) -> list[tuple[Markup, str, str]]:
             observed = [p.calibration and p.calibration.observed for p in periods]
             axes.plot(np.array(observed, dtype=float), "s-", color=INK)
             caption = "The mean outcome (solid) and the mean prediction (dashed)."
+        if result.model.positive is not None:
+            axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
         found.append((to_svg(figure, "Mean prediction and outcome by period"), "Level", caption))
     if result.stability.score is not None:
         figure, axes = _by_period(periods)

@@ -65,9 +65,9 @@ class Summary:
         if result.performance is None:
             return f"{text} There are no outcomes, so the harm is not known."
         if result.status == "drifted":
-            return f"{text} No harm to its performance is shown."
+            return f"{text} Its performance and calibration raise no alert."
         if "discrimination" not in kinds and result.performance.fall is not None:
-            return f"{text} Its calibration is off, while no fall in {result.performance.label} is shown."
+            return f"{text} Its calibration is off, while {result.performance.label} raises no alert."
         return text
 
     @property
