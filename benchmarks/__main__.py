@@ -25,6 +25,7 @@ NAMES = (
     "calibration",
     "other_tasks_coverage",
     "other_tasks_real",
+    "survival_in_r",
     "databases",
     "validation_alerts",
     "validation_time",
