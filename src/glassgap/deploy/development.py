@@ -26,6 +26,7 @@ def describe(
     averages = average_parts(formula, features, shares)
     return Development(
         rows=len(features),
+        mean_exposure=_rounded(np.atleast_1d(shares @ formula.task.exposures(y)))[0],
         columns={
             name: _profile(rule, features[name], shares, units, averages[name])
             for name, rule in formula.rules.items()

@@ -132,6 +132,7 @@ class Development(Entry):
     predictions: tuple[Spread, ...] = ()
     # What the rows amount to for the mean miss, where they have weights or come in groups.
     effective_rows: float | None = Field(None, gt=0)
+    mean_exposure: float = Field(1.0, gt=0)
     data_hash: str | None = None
     roles: dict[str, str] = Field(default={})
     metric: str | None = None

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from itertools import count
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -15,7 +16,7 @@ from glassgap.core.types import Json
 
 # The hash of each file as it was written.
 LEDGER = ".written.json"
-Content = str | Json | pd.DataFrame
+Content: TypeAlias = str | Json | pd.DataFrame
 
 
 def write_outputs(folder: Path, files: Mapping[str, Content], outdated: Iterable[str] = ()) -> None:

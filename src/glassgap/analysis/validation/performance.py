@@ -41,12 +41,18 @@ class Past:
         return development.scores.get(metric.name) if development and not self.model.edited else None
 
     def ratio(self, cases: Cases) -> float:
-        """These effective rows over those that the model was fitted on. 0 where that is not known."""
-        development = self.model.development
+        """These effective rows over those that the model was fitted on. 0 where that is not known.
+
+        A policy-year says as much about a rate as twelve policy-months do.
+        """
+        if not (then := self.model.development):
+            return 0
+        exposure = float(np.average(cases.task.exposures(cases.y), weights=cases.weights))
         return (
-            effective_count(cases.weights) / (development.effective_rows or development.rows)
-            if development
-            else 0
+            effective_count(cases.weights)
+            / (then.effective_rows or then.rows)
+            * exposure
+            / then.mean_exposure
         )
 
     def fall(self, metric: Metric, cases: Cases, now: Estimate) -> Estimate:
