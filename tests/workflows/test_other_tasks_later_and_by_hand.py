@@ -1,5 +1,8 @@
 """Counts, amounts and times to an event under `--baseline`, the formula's forms and `validate`."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 import statsmodels.api as sm
@@ -101,7 +104,7 @@ def test_a_formula_has_its_ratios_holds_on_like_rows_and_degrades_on_worse(kind,
         np.log(2 if kind == "count" else 1 / 0.6), abs=0.2
     )
     if kind == "survival":
-        with pytest.raises(InputError, match="does not say which rows ended in the event"):
+        with pytest.raises(InputError, match="in development the event was '1'"):
             glassgap.validate(result.model, later.assign(died=later["died"] + 1))
         with pytest.raises(InputError, match="is past follow-up"):
             glassgap.validate(result.model, later[later["period"] == 1])
@@ -113,3 +116,58 @@ def test_test_rows_with_shorter_follow_up_are_pointed_out():
     frame.loc[(frame.index >= 500) & (frame["months"] > 10), ["months", "died"]] = 10, 0
     (found,) = other_follow_up(dataset_for("survival", frame, horizon=20), [split])
     assert (found.trained, found.tested) == pytest.approx((0.62, 0), abs=0.06)
+
+
+def stored(task):
+    return json.loads((Path(__file__).parents[1] / f"deploy/samples/model_format_2_{task}.json").read_text())
+
+
+def test_stored_models_of_these_tasks_score_as_they_did():
+    row, amount, survival = policies(1).assign(a=1, b=0, years=2), stored("amount"), stored("survival")
+    assert not glassgap.load_model(amount).edited
+    assert not glassgap.load_model(survival).edited
+    assert glassgap.load_model(amount).predict(row) == pytest.approx(2 * np.exp(5.8191 + 0.89))
+    assert glassgap.load_model(survival).predict(row) == pytest.approx(1 - np.exp(-np.exp(0.4881 - 0.4272)))
+
+
+def test_a_model_with_no_record_of_development_still_reads_the_exposure():
+    model, later = stored("amount"), policies(300, seed=1)
+    whole, bare = (glassgap.validate(own, later).data for own in (model, model | {"development": None}))
+    assert bare["calibration"] == whole["calibration"]
+
+
+def test_a_later_table_must_show_the_risk_by_the_horizon():
+    later = patients(600, seed=1)
+    later.loc[later["months"] > 5, ["months", "died"]] = 5, 0
+    later.loc[0, ["months", "died"]] = 6, 1
+    with pytest.raises(InputError, match="is past follow-up"):
+        glassgap.validate(stored("survival"), later)
+    later.loc[0, "months"] = 30
+    assert "horizon in only 1 row" in " ".join(glassgap.validate(stored("survival"), later).data["warnings"])
+
+
+def test_an_event_that_was_marked_by_no_keeps_its_meaning_in_any_spelling():
+    model, later = stored("survival"), patients(300, seed=1)
+    usual = glassgap.validate(model, later).data["calibration"]
+    model["task_settings"] |= {"event": "alive", "event_label": "no"}
+    for labels in (["Yes", "No"], [True, False]):
+        assert (
+            glassgap.validate(model, later.assign(alive=np.take(labels, later["died"]))).data["calibration"]
+            == usual
+        )
+    with pytest.raises(InputError, match="in development the event was 'no'"):
+        glassgap.validate(model, later.assign(alive=np.take(["well", "ill"], later["died"])))
+    checks = dataset_for("survival", later.rename(columns={"died": "alive"}), event="alive").reading["checks"]
+    assert "as the name suggests" in checks[0]["message"]
+
+
+def test_each_grade_and_swap_allows_for_its_own_censoring():
+    model, later, rng = stored("survival"), patients(6000, seed=1), np.random.default_rng(0)
+    risks = glassgap.load_model(model).predict(later)
+    life = rng.exponential(22 / -np.log1p(-risks))
+    seen = np.where(risks < np.median(risks), rng.uniform(0, 30, 6000), 40)
+    later = later.assign(months=np.minimum(life, seen), died=life <= seen, old=rng.random(6000))
+    grades = glassgap.validate(model, later, grades=2, incumbent="old").data["grades"]
+    for grade in grades["table"]:
+        assert grade["observed"] == pytest.approx(grade["predicted"], abs=0.03)
+    assert grades["swaps"][0]["observed"] == pytest.approx(grades["table"][0]["observed"])

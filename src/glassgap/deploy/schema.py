@@ -230,7 +230,7 @@ class ModelFile(Entry):
         yield "task", self.task_name, self.task_name in TASKS
         yield "task_settings", self.task_settings, self._has_settings()
         exposure = self.exposure and self.exposure.kind == "numeric" and self.exposure.column
-        yield "exposure", exposure, exposure == self.task.exposure_column
+        yield "exposure", exposure, exposure == self.task.role_columns.get("exposure")
         yield from _cleaning_entries("exposure.cleaning", self.exposure) if self.exposure else ()
         count, per_class = len(self.classes), self.task.family.per_class
         is_right_count = count > 2 if per_class else count == 2 * self.task.has_classes

@@ -90,7 +90,7 @@ class Formula:
     def _equation(self) -> list[str]:
         intercept, classes = ", ".join(map(number_text, self.intercept)), list(map(repr, self.classes))
         opening = _OPENINGS[self.task.family.link]
-        exposure = f"{name_text(self.task.exposure_column)} × " if self.task.exposure_column else ""
+        exposure = f"{name_text(name)} × " if (name := self.task.role_columns.get("exposure")) else ""
         about = {"classes": ", ".join(classes), "last": "".join(classes[-1:]), "exposure": exposure}
         lines = [opening.format(intercept=intercept, horizon=f"{self.task.horizon:.15g}", **about)]
         group = None

@@ -103,7 +103,7 @@ class Swap(Section):
     grade: int
     approval: float
     observed: Figure
-    rival_observed: float
+    rival_observed: Figure
     excess: Measured
     swapped_in: Swapped
     swapped_out: Swapped

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -41,7 +41,6 @@ class Learnt:
     classes: tuple[str, ...]
     target: str | None
     target_rule: Cleaning | None
-    roles: Mapping[str, str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +87,7 @@ def read_sample(
         values = _target_values(table, name, learnt, options, notes) if name else pd.Series([], dtype=float)
         known = np.flatnonzero(values.notna())
         notes += _notes_on_target(table, name, learnt, len(known))
-        companions = {role: c for role, c in learnt.roles.items() if role not in SAMPLE_ROLES and len(known)}
+        companions = learnt.task.role_columns if len(known) else {}
         named = companions | {role: column for role, column in vars(roles).items() if column}
         named = {role: table.find(column, "--" + role.replace("_", "-")) for role, column in named.items()}
         by_level = [table.find(column, "--subgroup") for column in subgroups]
@@ -135,7 +134,7 @@ def _refuse_changes(
     if options.horizon not in (None, learnt.task.horizon):
         raise InputError("--horizon cannot change what a saved model predicts. Leave it out, or fit another.")
     for role in OF_TARGET:
-        if getattr(roles, role) and role not in learnt.roles:
+        if getattr(roles, role) and role not in learnt.task.role_columns:
             raise InputError(f"The model was fitted without --{role}, so it cannot use one. Leave it out.")
     if options.positive is not None and "positive" not in learnt.task.options:
         raise InputError(f"--positive is for two classes, and the task is {learnt.task.name}. Leave it out.")

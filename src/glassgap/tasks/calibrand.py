@@ -1,5 +1,6 @@
 """A prediction of a mean, beside what happened: all that a check of calibration needs of any task."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -19,6 +20,8 @@ class Calibrand:
     variance: Floats | None = None
     # The class, where each has a prediction of its own.
     label: str | None = None
+    # Makes that of some of the rows, where their weights depend on which they are, as under censoring.
+    of_rows: Callable[[Ints], "Calibrand"] | None = None
 
     @classmethod
     def of_events(cls, events: Floats, risks: Floats, weights: Floats, label: str | None = None) -> Self:
@@ -28,7 +31,9 @@ class Calibrand:
     def is_risk(self) -> bool:
         return isinstance(self.family, Bernoulli | Hazard)
 
-    def take(self, rows: Ints) -> Self:
+    def take(self, rows: Ints) -> "Calibrand":
+        if self.of_rows:
+            return self.of_rows(rows)
         return replace(
             self,
             outcome=self.outcome[rows],

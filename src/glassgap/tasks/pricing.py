@@ -49,11 +49,11 @@ class _Totals(Task):
 
     @property
     def settings(self) -> Json:
-        return {} if self._exposure is None else {"exposure": self._exposure}
+        return self.role_columns
 
     @property
-    def exposure_column(self) -> str | None:
-        return self._exposure
+    def role_columns(self) -> dict[str, str]:
+        return {} if self._exposure is None else {"exposure": self._exposure}
 
     def meaning(self, target: str) -> str:
         over = f" for a row's {self._exposure!r}" if self._exposure else ""

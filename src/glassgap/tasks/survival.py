@@ -28,6 +28,8 @@ from glassgap.tasks.task import Task
 # This share of rows is still followed at the usual horizon, which keeps censoring weights under about 4.
 _STILL_FOLLOWED = 0.25
 _FEWEST_FOLLOWED = 0.05
+_NEARLY_ALL = 0.9
+_OPPOSITE = re.compile("cens|alive|living|surviv", re.IGNORECASE)
 _EVENT_WORDS = {yes for _, yes in NO_AND_YES} | {"event", "dead", "died", "death", "deceased", "failed"}
 _CENSORED_WORDS = {no for no, _ in NO_AND_YES} | {"censored", "censor", "alive", "living"}
 
@@ -57,6 +59,10 @@ class Survival(Task):
     @property
     def settings(self) -> Json:
         return {"horizon": self.horizon, "event": self.event, "event_label": self.event_label}
+
+    @property
+    def role_columns(self) -> dict[str, str]:
+        return {"event": self.event}
 
     def meaning(self, target: str) -> str:
         return (
@@ -100,15 +106,12 @@ class Survival(Task):
             "that vary in time are not modelled.",
         ]
         if column.horizon is None:
-            notes.insert(0, "A quarter of the rows are still followed at that horizon; --horizon changes it.")
-        return Encoded(y, notes=tuple(notes), doubts=tuple(self._doubts(y, followed)))
+            notes.insert(0, "A quarter of the rows or more are followed that long; --horizon changes it.")
+        return Encoded(y, notes=tuple(notes), doubts=(*self._doubt_of_label(), *self.doubts(y)))
 
     def encode_as(self, column: TargetColumn, classes: tuple[str, ...]) -> np.ndarray:
-        events, label = _event_column(column), self.event_label
-        # A 1 that meant an event beside 0 means the opposite beside 2.
-        is_own = _folded(label) not in _EVENT_WORDS and (label in events.as_classes[0] or events.distinct < 2)
-        if events.positive or not is_own:
-            label = _event_label(events)
+        events = _event_column(column)
+        label = _event_label(events) if events.positive else self._label_in(events)
         y = np.column_stack([_times(column), _marked(events, label)])
         if not _reaches(self.horizon, y):
             raise InputError(
@@ -118,19 +121,30 @@ class Survival(Task):
             )
         return y
 
-    def _doubts(self, y: np.ndarray, followed: int) -> list[str]:
-        doubts = []
-        if "cens" in self.event.lower() and _folded(self.event_label) in (yes for _, yes in NO_AND_YES):
-            doubts.append(
-                f"Rows where {self.event!r} is {self.event_label} are taken to end in the event. If they are "
-                "the censored ones, as the name suggests, give the other label with --positive."
+    def _label_in(self, events: TargetColumn) -> str:
+        own, labels = _folded(self.event_label), events.as_classes[0]
+        others = {_folded(label) for label in labels} - {own}
+        # A 1 that meant an event beside 0 means the opposite beside 2.
+        if len(others) > 1 or (own in _EVENT_WORDS and others - _CENSORED_WORDS):
+            raise InputError(
+                f"{flag('event', events.name)} holds {quoted(labels)}, and in development the event was "
+                f"{self.event_label!r}. Name this table's label for the event with --positive."
             )
-        if RiskSets(y, None).follow_up().before(self.horizon) < _FEWEST_FOLLOWED:
-            doubts.append(
-                f"Follow-up reaches the horizon in only {counted(followed, 'row')}, so scores rest on few. "
-                "Give an earlier --horizon."
-            )
-        return doubts
+        return self.event_label
+
+    def doubts(self, y: np.ndarray) -> list[str]:
+        if RiskSets(y, None).follow_up().before(self.horizon) >= _FEWEST_FOLLOWED:
+            return []
+        followed = counted(int((y[:, 0] >= self.horizon).sum()), "row")
+        return [f"Follow-up reaches the horizon in only {followed}, so scores rest on few."]
+
+    def _doubt_of_label(self) -> list[str]:
+        if not (_OPPOSITE.search(self.event) and _folded(self.event_label) == "1"):
+            return []
+        return [
+            f"Rows where {self.event!r} is {self.event_label} are taken to end in the event. If they are the "
+            "censored ones, as the name suggests, give the other label with --positive."
+        ]
 
     def for_scoring(self, y: np.ndarray, trained: np.ndarray, weights: Floats | None) -> np.ndarray:
         follow_up = RiskSets(trained, weights).follow_up()
@@ -180,12 +194,14 @@ class Survival(Task):
     def calibrands(
         self, y: np.ndarray, prediction: Floats, weights: Floats, classes: tuple[str, ...]
     ) -> list[Calibrand]:
-        standing = weights * _standing(self.horizon, y, weights)
+        def of_rows(rows: Ints) -> Calibrand:
+            return self.calibrands(y[rows], prediction[rows], weights[rows], classes)[0]
+
+        events, variance = self.events(y).astype(float), prediction * (1 - prediction)
         if not _reaches(self.horizon, y):
-            return [Calibrand(self.family, np.full(len(y), np.nan), prediction, weights)]
-        return [
-            Calibrand(self.family, self.events(y) * 1.0, prediction, standing, prediction * (1 - prediction))
-        ]
+            return [Calibrand(self.family, events * np.nan, prediction, weights, of_rows=of_rows)]
+        standing = weights * _standing(self.horizon, y, weights)
+        return [Calibrand(self.family, events, prediction, standing, variance, of_rows=of_rows)]
 
     def diagnose(self, scored: Mapping[str, Scored], classes: Sequence[str], weighted: bool) -> Any:
         from glassgap.tasks.diagnostics.survival import at_horizon
@@ -201,9 +217,10 @@ def _by(horizon: float, y: np.ndarray) -> Bools:
 
 
 def _reaches(horizon: float, y: np.ndarray) -> bool:
-    """Whether these rows show the risk by the horizon: one is followed to it, or the last has the event."""
-    last = y[:, 0].max(initial=0)
-    return bool(last >= horizon or y[y[:, 0] == last, 1].all())
+    """Whether rows show the risk by the horizon: one is followed to it, or nearly all had the event."""
+    if y[:, 0].max(initial=0) >= horizon:
+        return True
+    return bool(len(y) and RiskSets(y, None).follow_up().values[-1] >= _NEARLY_ALL)
 
 
 def _standing(horizon: float, y: np.ndarray, weights: Floats | None) -> Floats:

@@ -71,9 +71,9 @@ class Task:
         return type(self)(**settings) if settings else self
 
     @property
-    def exposure_column(self) -> str | None:
-        """Where there is one, a prediction is a rate, and what a user is given is that times the column."""
-        return None
+    def role_columns(self) -> dict[str, str]:
+        """The other columns that are part of the target. With an exposure, a prediction is a rate."""
+        return {}
 
     def meaning(self, target: str) -> str | None:
         """What a prediction is, where the task's name does not say. It completes "a prediction is …"."""
@@ -94,6 +94,10 @@ class Task:
     def encode_as(self, column: TargetColumn, classes: tuple[str, ...]) -> np.ndarray:
         """The targets of a later table, for a model that has these classes. They may all be alike."""
         return self.encode(column).values
+
+    def doubts(self, y: np.ndarray) -> list[str]:
+        """What makes any score of these targets unsteady, beyond their number."""
+        return []
 
     def metric(self, name: str) -> Metric | None:
         return next((metric for metric in self.metrics if metric.name == name), None)

@@ -1,6 +1,7 @@
 """Outcomes by grade of prediction, and who is swapped in and out when a rival approves as many."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
@@ -37,7 +38,7 @@ def by_grade(whole: Calibrated, cuts: Floats) -> list[Calibrated | None]:
     members = rows_by_code(np.searchsorted(cuts, whole.seen.prediction), len(cuts) + 1)
     return [
         Calibrated(whole.seen.take(rows), None if whole.units is None else whole.units[rows])
-        if whole.seen.weights[rows].any()
+        if len(rows)
         else None
         for rows in members
     ]
@@ -81,16 +82,20 @@ def swaps(cases: Cases, prediction: Floats, cuts: Floats, rival: Rival) -> Itera
     cases = cases.take(rival.rows)
     (seen,) = cases.calibrands(prediction[rival.rows])
     _, ranks = np.unique(rival.prediction[rival.rows], return_inverse=True)
-    tied = np.bincount(ranks, seen.weights)
+    # Censoring may differ between the sets, so each gets weights of its own.
+    sizes = cases.weights if cases.task.censored else seen.weights
+    tied = np.bincount(ranks, sizes)
     before, last = np.cumsum(tied) - tied, 0.0
 
     def mean(part: Floats) -> float:
-        held = seen.weights @ part
-        return float((seen.weights * part) @ seen.outcome / held) if held else np.nan
+        if not len(rows := np.flatnonzero(part)):
+            return np.nan
+        (own,) = replace(cases, weights=cases.weights * part).take(rows).calibrands(seen.prediction[rows])
+        return float(np.average(own.outcome, weights=own.weights))
 
     for grade, cut in enumerate(cuts, 1):
         own = (seen.prediction <= cut).astype(float)
-        approved = float(seen.weights @ own)
+        approved = float(sizes @ own)
         if approved == last or own.all():
             continue
         last = approved
@@ -103,10 +108,10 @@ def swaps(cases: Cases, prediction: Floats, cuts: Floats, rival: Rival) -> Itera
         yield Swap(
             rival=rival.name,
             grade=grade,
-            approval=approved / seen.weights.sum(),
+            approval=approved / sizes.sum(),
             observed=mean(own),
             rival_observed=mean(theirs),
-            excess=measured(excess),
+            excess=measured(replace(excess, value=mean(own) - mean(theirs))),
             swapped_in=Swapped(rows=gained.sum(), observed=mean(gained)),
             swapped_out=Swapped(rows=lost.sum(), observed=mean(lost)),
         )

@@ -8,6 +8,7 @@ from glassgap.core.wording import counted, listed
 from glassgap.formula.baseline.estimator import SEARCH_ROWS
 from glassgap.protocol.competitors import Competitor
 from glassgap.report.compare import sentences
+from glassgap.report.compare.method import WITHOUT_EXPOSURE
 from glassgap.report.grid import Grid
 from glassgap.report.wording import ABSENT, compact, interval, number, percent, signed
 from glassgap.results.baseline import Baseline, Coefficient, Extended, Judged
@@ -172,6 +173,8 @@ def estimator_notes(competitor: Competitor, dataset: Dataset) -> Iterator[str]:
         )
     if dataset.roles.weight and not competitor.pair.model.takes_weights:
         yield "It cannot take weights, so it was fitted without them. Its scores are weighted."
+    if dataset.roles.exposure and not competitor.pair.model.takes_weights:
+        yield WITHOUT_EXPOSURE
     yield "Coefficients and additions are shown only for a formula."
 
 

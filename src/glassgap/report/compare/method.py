@@ -11,6 +11,8 @@ from glassgap.protocol.competitors import Competitor
 from glassgap.protocol.plan import Plan
 from glassgap.results.standings import Protocol
 
+WITHOUT_EXPOSURE = "It cannot take weights, so its fit to the rates counted short exposures as much as long."
+
 
 def protocol_section(plan: Plan, comparison: Comparison) -> Protocol:
     sentences, evidence = [sentence for topic in account(plan) for sentence in topic], comparison.evidence
@@ -196,6 +198,8 @@ def model_notes(plan: Plan, competitor: Competitor) -> list[str]:
         )
     if plan.dataset.roles.weight and not pair.model.takes_weights:
         notes.append("It cannot take weights, so it was fitted without them. Its scores are weighted.")
+    if plan.dataset.roles.exposure and not pair.model.takes_weights:
+        notes.append(WITHOUT_EXPOSURE)
     if plan.dataset.roles.weight and pair.extractor:
         notes.append("Extractors are fitted without weights.")
     if (most := plan.settings.row_limit(pair)) and most < max(

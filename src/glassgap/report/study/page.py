@@ -17,7 +17,7 @@ from glassgap.results.study import SCurve, Study
 from glassgap.results.summary import (
     TaskSummary,
 )
-from glassgap.tasks.registry import TASKS, task_named
+from glassgap.tasks.registry import TASKS
 
 # The page stays the same size however large the study: the CSV files hold what these limits leave out.
 _FIGURE_ROWS = 40
@@ -63,7 +63,6 @@ def study_page(result: Study, charts: dict[str, list[Chart]]) -> str:
         words=words,
         other_pairs=others[:_MOST_PAIRS],
         case_names=_CASES,
-        stand_ins=any(not task_named(task.task).predicts_mean for task in result.tasks),
         floors={name: task.score_floor for name, task in TASKS.items() if math.isfinite(task.score_floor)},
         case_views={name: case_view(view) for name, view in result.case_views.items()},
     )

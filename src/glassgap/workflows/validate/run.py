@@ -69,8 +69,7 @@ def run_validation(
     check_grades(breakdowns.grades, file.task)
     if out:
         check_folder(out)
-    stored_roles = file.development.roles if file.development else {}
-    learnt = Learnt(file.cleaning, file.task, file.classes, file.target, file.target_cleaning, stored_roles)
+    learnt = Learnt(file.cleaning, file.task, file.classes, file.target, file.target_cleaning)
     sample = read_sample(table, learnt, target, read_options, roles, breakdowns.subgroup)
     examiner = Examiner(file, sample, metric, options.margin, breakdowns.grades)
     found, judged = examiner.sections(), judge(examiner.findings(), len(sample.features))
@@ -92,7 +91,10 @@ def run_validation(
         watch=[alert_of(finding, found) for finding in judged.watch],
         checks=judged.checks,
         threshold=judged.threshold,
-        warnings=list(limits(file, found, about)),
+        warnings=[
+            *limits(file, found, about),
+            *([] if sample.target is None else file.task.doubts(sample.target)),
+        ],
         notes=sample.notes,
         model=_about(file),
         table=about,
