@@ -55,7 +55,7 @@ def ours(frame, y, folds):
 
 
 def holds_rows(column, band):
-    return column.hasnans if band.kind in ("missing", "other") else True
+    return column.hasnans if band.test == "missing" else True
 
 
 def compare(python, name):

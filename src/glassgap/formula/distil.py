@@ -35,7 +35,9 @@ class _Budget:
 
 
 _BUDGETS = {
-    "quick": _Budget(16_000, 5_000, 2_500, 0, Breadth(rounds=1, partners=12, rescans=20, leaders=4)),
+    "quick": _Budget(
+        16_000, 5_000, 2_500, 0, Breadth(rounds=1, partners=12, rescans=15, leaders=3, retunes=False)
+    ),
     "full": _Budget(50_000, 12_000, 7_000, 1_500, Breadth(rounds=2, partners=24, rescans=50, leaders=7)),
 }
 _PATH_SIZES = (1, 3, 5, 10, 20, 30, 50, 100)

@@ -35,12 +35,15 @@ class Breadth:
         How many pairs of parent and column are scored again at each step, the best last time first.
     leaders : int
         How many columns are tried in products even while they have no term.
+    retunes : bool
+        Whether knots and sets are adjusted before pruning, as well as after.
     """
 
     rounds: int
     partners: int
     rescans: int
     leaders: int
+    retunes: bool = True
 
 
 class Search:
@@ -77,8 +80,7 @@ class Search:
         """Fill half the places without products, which could otherwise stand in for two plain effects."""
         multiplies, self.multiplies = self.multiplies, False
         self._grow(self.max_terms // 2 + 1)
-        self._replace_each(widely=False)
-        self.prune(self.max_terms)
+        self._retune_and_prune()
         self.multiplies = multiplies
 
     def run(self) -> list[Product]:
@@ -89,8 +91,7 @@ class Search:
                 self._restore(best)
                 self.prune(int(0.7 * len(best)))
             self._grow(self.max_terms + self.spare)
-            self._replace_each(widely=False)
-            self.prune(self.max_terms)
+            self._retune_and_prune()
             self._replace_each(widely=True)
             self._straighten()
             self.prune(self.max_terms)
@@ -112,6 +113,11 @@ class Search:
 
     def _worth(self, term: Product) -> float:
         return self.basis.gain(term) * _PAIR_CREDIT ** (len(term) - 1) - self.price(term)
+
+    def _retune_and_prune(self) -> None:
+        if self.breadth.retunes:
+            self._replace_each(widely=False)
+        self.prune(self.max_terms)
 
     def _objective(self) -> float:
         self.basis.refit(steps=3)

@@ -181,7 +181,11 @@ def sparse_terms(lesson: Lesson) -> Scorer:
     price = 4 * family.dispersion(lesson.noise, len(train.targets)) * per_row
     importance = dict(zip(names, lesson.importance[leading], strict=True))
     search = Search(
-        problem, 8 if lesson.quick else 16, Prices(price, price, 2 * price), importance, Breadth(1, 9, 10, 3)
+        problem,
+        8 if lesson.quick else 16,
+        Prices(price, price, 2 * price),
+        importance,
+        Breadth(1, 9, 10, 3, retunes=not lesson.quick),
     )
     terms, _, beta = fit_terms(problem, search.run())
 
