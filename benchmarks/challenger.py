@@ -17,11 +17,12 @@ import glassgap
 from glassgap.catalog.black import BLACK
 from glassgap.protocol.options import Options
 from glassgap.protocol.plan import plan_table
+from glassgap.protocol.presets import PRESETS
 
 BASELINES = suite.DATA.parent / "yardsticks" / "baselines.csv"
 # Their repeated rows flatter the stored figures, whose splits do not keep repeats together.
 LEFT_OUT = ("wine_quality_white", "spambase")
-BLACK_BOXES = [model.name for model in BLACK]
+BLACK_BOXES = [model.name for model in BLACK if model.name in PRESETS["standard"].models]
 DRAWS = 10
 SPACE = {
     "max_depth": [4, 6, 8, 10],

@@ -120,6 +120,17 @@ def test_a_run_of_the_first_release_keeps_its_bands_in_no_order():
     assert "labels in no order" in plan.outer.warnings[0]
 
 
+def test_a_run_of_the_first_release_keeps_the_default_preset_of_its_day():
+    dataset, make_plan = load_dataset(SAMPLES / "table.csv", "y"), partial(plan_of, preset="standard")
+    plan = plan_as_stored(dataset, make_plan, {dataset.fingerprint}, ReadOptions(), None)
+    tried = {pair.name: [own.model for own in candidates] for pair, candidates in plan.candidates.items()}
+    assert [params["max_depth"] for params in tried["xgboost"]] == [3, 6, 5, 8]
+    assert tried["extra_trees"][0]["n_estimators"] == 150
+    assert tried.keys() & {"bagged_trees", "random_boosting"} == {"bagged_trees"}
+    assert plan.repeated() is None
+    assert "its preset had then" in plan.outer.warnings[0]
+
+
 def test_a_dependence_result_of_format_1_is_drawn(tmp_path):
     shutil.copy(SAMPLES / "dependence_format_1.json", tmp_path / "result.json")
     assert "<svg" in redraw(tmp_path).read_text(encoding="utf-8")

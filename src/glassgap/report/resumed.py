@@ -13,6 +13,7 @@ KEPT_SPLITS = _kept(
     "together"
 )
 KEPT_UNORDERED = _kept("its labels in no order, where today bands and ordered categories have one")
+KEPT_PRESET = _kept("the models, tuning and repeats that its preset had then")
 KEPT_REFIT = _kept("a saved formula that is refitted on the test rows too")
 
 

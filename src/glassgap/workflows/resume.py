@@ -42,6 +42,8 @@ def plan_as_stored(
         kept.append(told.KEPT_SPLITS)
     options: Options = FirstReleaseOptions(**vars(plan.options))
     then = plan_table(plan.dataset, options, plan.keeps_predictions)
+    if then.preset.models != plan.preset.models:
+        kept.append(told.KEPT_PRESET)
     plan = replace(then, rows_available=plan.rows_available)
     if plan.kept_split:
         options = replace(options, refit=True)

@@ -26,4 +26,4 @@ def narrows(lead: Series) -> bool:
         return True
     of_one, of_all = lead.of_rows
     of_splits = (of_one - of_all) * repeats / (repeats - 1)
-    return of_all - of_splits / (repeats * (repeats + 1)) < (1 - _LEAST_GAIN) ** 2 * of_all
+    return bool(of_all - of_splits / (repeats * (repeats + 1)) < (1 - _LEAST_GAIN) ** 2 * of_all)

@@ -41,6 +41,7 @@ def csv_tables(result: Study) -> dict[str, pd.DataFrame]:
 
 
 def _gap_row(table: StudiedTable, provisional: bool) -> dict[str, object]:
+    advice = table.verdict and table.verdict.recommendation
     return {
         "dataset": table.name,
         "task": table.task,
@@ -49,6 +50,7 @@ def _gap_row(table: StudiedTable, provisional: bool) -> dict[str, object]:
         **table.sides,
         "closed_by_readable": table.closed.share if table.closed else None,
         "provisional": provisional,
+        **{key: getattr(advice, key, None) for key in ("use", "basis", "at_most")},
     }
 
 
