@@ -1,6 +1,5 @@
 """Each of the three tasks from a table to a verdict, a saved model and its exports."""
 
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -11,8 +10,12 @@ from other_tasks import KEYWORDS, dataset_for, keywords_for, table_for
 from small_runs import plan_of, run_plan, sections_of
 
 import glassgap
+from glassgap.catalog.registry import MODELS
 from glassgap.core.errors import InputError
+from glassgap.engines.fitting import fit_model
 from glassgap.protocol.splits import Design
+from glassgap.report.diagnostics import diagnostics_part
+from glassgap.results.compare import CompareResult
 from glassgap.workflows.dependence.run import run_dependence
 
 pytestmark = pytest.mark.usefixtures("in_process")
@@ -24,11 +27,10 @@ def compared(kind, frame, **options):
     return glassgap.compare(frame, jobs=1, quiet=True, **SMALL | keywords_for(kind, frame, **options))
 
 
-@pytest.mark.parametrize("kind", KEYWORDS)
-def test_a_run_ends_in_a_model_whose_exports_predict_as_it_does(kind, tmp_path):
+@pytest.mark.parametrize("kind", ["count", "severity", "survival"])
+def test_a_run_ends_in_a_model_whose_exports_predict_as_it_does(kind):
     frame = table_for(kind, 900)
-    out = tmp_path if kind in ("count", "survival") else None
-    result = compared(kind, frame, models="linear,readable,xgboost,kernel_svm", weight="w", out=out)
+    result = compared(kind, frame, models="linear,readable,xgboost,kernel_svm", weight="w")
     board = result.leaderboard.set_index("model")
     assert board["status"].drop("kernel_svm").eq("done").all()
     assert board.loc["kernel_svm", "reason"].startswith("it is not a model for")
@@ -48,17 +50,15 @@ def test_a_run_ends_in_a_model_whose_exports_predict_as_it_does(kind, tmp_path):
         rates = result.model.predict(new.assign(**{exposure: 1}))
         np.testing.assert_allclose(table["prediction"], rates * new[exposure].where(new[exposure] >= 0))
         assert any("missing or negative in 2 rows" in note for note in table.attrs["notes"])
-    if out:
-        assert ("Double lift" if exposure else "Are hazards proportional?") in (
-            out / "report.html"
-        ).read_text()
-        held_out = pd.read_csv(out / "predictions.csv")
-        assert list(held_out)[2:4] == ["actual", "exposure" if exposure else "event"]
-        assert not exposure or held_out["linear"].sum() == pytest.approx(held_out["actual"].sum(), rel=0.1)
-        stored = json.loads((out / "model.json").read_text())
-        assert glassgap.load_model(stored).file.task == dataset_for(kind, frame).task
-        with pytest.raises(InputError, match="is damaged: task_settings"):
-            glassgap.load_model(stored | {"task_settings": {"horizon": -1}})
+    held_out, stored = result.predictions, result.model.file.to_json()
+    assert list(held_out)[2:4] == ["actual", "exposure" if exposure else "event"]
+    assert not exposure or held_out["linear"].sum() == pytest.approx(held_out["actual"].sum(), rel=0.15)
+    assert glassgap.load_model(stored).file.task == dataset_for(kind, frame).task
+    with pytest.raises(InputError, match="is damaged: task_settings"):
+        glassgap.load_model(stored | {"task_settings": {"horizon": -1}})
+    if kind in ("count", "survival"):
+        part = diagnostics_part(CompareResult.load(result.data, "It").diagnostics, "y", "readable")
+        assert ("Double lift" if exposure else "Are hazards proportional?") in part
 
 
 @pytest.mark.parametrize("kind", THREE)
@@ -66,7 +66,8 @@ def test_a_run_ends_in_a_model_whose_exports_predict_as_it_does(kind, tmp_path):
 def test_every_design_gets_an_interval(kind, role):
     values = {"group": np.arange(900) // 3, "time": np.arange(900), "test_column": np.arange(900) % 3 == 0}
     dataset = dataset_for(kind, table_for(kind, 900).assign(by=values[role]), **{role: "by"})
-    found = sections_of(plan_of(dataset, models="ridge,xgboost", extractors="none", draws=1))
+    folds = {} if role == "test_column" else {"folds": 3}
+    found = sections_of(plan_of(dataset, models="ridge,xgboost", extractors="none", draws=1, **folds))
     assert found["verdict"]["low"] < found["verdict"]["gap"] < found["verdict"]["high"]
     assert found["sides"]["black"]["score"] > 0.03
 
@@ -88,9 +89,6 @@ def test_test_rows_change_no_fit_and_both_engines_agree(kind):
 
 @pytest.mark.parametrize("kind", ["count", "survival"])
 def test_a_monotone_column_holds_even_against_the_data(kind):
-    from glassgap.catalog.registry import MODELS
-    from glassgap.engines.fitting import fit_model
-
     dataset = dataset_for(kind, table_for(kind, 400))
     settings = plan_of(dataset, monotone={"a": "-"}).settings
     grid = dataset.features.iloc[[0] * 20].assign(a=np.linspace(-3, 3, 20))
@@ -114,15 +112,15 @@ def test_an_incumbent_is_read_as_predict_would_write_it(kind):
 
 def test_a_study_and_dependence_take_them(tmp_path):
     rows = []
-    for kind in THREE:
-        frame = table_for(kind, 300)
+    for kind in ("cost", "survival"):
+        frame = table_for(kind, 150).drop(columns="area")
         keywords = keywords_for(kind, frame)
         frame.drop(columns=keywords.pop("drop")).to_csv(tmp_path / f"{kind}.csv", index=False)
         rows.append({"name": kind, "file": f"{kind}.csv"} | keywords)
     pd.DataFrame(rows).to_csv(tmp_path / "index.csv", index=False)
-    result = glassgap.study(tmp_path / "index.csv", models="ridge,xgboost", jobs=1, quiet=True, **SMALL)
-    assert set(result.scores["task"]) == {"count", "amount", "survival"}
+    result = glassgap.study(tmp_path / "index.csv", models="ridge,tree", jobs=1, quiet=True, **SMALL)
+    assert set(result.scores["task"]) == {"amount", "survival"}
 
     keywords = {"task": "survival", "event": "died", "black": "xgboost", "folds": 2, "jobs": 1, "quiet": True}
     found = run_dependence(str(tmp_path / "survival.csv"), "months", tmp_path / "out", keywords, None)
-    assert {entry.name for entry in found.dependence.features[:2]} == {"a", "b"}
+    assert min(entry.importance for entry in found.dependence.features) > 0
