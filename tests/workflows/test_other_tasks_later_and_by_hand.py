@@ -84,6 +84,7 @@ def test_a_formula_has_its_ratios_holds_on_like_rows_and_degrades_on_worse(kind,
     )
     assert abs(np.log(step["ratio"])) == pytest.approx(1, abs=0.25)
     assert step["ratio_low"] < step["ratio"] < step["ratio_high"] < 1.5 * step["ratio_low"]
+    assert result.data["readable"]["form_cost"]["low"] < 0.02
     assert result.data["baseline"]["score"] < result.data["alone"]["readable"]["score"]
 
     later = table_for(kind, 2500, seed=1).assign(period=np.arange(2500) // 1250)

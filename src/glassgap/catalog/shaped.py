@@ -121,6 +121,7 @@ SHAPED = (
         "shaped",
         "The formula without its --form, to show what that costs (runs only then)",
         lambda params, training: _Readable(replace(training, form="free", final=False), params),
+        takes=means_or_times,
         inputs="frame",
         scales_target=False,
         seconds=_readable_seconds,
