@@ -42,7 +42,7 @@ class Scenario:
 SCENARIOS = {
     "binary, 2,000 rows": Scenario(2000, ("age", "smoker"), 1.2),
     "binary, 1,000 rows": Scenario(1000, ("age", "bmi"), 0.7),
-    "binary, 8% events, 3,000 rows": Scenario(3000, ("age", "smoker"), 1.2, intercept=-3.3),
+    "binary, rare events, 3,000 rows": Scenario(3000, ("age", "smoker"), 1.2, intercept=-3.3),
     "regression, uneven noise, 500 rows": Scenario(500, ("age", "bmi"), 0.6, regression=True),
     "regression, 50 groups, 1,000 rows": Scenario(1000, ("age", "smoker"), 1.2, regression=True, groups=50),
 }
@@ -89,7 +89,7 @@ def scores(plan, product):
     return mean_scores(plan) | {"true": mean_scores(alone)["baseline"]}
 
 
-def main(replicates=100, scored=8):
+def main(replicates=60, scored=5):
     print(f"{replicates} replicates, of which {scored} are scored")
     for name, scenario in SCENARIOS.items():
         lacking, right = ([simulated(scenario, k, lacks) for k in range(replicates)] for lacks in (1, 0))
