@@ -107,7 +107,8 @@ def test_an_incumbent_is_read_as_predict_would_write_it(kind):
     found = result.data
     assert found["incumbent"]["against_glass"]["gap"] < 0
     assert not any("'old'" in warning for warning in found["warnings"])
-    assert found["dependence"]["delta"] > 0
+    assert found["dependence"]["unit"] == ("claims ÷ years" if kind == "count" else "Risk by time 20")
+    assert set(found["dependence"]["scatter"]["target"]) == {0, 1}
 
 
 def test_a_study_and_dependence_take_them(tmp_path):

@@ -71,6 +71,8 @@ class Scatter(Section):
     x: list[float] | list[str]
     y: list[float] | list[str]
     target: list[int] | list[float]
+    # Whether `target` only marks the rows that had an event.
+    marks_events: bool = False
 
 
 class Dependence(Section):
@@ -81,6 +83,8 @@ class Dependence(Section):
     disagreement: Figure = None
     task: str
     target: str
+    # What the curves measure, where that is neither the target nor a class's probability.
+    unit: str | None = None
     classes: tuple[str, ...]
     models: dict[str, str]
     rows: int

@@ -59,6 +59,9 @@ class _Totals(Task):
         over = f" for a row's {self._exposure!r}" if self._exposure else ""
         return f"the expected {target!r}{over}"
 
+    def prediction_unit(self, target: str) -> str | None:
+        return f"{target} ÷ {self._exposure}" if self._exposure else None
+
     def informative(self, column: TargetColumn) -> tuple[TargetColumn, list[str]]:
         idle = (column.as_numbers(self.noun) == 0) & (_exposures(column) == 0)
         if idle.all():

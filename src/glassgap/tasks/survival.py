@@ -70,6 +70,9 @@ class Survival(Task):
             f"is {number_text(self.horizon)}"
         )
 
+    def prediction_unit(self, target: str) -> str:
+        return f"Risk by time {number_text(self.horizon)}"
+
     def settled(self, column: TargetColumn) -> Task:
         if "event" not in column.companions:
             raise InputError(

@@ -79,6 +79,10 @@ class Task:
         """What a prediction is, where the task's name does not say. It completes "a prediction is …"."""
         return None
 
+    def prediction_unit(self, target: str) -> str | None:
+        """For an axis, where a prediction is not in the target's own units."""
+        return None
+
     def settled(self, column: TargetColumn) -> "Task":
         """The task for this column, where that depends on what the column holds."""
         return self

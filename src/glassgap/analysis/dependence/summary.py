@@ -99,6 +99,7 @@ def summarize_dependence(
         delta_over_p=delta / len(names),
         task=dataset.task.name,
         target=dataset.target_name,
+        unit=dataset.task.prediction_unit(dataset.target_name),
         classes=dataset.classes,
         models={role: model.name for role, model in models.items()},
         rows=len(features),
@@ -148,4 +149,8 @@ def _scatter(dataset: Dataset, names: list[str], rng: np.random.Generator) -> Sc
     columns = (dataset.features[name].iloc[rows] for name in names)
     x, y = (column.tolist() if is_numeric(column) else list(map(str, column)) for column in columns)
     target = dataset.target if dataset.classes else dataset.task.outcome(dataset.target)
-    return Scatter(columns=(str(names[0]), str(names[1])), x=x, y=y, target=target[rows].tolist())
+    scatter = Scatter(columns=(str(names[0]), str(names[1])), x=x, y=y, target=target[rows].tolist())
+    # Rare or censored outcomes show little on a scale of colour.
+    if (events := dataset.task.events(dataset.target)) is not None and not events.all():
+        return scatter.replace(target=events[rows].astype(int).tolist(), marks_events=True)
+    return scatter

@@ -42,8 +42,11 @@ def case_view(dependence: Dependence) -> Markup:
     limits = figures.shared_limits(leading, labels)
     panels = [_curve_panel(entry, dependence, labels, limits) for entry in leading]
     if scatter := dependence.scatter:
-        svg = figures.scatter_figure(scatter, dependence.classes, dependence.target)
-        caption = f"{count(len(scatter.x))} of {count(dependence.rows)} rows, by {dependence.target}."
+        classes, by = dependence.classes, dependence.unit or dependence.target
+        if scatter.marks_events:
+            classes, by = ("none seen", "event"), "whether an event was seen"
+        svg = figures.scatter_figure(scatter, classes, by)
+        caption = f"{count(len(scatter.x))} of {count(dependence.rows)} rows, by {by}."
         panels.append((svg, "The two most important columns", caption))
     more = len(dependence.features) - figures.MOST_BARS
     caption = f"{counted(more, 'more column')} not shown." if more > 0 else ""
@@ -98,7 +101,7 @@ def _curve_panel(
 ) -> tuple[Markup, str, str]:
     drawn = figures.drawn_class(feature)
     caption = [f"Importance {percent(feature.importance, 1)}, distance {number(feature.delta)}."]
-    unit = dependence.target
+    unit = dependence.unit or dependence.target
     if dependence.classes:
         unit = f"P({dependence.target} = {dependence.classes[1 if drawn is None else drawn]})"
     if drawn is not None:
