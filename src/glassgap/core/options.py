@@ -6,9 +6,11 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 from glassgap.core.errors import InputError, did_you_mean
+
+Form = Literal["free", "additive", "scorecard"]
 
 
 @dataclass(frozen=True)

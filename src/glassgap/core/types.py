@@ -1,6 +1,6 @@
 """Type names shared by every package."""
 
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,4 +9,3 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Json = dict[str, Any]
-Form = Literal["free", "additive", "scorecard"]

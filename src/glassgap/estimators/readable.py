@@ -9,8 +9,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from glassgap.core.errors import InputError
-from glassgap.core.options import check_names, texts
-from glassgap.core.types import Floats, Form, Ints
+from glassgap.core.options import Form, check_names, texts
+from glassgap.core.types import Floats, Ints
 from glassgap.estimators.base import FormulaClassifier, FormulaEstimator, FormulaRegressor
 from glassgap.formula.constraints import Constraints
 from glassgap.formula.distil import Effort, distil

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from glassgap.core.errors import InputError, did_you_mean
-from glassgap.core.types import Form
+from glassgap.core.options import Form
 from glassgap.tasks.task import Task
 
 Code = float | str

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from glassgap.core.errors import InputError
-from glassgap.core.types import Floats, Form, Json
+from glassgap.core.options import Form
+from glassgap.core.types import Floats, Json
 from glassgap.formula.effects import in_words
 from glassgap.formula.terms import ColumnRule, Factor, Term, name_text, number_text
 from glassgap.tasks.registry import task_named

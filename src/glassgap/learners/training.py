@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from glassgap.core.types import Form, Ints
+from glassgap.core.options import Form
+from glassgap.core.types import Ints
 from glassgap.tasks.task import Task
 
 Effort = Literal["quick", "full"]

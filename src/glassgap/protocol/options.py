@@ -7,8 +7,7 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar, get_args
 
 from glassgap.core.errors import InputError
-from glassgap.core.options import OptionSet, check_names, names, option, texts
-from glassgap.core.types import Form
+from glassgap.core.options import Form, OptionSet, check_names, names, option, texts
 from glassgap.tables.options import Roles
 
 if TYPE_CHECKING:

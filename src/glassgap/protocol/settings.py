@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from glassgap.catalog.preprocessing import USUAL, Recipe
-from glassgap.core.types import Form
+from glassgap.core.options import Form
 from glassgap.formula.constraints import Code
 from glassgap.learners.training import Effort
 from glassgap.protocol.candidates import Pair

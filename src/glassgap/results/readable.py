@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
+from glassgap.core.options import Form
 from glassgap.core.section import Figure, Section
-from glassgap.core.types import Form
 
 FittedOn = Literal["all_rows", "development_rows", "development_and_test_rows"]
 
