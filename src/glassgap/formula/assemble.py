@@ -11,11 +11,12 @@ from glassgap.formula.rounding import significant
 from glassgap.formula.search.basis import Problem
 from glassgap.formula.search.signs import FORBIDDEN
 from glassgap.formula.search.spelling import plainest
-from glassgap.formula.terms import Product
+from glassgap.formula.terms import Factor, Product
 from glassgap.tasks.task import Task
 
 # The score of a class with no training rows, beside scores that average zero.
 ABSENT_SCORE = -20.0
+_MOST_WIDENING = 1.25
 # A column's slope is printed before its knots, and its flags after them.
 _PLACES = {"linear": 0, "equals": 2, "missing": 3}
 
@@ -147,12 +148,20 @@ def widen_ranges(problem: Problem, terms: list[Product], labels: Floats) -> None
         if rows.columns[name].levels is not None:
             continue
         widest = rows.columns[name].widest_rule
+        straight = all(term == (Factor(name, "linear"),) for term in terms if _slopes_in(term, name))
         for change in ({"low": widest.low}, {"high": widest.high}):
             before = rows.rules[name]
             if (wider := replace(before, **change)) == before:  # type: ignore[arg-type]
+                continue
+            # A bend or a product that is fitted to a few far rows goes wild on the next one.
+            if not straight and wider.high - wider.low > _MOST_WIDENING * (before.high - before.low):
                 continue
             rows.set_rule(wider)
             if (reached := loss()) <= lowest:
                 lowest = reached
             else:
                 rows.set_rule(before)
+
+
+def _slopes_in(term: Product, name: str) -> bool:
+    return any(factor.column == name and factor.kind in ("linear", "above", "below") for factor in term)

@@ -13,6 +13,8 @@ from glassgap.formula.terms import Product
 from glassgap.tasks.families import Family
 
 _LONGEST_STEP = 2.0
+# The fewest effective rows that may tell a term apart from the others.
+_FEWEST_CARRIERS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,8 +151,17 @@ class Basis:
         It is large where a few wild rows carry the term.
         """
         residuals = self._response - self.curvature * (self.beta @ self.design)
-        pulls = (inverse @ self.design * left for inverse, left in zip(self._inverse, residuals, strict=True))
-        robust = sum((pull**2).sum(axis=1) for pull in pulls)
+        robust = np.zeros(len(self.design))
+        for inverse, curvature, left in zip(self._inverse, self.curvature, residuals, strict=True):
+            pulls = inverse @ self.design
+            # A term can fit its wildest row exactly, so each residual is the one with its row left out.
+            leverage = (pulls * self.design).sum(axis=0) * curvature
+            robust += pulls**2 @ (left / np.maximum(1 - leverage, 0.01)) ** 2
+            # One wild quantity can buy a term that rests on its row alone, which one wrong class cannot.
+            if self.problem.family.link not in ("logit", "softmax"):
+                shares = pulls**2 * curvature
+                rows = shares.sum(axis=1) ** 2 / (shares**2).sum(axis=1)
+                robust[rows < min(_FEWEST_CARRIERS, self.problem.rows.min_support / 2)] = np.inf
         return np.asarray(np.maximum(1.0, robust / (by_chance * np.einsum("kii->i", self._inverse)))[1:])
 
     def wrong_signed(self) -> list[Product]:
