@@ -6,6 +6,7 @@ it holds the coefficient that the chosen terms have in the population. Give a fi
 
 import math
 import sys
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -84,6 +85,8 @@ def trial(truth, rows, binary, seed):
 
 
 if __name__ == "__main__":
+    # The true means are fitted without noise, which statsmodels takes for separation.
+    warnings.filterwarnings("ignore", "Perfect separation")
     first = int(sys.argv[1]) if sys.argv[1:] else 0
     trials = (trial(*scenario, seed) for scenario in SCENARIOS for seed in range(first, first + REPLICATES))
     table = pd.DataFrame(trials).groupby("scenario").mean()

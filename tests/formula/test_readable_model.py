@@ -111,6 +111,14 @@ def test_pure_noise_gets_no_term():
     assert ReadableClassifier(effort="quick", random_state=0).fit(X, y).terms_ == []
 
 
+def test_a_wild_row_confirms_no_term():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"x": random.normal(size=600), "porch": random.lognormal(size=600)})
+    y = X["x"].to_numpy() + 0.3 * random.normal(size=600)
+    y[X["porch"].idxmax()] -= 8
+    assert distil(X, y, REGRESSION, (), effort="quick", with_path=False).confirmed == 1
+
+
 def test_many_weak_effects_get_more_terms_than_the_labels_confirm():
     random = np.random.default_rng(0)
     X = pd.DataFrame(random.normal(size=(500, 25))).add_prefix("x")
