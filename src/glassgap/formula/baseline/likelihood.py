@@ -38,6 +38,8 @@ def maximise(matrix: Floats, targets: Floats, weights: Floats | None, family: Fa
     transform = np.linalg.inv(np.linalg.qr(matrix[:, kept], mode="r")) * np.sqrt(len(matrix))
     basis, none = matrix[:, kept] @ transform, np.zeros(kept.sum())
     start = family.scores((targets @ share)[:, None]) * basis.mean(axis=0)
+    # The solver keeps the sum of the classes' scores, and the opening penalty needs that sum to be 0.
+    start -= start.mean(axis=0) * family.per_class
     # A gradient is in the target's units.
     size = float(np.abs(family.loss(start @ basis.T, targets, share)[1]).mean()) or 1.0
     with warnings.catch_warnings(record=True) as caught:
