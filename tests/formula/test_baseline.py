@@ -14,6 +14,7 @@ from glassgap.core.errors import InputError
 from glassgap.engines.baseline import written_fit
 from glassgap.engines.fitting import fit_model
 from glassgap.formula.baseline.check import checked_formula
+from glassgap.formula.baseline.expressions import Evaluator, factor_of
 from glassgap.formula.baseline.matrix import Encoder
 from glassgap.protocol.settings import FitSettings
 
@@ -161,6 +162,9 @@ def test_awkward_names_stay_names():
         ("C(smoker, ref='nevr')", "Did you mean 'never'"),
         ("rcs(dose, 4)", "three different knots"),
         ("C(age)", "too many to fit"),
+        ("c(dose)", "write a capital C"),
+        ("c(age, bmi)", "a list is no term"),
+        ("I(age + dose %in% c(1, 2))", "which R would do last"),
     ],
 )
 def test_a_faulty_formula_is_refused_with_the_cause(formula, message):
@@ -228,3 +232,13 @@ def test_a_trait_of_the_groups_is_not_mistaken_for_an_effect():
     effects = rng.normal(0, 2, 30)[groups]
     assert fitted(RIGHT, table(frame, "regression", effects), True)["additions"]
     assert not fitted(RIGHT, table(frame, "regression", effects, group=groups), True)["additions"]
+
+
+def test_a_test_of_a_missing_number_is_a_missing_level_and_brackets_decide_what_is_looked_up():
+    frame = pd.DataFrame({"age": [60, 70, np.nan], "dose": [1.0, 2, 3]})
+
+    def value(text):
+        return Evaluator(frame).value(factor_of(text), frame)
+
+    assert list(value("C(age > 65 & dose > 0)").codes) == [0, 1, -1]
+    assert value("I((dose + 1) %in% c(2, 4))").ravel().tolist() == [1, 0, 1]

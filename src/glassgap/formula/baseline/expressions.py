@@ -106,8 +106,9 @@ def factor_of(text: str) -> Factor:
             pieces.append(names.setdefault(token.value, f"_{len(names)}"))
         else:
             pieces.append(repr(token.value) if token.kind == "text" else _SIGNS.get(token.value, token.value))
+    source = " ".join(pieces)
     try:
-        tree = ast.parse(" ".join(pieces), mode="eval").body if len(pieces) <= _MOST_TOKENS else None
+        tree = ast.parse(source, mode="eval").body if len(pieces) <= _MOST_TOKENS else None
     except (SyntaxError, ValueError):
         tree = None
     if tree is None or not names or not all(map(_is_allowed, ast.walk(tree))):
@@ -115,11 +116,23 @@ def factor_of(text: str) -> Factor:
             f"--baseline cannot read {shortened(text)!r}. A function takes columns, numbers, quoted levels, "
             "[lists], + - * / **, comparisons, and & | !, and needs at least one column."
         )
+    if "%in%" in text and any(_is_loose_sum(node, source) for node in ast.walk(tree)):
+        raise InputError(
+            f"--baseline has arithmetic before %in% in {shortened(text)!r}, which R would do last. "
+            "Put brackets round the part to be done first."
+        )
     columns = {alias: name for name, alias in names.items()}
     for node in ast.walk(tree):
         if isinstance(node, ast.Name):
             node.id = columns.get(node.id, node.id)
     return Factor(ast.dump(tree), text, tree, tuple(names))
+
+
+def _is_loose_sum(node: ast.AST, source: str) -> bool:
+    match node:
+        case ast.Compare(left=ast.BinOp(end_col_offset=end), ops=[ast.In()]):
+            return not source.encode()[end:].lstrip().startswith(b")")
+    return False
 
 
 def _is_allowed(node: ast.AST) -> bool:
@@ -166,12 +179,14 @@ class Evaluator:
             case ast.BinOp(left=left, op=sign, right=right):
                 return _OPERATIONS[type(sign)](_numbers(walk(left)), _numbers(walk(right)))
             case ast.UnaryOp(op=sign, operand=operand):
-                return _OPERATIONS[type(sign)](_numbers(walk(operand)))
+                value = _numbers(walk(operand))
+                return _unknown_with([value], _OPERATIONS[type(sign)](value))
             case ast.BoolOp(op=sign, values=values):
-                return reduce(_OPERATIONS[type(sign)], (_numbers(walk(value)) for value in values))
+                sides = [_numbers(walk(value)) for value in values]
+                return _unknown_with(sides, reduce(_OPERATIONS[type(sign)], sides))
             case ast.Compare(left=left, ops=signs, comparators=others):
                 sides = list(map(walk, [left, *others]))
-                return reduce(np.logical_and, map(_compared, sides, signs, sides[1:]))
+                return _unknown_with(sides, reduce(np.logical_and, map(_compared, sides, signs, sides[1:])))
         assert isinstance(node, ast.Call)
         return self._call(node, frame, fills)
 
@@ -204,7 +219,15 @@ class Evaluator:
         return np.where(np.isnan(values), self.medians[name], values)
 
 
+def _unknown_with(sides: list[Any], value: Any) -> np.ndarray:
+    """A test of a missing number is missing, not false."""
+    gaps = [np.isnan(side) for side in sides if isinstance(side, np.ndarray)]
+    return np.where(reduce(np.logical_or, gaps, np.False_), np.nan, value)
+
+
 def _numbers(value: Any) -> np.ndarray:
+    if isinstance(value, list):
+        raise TypeError("a list is no term. For a column's levels, write a capital C, as in C(stage)")
     if isinstance(value, pd.Categorical | str):
         raise TypeError('it needs numbers, and was given labels. To test for a label, write I(column == "a")')
     return np.asarray(value, dtype=float)
