@@ -14,8 +14,9 @@ from glassgap.formula.search.stepwise import Breadth, Search
 from glassgap.formula.teacher.blend import HeldOut, Teacher
 from glassgap.formula.terms import Product
 
-# In standard errors. The blend was weighted on the rows that test it, so having any skill takes more proof.
-_ANY_SKILL = 3.0
+# The blend was tuned on the rows that test it, so on pure noise it seems up to this many standard errors
+# better than a constant.
+_OPTIMISM = 2.5
 
 
 def confirmed_terms(
@@ -48,7 +49,7 @@ def confirmed_terms(
 
 def further_skill(held_out: HeldOut, problem: Problem, terms: list[Product]) -> float:
     """How clearly the black box predicts, on rows that it never saw, what these terms leave unexplained."""
-    return _skill(held_out, problem, terms) if _skill(held_out, problem, []) > _ANY_SKILL else 0.0
+    return min(_skill(held_out, problem, terms), _skill(held_out, problem, []) - _OPTIMISM)
 
 
 def _skill(held_out: HeldOut, problem: Problem, terms: list[Product]) -> float:
