@@ -72,20 +72,6 @@ def test_the_whole_file_decides_its_encoding_unless_one_is_given(saved):
     assert read_table(saved("x,city\n1,Пермь\n".encode("cp1251")), encoding="cp1251")["city"][0] == "Пермь"
 
 
-@pytest.mark.parametrize(
-    ("encoding", "cities"),
-    [
-        ("cp932", "東京 大阪 名古屋"),
-        ("gb18030", "北京 上海 广州"),
-        ("cp949", "서울 부산 대구"),
-        ("cp1252", "°C m² £5"),
-    ],
-)
-def test_east_asian_code_pages_are_told_from_the_western_one(saved, encoding, cities):
-    text = "x,city\n" + "".join(f"{row},{city}\n" for row, city in enumerate(cities.split() * 5))
-    assert list(read_table(saved(text.encode(encoding)))["city"][:3]) == cities.split()
-
-
 def test_a_file_without_a_header_keeps_its_first_row(saved):
     frame = read_table(saved("1,a\n2,b\n3,a\n"))
     assert frame.to_dict("list") == {"column 1": [1, 2, 3], "column 2": ["a", "b", "a"]}

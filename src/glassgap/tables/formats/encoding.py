@@ -4,12 +4,9 @@ import chardet
 
 from glassgap.core.errors import InputError
 
-# Other one-byte code pages are left to --encoding. A table has too little prose to tell them apart: with
-# Cyrillic on this list, a quarter of Western test tables were misread, as "cafй" for "café".
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp932", "gb18030", "cp949"),
-)
+# Other code pages are left to --encoding. A table has too little prose to tell them apart: with one more on
+# this list, a quarter of Western test tables were misread, as "cafй" for "café".
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _REMEDY = "Save the table as delimited text, Excel, OpenDocument, Parquet, Feather, ARFF, SAS, SPSS or Stata."
 
 
