@@ -33,7 +33,8 @@ def curves(pair, task, engine, monotone):
     probes = [rows.loc[rows.index.repeat(len(GRID))].assign(**{c: np.tile(GRID, 10)}) for c in DIRECTIONS]
     table = pd.concat([frame, *probes, rows.assign(gappy=np.nan)], ignore_index=True)
     target = np.resize(y if task == "regression" else (y > 0).astype(int), len(table))
-    sizes = {"n_estimators": 10} if "n_estimators" in pair.model.space else {}
+    rounds = max(10, round(0.6 / pair.model.starts[0].get("learning_rate", 1)))
+    sizes = {"n_estimators": rounds} if "n_estimators" in pair.model.space else {}
     candidate = Candidate(pair.model.starts[0] | sizes, pair.extractor.start if pair.extractor else {})
     split = Split("split", np.arange(ROWS), np.arange(ROWS, len(table)))
     entry, metric = Entry("key", pair, (candidate,), True, 0, 0), "r2" if task == "regression" else "brier"

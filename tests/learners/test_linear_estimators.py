@@ -5,6 +5,7 @@ import pytest
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC, LinearSVR
+from small_runs import CLASSES
 
 from glassgap.learners.linear import SVR_TUBE, LinearModel, LinearSVM, UnpenalisedModel
 from glassgap.learners.training import Training
@@ -69,7 +70,7 @@ def test_separable_classes_are_reported_as_not_converged():
 
 
 @pytest.mark.parametrize("width", [6, 700])
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", CLASSES)
 def test_the_linear_svm_equals_liblinears(task, width):
     training, X, y = problem(task, width)
     settings = {"C": 1 / (0.1 * ROWS), "dual": False, "tol": 1e-9}

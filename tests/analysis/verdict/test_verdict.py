@@ -243,7 +243,7 @@ def test_the_blend_leans_on_the_better_member_and_is_their_weighted_average():
     mixed = weights["xgboost"] * boosted.prediction + weights["kernel_svm"] * svm.prediction
     np.testing.assert_allclose(blend.prediction, mixed, atol=0.05)
     # Without these, any member that led it by luck would displace it.
-    assert np.shape(blend.inner_predictions) == np.shape(svm.inner_predictions)
+    assert list(map(len, blend.inner_predictions)) == list(map(len, svm.inner_predictions))
 
 
 def test_a_weight_counts_as_that_many_copies_of_a_row():

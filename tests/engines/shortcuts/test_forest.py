@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from small_runs import small_dataset
+from small_runs import CLASSES, small_dataset
 
 from glassgap.catalog.registry import MODELS
 from glassgap.engines.fitting import Part
@@ -8,7 +8,6 @@ from glassgap.engines.matrices import Matrices
 from glassgap.engines.shortcuts import staged
 from glassgap.engines.shortcuts.forest import running_sums
 from glassgap.protocol.settings import FitSettings
-from glassgap.tasks.registry import TASKS
 
 
 def matrices(model, task):
@@ -19,7 +18,7 @@ def matrices(model, task):
     return Matrices(part, train, encoder.transform(dataset.features[:50]), np.arange(50))
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", CLASSES)
 @pytest.mark.parametrize("name", ["random_forest", "extra_trees"])
 @pytest.mark.parametrize(("share", "leaf"), [("sqrt", 1), (0.6, 5), (1.0, 1)])
 def test_the_trees_are_scikit_learns(name, task, share, leaf):

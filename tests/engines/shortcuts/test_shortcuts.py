@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from small_runs import plan_of, small_dataset
+from small_runs import CLASSES, plan_of, small_dataset
 
 from glassgap.catalog.extractors import EXTRACTORS
 from glassgap.catalog.plain import PLAIN
@@ -45,7 +45,7 @@ def drawn(dataset, pair, draws):
 
 @pytest.mark.parametrize("weighted", [False, True], ids=["unweighted", "weighted"])
 @pytest.mark.parametrize(
-    ("model", "task"), [(model.name, task) for model in PLAIN for task in TASKS if model.takes(TASKS[task])]
+    ("model", "task"), [(model.name, task) for model in PLAIN for task in CLASSES if model.takes(TASKS[task])]
 )
 def test_plain_models_agree_raw_and_on_a_prefix_of_components(model, task, weighted):
     by_row = {"weight": np.random.default_rng(0).uniform(0.3, 3, ROWS)} if weighted else {}
@@ -94,7 +94,7 @@ def test_isomap_agrees_where_the_neighbour_graph_falls_into_pieces():
     )
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", CLASSES)
 @pytest.mark.parametrize("model", ["xgboost", "random_forest", "extra_trees", "bagged_trees"])
 def test_a_smaller_ensemble_is_the_start_of_a_larger_one(model, task):
     candidates = [Candidate(MODELS[model].starts[0] | {"n_estimators": size}, {}) for size in (3, 12, 7)]
@@ -104,7 +104,7 @@ def test_a_smaller_ensemble_is_the_start_of_a_larger_one(model, task):
     assert not np.allclose(shared[0], shared[1])
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", CLASSES)
 def test_one_forward_pass_serves_every_size_of_mars(task):
     dataset, pair = small_dataset(task, ROWS), Pair(MODELS["mars"])
     np.testing.assert_allclose(*both_engines(dataset, pair, drawn(dataset, pair, 10)), atol=1e-9)

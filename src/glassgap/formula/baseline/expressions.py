@@ -179,8 +179,8 @@ class Evaluator:
             case ast.BinOp(left=left, op=sign, right=right):
                 return _OPERATIONS[type(sign)](_numbers(walk(left)), _numbers(walk(right)))
             case ast.UnaryOp(op=sign, operand=operand):
-                value = _numbers(walk(operand))
-                return _unknown_with([value], _OPERATIONS[type(sign)](value))
+                sides = [_numbers(walk(operand))]
+                return _unknown_with(sides, _OPERATIONS[type(sign)](*sides))
             case ast.BoolOp(op=sign, values=values):
                 sides = [_numbers(walk(value)) for value in values]
                 return _unknown_with(sides, reduce(_OPERATIONS[type(sign)], sides))
@@ -222,7 +222,7 @@ class Evaluator:
 def _unknown_with(sides: list[Any], value: Any) -> np.ndarray:
     """A test of a missing number is missing, not false."""
     gaps = [np.isnan(side) for side in sides if isinstance(side, np.ndarray)]
-    return np.where(reduce(np.logical_or, gaps, np.False_), np.nan, value)
+    return np.where(sum(gaps), np.nan, value)
 
 
 def _numbers(value: Any) -> np.ndarray:
