@@ -94,7 +94,7 @@ def test_folds_that_agree_by_luck_do_not_narrow_the_interval():
     for split in plan.outer.splits:
         errors[split.test] += 1.5 - errors[split.test].mean()
     low, high = mean_error_interval(plan, errors)
-    assert (high - low) / 2 == pytest.approx(1.98 * np.sqrt(1 + 5 / 12) * stats.sem(errors), rel=0.2)
+    assert (high - low) / 2 == pytest.approx(1.98 * np.sqrt(1 + 5 / 8) * stats.sem(errors), rel=0.2)
 
 
 def test_folds_that_differ_more_than_their_rows_explain_widen_it():

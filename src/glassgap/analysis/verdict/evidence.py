@@ -23,7 +23,7 @@ _BLOCKS_IN_ALL = 100
 _FEWEST_BLOCKS = 10
 _INNER_BLOCKS = 40
 # The part of Nadeau and Bengio's allowance for overlap that simulation calls for.
-_SHARED, _SHARED_BY_LABELS = 1 / 3, 2 / 3
+_SHARED, _SHARED_BY_LABELS = 0.5, 1.0
 # Fewer effective folds or groups than this have no spread to measure.
 _FEWEST_PARTS = 1.5
 
