@@ -22,7 +22,7 @@ RENEW = bool(os.environ.get("GLASSGAP_RENEW_GOLDEN"))
 # They depend on when and where a run was made, not on what it computed.
 PASSING = {"seconds", "created", "versions", "command", "checksum"}
 FEW = "--preset quick --folds 3 --models linear,ridge,readable,xgboost --extractors none"
-EVERY = "--folds 2 --draws 2 --extractors pca,isomap"
+EVERY = "--folds 2 --repeats 1 --draws 2 --extractors pca,isomap"
 CASES = {
     "binary": f"compare binary.csv --target y {EVERY}",
     "multiclass": "compare multiclass.csv --target y --preset quick --folds 2",
