@@ -12,7 +12,7 @@ from deploy.export_engines import in_python, in_sql, query_duckdb, query_postgre
 
 @pytest.fixture(scope="session")
 def postgres():
-    """A connection to a server of this session's own, which listens only on a socket in its own folder."""
+    """A connection to a server that the tests start, which listens only on a socket in its own folder."""
     # Debian keeps the server's programs off the PATH.
     initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
     if initdb is None:

@@ -107,9 +107,6 @@ class _Totals(Task):
     def can_score(self, train: np.ndarray, test: np.ndarray) -> bool:
         return super().can_score(train, test) and bool(train[:, 0].any() and test[:, 0].any())
 
-    def deciding_rows(self, y: np.ndarray) -> list[Bools]:
-        return [self.events(y)]
-
     def guesses(
         self,
         y: np.ndarray,

@@ -165,9 +165,6 @@ class Survival(Task):
             y[self.events(y), 0].min(initial=np.inf) < y[:, 0].max(initial=0) for y in (train, test)
         )
 
-    def deciding_rows(self, y: np.ndarray) -> list[Bools]:
-        return [self.events(y)]
-
     def guesses(
         self,
         y: np.ndarray,

@@ -135,7 +135,8 @@ class Task:
 
     def deciding_rows(self, y: np.ndarray) -> list[Bools]:
         """Sets of rows on each of which a score of the ranking rests, however many the others are."""
-        return [np.ones(len(y), dtype=bool)]
+        events = self.events(y)
+        return [np.ones(len(y), dtype=bool) if events is None else events]
 
     def guesses(
         self,
