@@ -61,9 +61,10 @@ def stand_ins(scenario, contest):
             folds.append(Fold(name, metrics, tested, means[best], {}, [own[best] for own in inner]))
         return Competitor(name, side, folds, **flags)
 
-    glass = [competitor("linear", "plain", lambda: X, ridge, [1], side_default=True)]
-    if scenario.glass == "formula":
-        glass.append(competitor("formula", "shaped", lambda: quadratic, searched, [2, 3], side_default=True))
+    leads = scenario.glass == "formula"
+    glass = [competitor("linear", "plain", lambda: X, ridge, [1], side_default=not leads)]
+    if scenario.glass != "linear":
+        glass.append(competitor("formula", "shaped", lambda: quadratic, searched, [2, 3], side_default=leads))
     return [
         *glass,
         competitor("quadratic", "black", lambda: quadratic, ridge, [3, 100]),

@@ -23,7 +23,8 @@ class Scenario:
     strength: float
     design: str = "random"
     columns: int = 4
-    # The stand-in for the glass side: "linear", or a "formula" that searches for its terms.
+    # The stand-in for the glass side: "linear", a "formula" that searches for its terms, or "either", where
+    # that formula must displace the linear model on the inner rows, so that the champion flips between folds.
     glass: str = "linear"
     # Whether the product's own models are fitted in place of the stand-ins.
     real: bool = False
@@ -45,6 +46,8 @@ SCENARIOS = [
     Scenario("regression", 2000, 0.4, "uneven groups"),
     Scenario("regression", 3000, 0.26, "time"),
     Scenario("binary", 3000, 0.42, "test_column"),
+    Scenario("regression", 600, 0.6, glass="either"),
+    Scenario("multiclass", 1000, 0.3),
     Scenario("binary", 600, 1.0, "weight", real=True),
     Scenario("multiclass", 400, 0.8, real=True),
 ]

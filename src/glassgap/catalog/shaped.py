@@ -110,7 +110,7 @@ SHAPED = (
         seconds=_readable_seconds,
         details=_readable_details,
         holds_directions=True,
-        revision="2",
+        revision="3",
         anchors_side=True,
         side_default=True,
         judged_alone=True,
@@ -127,6 +127,7 @@ SHAPED = (
         seconds=_readable_seconds,
         holds_directions=True,
         optional=True,
+        revision="2",
     ),
     Model(
         "mars",

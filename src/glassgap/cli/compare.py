@@ -13,6 +13,9 @@ from glassgap.protocol.breakdowns import BreakdownOptions
 from glassgap.protocol.options import Options
 from glassgap.tables.options import ReadOptions, Roles
 
+# No more, since a mistyped command starts them too.
+_WORKERS_AHEAD = 2
+
 
 @takes(Options)
 @takes(Roles)
@@ -27,23 +30,31 @@ def compare(table: Source, target: Target = None, out: Out = Path("glassgap-run"
 @takes(RunOptions, only=("jobs", "quiet"))
 def demo(out: Out = Path("glassgap-demo"), **keywords: Any) -> None:
     """Run `compare` on a simulated loan book. It needs no network and takes about a minute."""
-    from glassgap.execution.folder import first_release_tables
-
     print(
         "This loan book is simulated: one threshold and one interaction are planted in it.", file=sys.stderr
     )
-    # The first release's demo had fewer rows, and its folder resumes with those.
-    _run("builtin:loans" if first_release_tables(out) else "builtin:loan_book", "default", out, keywords)
+    table = "builtin:loan_book"
+    if out.exists():
+        from glassgap.execution.folder import first_release_tables
+
+        # The first release's demo had fewer rows, and its folder resumes with those.
+        table = "builtin:loans" if first_release_tables(out) else table
+    _run(table, "default", out, keywords)
 
 
 def _run(table: str, target: str | None, out: Path, keywords: dict[str, Any]) -> None:
-    from rich.console import Console
+    from glassgap.execution.launch import launched_ahead
 
-    from glassgap.report.compare.terminal import print_comparison
-    from glassgap.results.compare import CompareResult
-    from glassgap.workflows.compare.run import run_comparison
+    # A folder that exists may hold all the fits already.
+    fits_here = not (out.exists() or keywords.get("scheduler") or keywords.get("jobs") == 1)
+    with launched_ahead(_WORKERS_AHEAD * fits_here):
+        from rich.console import Console
 
-    result = run_comparison(table, target, out, keywords, typed_command())
+        from glassgap.report.compare.terminal import print_comparison
+        from glassgap.results.compare import CompareResult
+        from glassgap.workflows.compare.run import run_comparison
+
+        result = run_comparison(table, target, out, keywords, typed_command())
     found = CompareResult.load(result.data, "The result")
     print_comparison(found, Console())
     print()

@@ -7,7 +7,6 @@ import queue
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from collections import Counter
@@ -20,11 +19,11 @@ import psutil
 
 from glassgap.core.errors import GlassgapError
 from glassgap.execution.child import send
+from glassgap.execution.launch import launch
 from glassgap.execution.memory import gigabytes
 from glassgap.protocol.work import Call, Record, Work
 from glassgap.tables.dataset import Dataset
 
-_ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
 _START_SECONDS = 600
 _WATCH_SECONDS = 0.1
 # A call is several fits, and reports none of them.
@@ -86,24 +85,12 @@ class Worker:
             send(self._process.stdin, table, cloudpickle.dumps(work), tuple(work.owners), engine)
 
     def _start(self, attempts: int = _ATTEMPTS) -> None:
-        environment = os.environ | {f"{library}_NUM_THREADS": "1" for library in _ONE_THREAD}
-        environment |= {"VECLIB_MAXIMUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
         self._messages: queue.SimpleQueue[tuple[Any, ...]] = queue.SimpleQueue()
         self._table = None
         with self._lock:
             if self._closed:
                 raise GlassgapError("The run has been stopped.")
-            # Whatever a library prints goes to a scratch file, and is shown only if the process dies.
-            self._noise = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the process
-            # In a session of its own, Ctrl-C reaches only the coordinator, which then stops it.
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "glassgap.execution.child"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=self._noise,
-                env=environment,
-                start_new_session=True,
-            )
+            self._process, self._noise = launch()
         threading.Thread(target=_read, args=(self._process.stdout, self._messages), daemon=True).start()
         if self._receive(_START_SECONDS, fitting=False)[0] != "ready":
             code, printed = self._kill()

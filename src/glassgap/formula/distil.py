@@ -14,7 +14,7 @@ from glassgap.formula.confirm import confirmed_terms, further_skill
 from glassgap.formula.constraints import UNCONSTRAINED, Constraints
 from glassgap.formula.formula import Formula
 from glassgap.formula.glm import mean_target, one_thread
-from glassgap.formula.sample import Sample, take_sample
+from glassgap.formula.sample import Sample, evenly_spread, take_sample
 from glassgap.formula.search.basis import Problem
 from glassgap.formula.search.prices import Prices
 from glassgap.formula.search.stepwise import Breadth, Search
@@ -47,7 +47,6 @@ _PRICE_FLOOR = 2e-5
 _OUT_OF_FORM_PRICE = 3.0
 _MADE_UP_WEIGHT = 0.5
 _RIDGE = 0.3
-_GOLDEN = (5**0.5 - 1) / 2
 _NOVELTY = 0.002
 # In standard errors.
 _LEAST_SKILL = 1.5
@@ -132,8 +131,10 @@ def _learn(
         weights = np.concatenate([sample.weights * len(sample), np.ones(made_up)])
         problems = replace(problems, matrix=matrix, targets=teacher.predict(matrix), weights=weights)
         searched = problems.on(budget.search_rows)
-        # The teacher's smoothness finds better terms, but their coefficients must answer to the labels.
-        targets = np.hstack([sample.targets, problems.targets[:, len(sample) :]])
+        # The teacher finds the terms. The labels set their sizes, unless labels are few and noisy.
+        doubt = teacher.unexplained**2 * made_up / (made_up + len(sample))
+        taught, beyond = np.hsplit(problems.targets, [len(sample)])
+        targets = np.hstack([(1 - doubt) * sample.targets + doubt * taught, beyond])
         weights = np.concatenate([sample.weights * len(sample), np.full(made_up, _MADE_UP_WEIGHT)])
         whole = replace(problems, targets=targets, weights=weights).on()
         search = Search(searched, max_terms, prices, importance, budget.breadth)
@@ -161,8 +162,7 @@ class _Problems:
 
     def on(self, limit: int | None = None) -> Problem:
         """The problem on all the rows, or on `limit` of them that no seed chooses."""
-        # Multiples of the golden ratio spread evenly, and fall in with no period that the rows may have.
-        rows = np.sort(np.argsort(np.arange(len(self.weights)) * _GOLDEN % 1)[:limit])
+        rows = evenly_spread(len(self.weights), limit)
         sample, real = self.sample, rows[rows < len(self.sample)]
         columns = [sample.columns[position] for position in self.columns]
         table = Rows(columns, self.matrix[np.ix_(self.columns, rows)], len(real))

@@ -76,3 +76,9 @@ def _stratified(strata: Ints, limit: int, rng: np.random.Generator) -> tuple[Int
     ]
     kept = np.sort(np.concatenate(drawn))
     return kept, (counts / np.maximum(quotas, 1))[strata[kept]]
+
+
+def evenly_spread(rows: int, limit: int | None) -> Ints:
+    """At most `limit` positions that no seed chooses, and that fall in with no period of the rows."""
+    golden = (5**0.5 - 1) / 2
+    return np.sort(np.argsort(np.arange(rows) * golden % 1)[:limit])

@@ -42,8 +42,7 @@ def steps_of(plan: Plan, first_round: int = 0) -> list[Step]:
 def _step(plan: Plan, round_: Round, pairs: list[Pair]) -> Step:
     tuned = {pair: plan.candidates[pair] for pair in pairs if plan.needs_tuning(pair)}
     tuning = [_job(plan, split, tuned, False) for split in round_.tuning] if tuned else []
-    rows = len(round_.scoring[0].train)
-    later = len(round_.scoring) * sum(_seconds(plan, pair, rows, 1) for pair in pairs)
+    later = len(round_.scoring) * sum(_seconds(plan, pair, round_.scoring[0], True, 1) for pair in pairs)
     return Step(list(tuning), partial(_scoring, plan, round_, pairs), later)
 
 
@@ -65,11 +64,11 @@ def _job(plan: Plan, split: Split, candidates: Mapping[Pair, tuple[Candidate, ..
 
 
 def _settings(plan: Plan, final: bool) -> FitSettings:
-    return plan.settings if final else replace(plan.settings, effort=plan.preset.tuning_effort)
+    return plan.settings if final else plan.tuning_settings
 
 
-def _fitted_rows(plan: Plan, pair: Pair, available: int) -> int:
-    return min(available, plan.settings.row_limit(pair) or available)
+def _fitted_rows(plan: Plan, pair: Pair, split: Split, final: bool) -> int:
+    return min(len(split.train), _settings(plan, final).row_limit(pair) or len(split.train))
 
 
 def _keeps_predictions(plan: Plan, split: Split, pair: Pair, final: bool) -> bool:
@@ -92,13 +91,13 @@ def record_key(plan: Plan, split: Split, pair: Pair, candidates: tuple[Candidate
         plan.metric.name,
         # Only this pair's own limit, so that changing another model's keeps its stored fits.
         replace(_settings(plan, final), fit_rows={}),
-        _fitted_rows(plan, pair, len(split.train)),
+        _fitted_rows(plan, pair, split, final),
         _keeps_predictions(plan, split, pair, final),
     )
 
 
 def _entry(plan: Plan, split: Split, pair: Pair, candidates: tuple[Candidate, ...], final: bool) -> Entry:
-    shape = plan.shape(_fitted_rows(plan, pair, len(split.train)))
+    shape = plan.shape(_fitted_rows(plan, pair, split, final))
     memory = 32 * shape.cells + 16 * len(split.test) * shape.width + pair.model.memory(shape)
     if pair.extractor:
         memory += pair.extractor.memory(shape, plan.settings.landmarks)
@@ -107,17 +106,17 @@ def _entry(plan: Plan, split: Split, pair: Pair, candidates: tuple[Candidate, ..
         pair,
         candidates,
         _keeps_predictions(plan, split, pair, final),
-        _seconds(plan, pair, len(split.train), len(candidates)),
+        _seconds(plan, pair, split, final, len(candidates)),
         memory,
     )
 
 
-def _seconds(plan: Plan, pair: Pair, rows: int, fits: int) -> float:
-    shape = plan.shape(_fitted_rows(plan, pair, rows))
+def _seconds(plan: Plan, pair: Pair, split: Split, final: bool, fits: int) -> float:
+    shape = plan.shape(_fitted_rows(plan, pair, split, final))
     if not pair.extractor:
         return fits * pair.model.seconds(shape)
     sharers = sum(other.extractor is pair.extractor for other in plan.candidates)
-    extracting = min(fits, 2) * pair.extractor.seconds(shape, plan.settings.landmarks) / sharers
+    extracting = min(fits, 2) * pair.extractor.seconds(shape, _settings(plan, final).landmarks) / sharers
     return extracting + fits * pair.model.seconds(replace(shape, width=48))
 
 

@@ -53,6 +53,22 @@ class Plan:
         return self.outer.splits[0] if self.outer.kind == "test_column" and not self.options.refit else None
 
     @cached_property
+    def tuning_settings(self) -> FitSettings:
+        """A model that sees a small part of a table seldom leads, so little is spent on its settings."""
+
+        def tuned_on(limit: int) -> int:
+            is_small = self.preset.halves_small_samples and 2 * limit < len(self.dataset)
+            return limit // 2 if is_small else limit
+
+        own = self.settings
+        return replace(
+            own,
+            effort=self.preset.tuning_effort,
+            landmarks=own.landmarks and tuned_on(own.landmarks),
+            fit_rows={name: tuned_on(limit) for name, limit in own.fit_rows.items()},
+        )
+
+    @cached_property
     def contest(self) -> Contest:
         return Contest(
             self.dataset,
@@ -126,7 +142,7 @@ class Plan:
         )
 
     def _inner(self, name: str, rows: Ints) -> list[Split]:
-        rng, limit = rng_for(self.options.seed, "inner", name), self.preset.tuning_rows
+        rng, limit = rng_for(self.options.seed, "inner", name), self.preset.tuning_rows(len(self.dataset))
         design, splits = self.design.take(rows), []
         for number, sides in enumerate(design.inner(self.preset.inner_folds(len(rows)), rng)):
             train, valid = (rows[side[design.take(side).sample(limit, rng)]] for side in sides)

@@ -40,11 +40,14 @@ class Preset:
     starts: Mapping[str, tuple[Params, ...]] = field(default_factory=dict)
     max_rows: int | None = None
     landmarks: int | None = None
-    tuning_rows: int | None = None
+    # From the table's rows: the most that fit a candidate, and the most that validate it.
+    tuning_rows: Callable[[int], int | None] = lambda rows: None
     # The most rows in one fit, by a model's name or else by its side.
     fit_rows: Mapping[str, int] = field(default_factory=dict)
     # Likewise for rows × encoded columns, so that a narrow table keeps more of its rows.
     fit_cells: Mapping[str, int] = field(default_factory=dict)
+    # Whether a model that is fitted on under half of the table is tuned on half as many rows again.
+    halves_small_samples: bool = False
     effort: Effort = "full"
     tuning_effort: Effort = "quick"
     # From the table's rows: how far repeats may be added while they could settle an open outcome.
@@ -102,7 +105,7 @@ PRESETS = {
             inner_folds=lambda rows: 3 if rows < 600 else HOLDOUT,
             starts={"extra_trees": ({"n_estimators": 60, "max_features": 0.5, "min_samples_leaf": 2},)},
             landmarks=500,
-            tuning_rows=10_000,
+            tuning_rows=lambda rows: 10_000,
             fit_rows=dict.fromkeys(SIDES, 100_000)
             | {"extracted": 5_000, "mars": 10_000, "extra_trees": 5_000, "kernel_svm": 1_500},
             effort="quick",
@@ -113,7 +116,9 @@ PRESETS = {
             "standard",
             "The default: nested and tuned, with repeats added while the outcome is open",
             _all_but("bagged_trees"),
-            {"ridge": tuple(EXTRACTORS), "linear_svm": _COMMON, "qda": _COMMON, "tree": ("pca",)},
+            # The others cost the most and gain the least: see docs/replication.md.
+            {"ridge": (*_COMMON, "kpca_poly", "kmeans", "random_projection")}
+            | {"linear_svm": _COMMON, "qda": _COMMON, "tree": ("pca",)},
             {"plain": 8, "extracted": 4, "shaped": 2, "black": 2, "xgboost": 3, "kernel_svm": 4}
             | {"random_boosting": 1, "bagged_trees": 1, "ridge + isomap": 2, "ridge + lle": 2},
             folds=5,
@@ -125,12 +130,18 @@ PRESETS = {
                 # The blend averages away the noise that more trees would.
                 "random_forest": _with_trees("random_forest", 100),
                 "extra_trees": _with_trees("extra_trees", 70),
+                # Trees that differ only in their leaves are all read off one fit.
+                "tree": tuple(
+                    {"max_leaf_nodes": leaves, "min_samples_leaf": 8}
+                    for leaves in (16, 8, 32, 4, 64, 6, 12, 24)
+                ),
             },
-            landmarks=800,
-            tuning_rows=40_000,
+            landmarks=600,
+            tuning_rows=lambda rows: min(max(12_000, rows * 2 // 5), 40_000),
             fit_rows={"plain": 500_000, "extracted": 4_000, "kernel_svm": 2_700, "bagged_trees": 3_000}
-            | {"mlp": 100_000, "random_boosting": 50_000},
+            | {"mlp": 100_000, "random_boosting": 50_000, "mars": 12_000},
             fit_cells={"random_forest": 120_000, "extra_trees": 150_000},
+            halves_small_samples=True,
             most_repeats=lambda rows: 3 if rows <= 10_000 else 2 if rows <= 50_000 else 1,
             measures_noise=True,
         ),
@@ -144,7 +155,7 @@ PRESETS = {
             repeats=lambda rows: 4 if rows < 5_000 else 2,
             inner_folds=lambda rows: 5 if rows < 2_000 else 3,
             landmarks=3_000,
-            tuning_rows=200_000,
+            tuning_rows=lambda rows: 200_000,
             fit_rows={"extracted": 100_000, "kernel_svm": 10_000, "bagged_trees": 50_000}
             | {"random_forest": 200_000, "extra_trees": 200_000},
             tuning_effort="full",
@@ -181,7 +192,7 @@ PRESETS = {
 
 # Where the first release's presets differed. The runs that it stored keep them.
 _FIRST_RELEASE = {
-    name: replace(preset, most_repeats=lambda rows: 1, measures_noise=False)
+    name: replace(preset, most_repeats=lambda rows: 1, measures_noise=False, halves_small_samples=False)
     for name, preset in PRESETS.items()
 }
 _FIRST_RELEASE["thorough"] = replace(_FIRST_RELEASE["thorough"], models=_all_but("random_boosting"))
@@ -198,6 +209,9 @@ _FIRST_RELEASE["standard"] = replace(
         "bagged_trees": 1,
     },
     starts={},
+    behind={**PRESETS["standard"].behind, "ridge": tuple(EXTRACTORS)},
+    landmarks=800,
+    tuning_rows=lambda rows: 40_000,
     fit_rows={
         "plain": 500_000,
         "extracted": 8_000,

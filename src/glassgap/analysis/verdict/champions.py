@@ -7,7 +7,7 @@ from glassgap.protocol.competitors import Competitor, Fold
 from glassgap.protocol.contest import Round
 
 # Standard errors of lead that a rival needs. It is the best of many models and settings on few rows.
-_CLEAR = 2.5
+_CLEAR = 3.5
 
 
 def champions(evidence: Evidence, members: list[Competitor]) -> list[Fold]:

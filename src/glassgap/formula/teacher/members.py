@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import xgboost
+from scipy.linalg import solve
 from sklearn import config_context
 from sklearn.tree import ExtraTreeRegressor
 
@@ -14,6 +15,7 @@ from glassgap.formula.assemble import fit_terms
 from glassgap.formula.columns import Rows
 from glassgap.formula.constraints import Constraints
 from glassgap.formula.glm import fit_glm, mean_target
+from glassgap.formula.sample import evenly_spread
 from glassgap.formula.search.basis import Problem
 from glassgap.formula.search.prices import Prices
 from glassgap.formula.search.stepwise import Breadth, Search
@@ -22,6 +24,8 @@ from glassgap.tasks.families import Family, rows_per_event
 
 Scorer = Callable[[Encoded], Floats]
 _LEAF_EVENTS = 3
+# A few hundred landmarks learn little more from further rows.
+_KERNEL_ROWS = 6_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +38,14 @@ class Labelled:
 
     def __len__(self) -> int:
         return len(self.weights)
+
+    def at_most(self, count: int) -> "Labelled":
+        if len(self) <= count:
+            return self
+        rows = evenly_spread(len(self), count)
+        weights = self.weights[rows]
+        inputs = Encoded(self.inputs.encoder, self.inputs.matrix[:, rows])
+        return Labelled(inputs, self.targets[:, rows], weights / weights.sum())
 
     def loss(self, scores: Floats, family: Family) -> float:
         return family.deviance(scores, self.targets, self.weights)
@@ -201,7 +213,7 @@ def kernel(lesson: Lesson) -> Scorer:
 
     It is fitted by least squares whatever the task; the blend puts its scores on the link's scale.
     """
-    train, valid = lesson.train, lesson.valid
+    train, valid = lesson.train.at_most(_KERNEL_ROWS), lesson.valid.at_most(_KERNEL_ROWS // 2)
     stretch = (lesson.importance**0.3)[train.inputs.sources, None]
     stretch /= np.sqrt(((train.inputs.smooth * stretch).var(axis=1)).sum()) or 1.0
     count = min(len(train), 150 if lesson.quick else 400)
@@ -223,7 +235,7 @@ def kernel(lesson: Lesson) -> Scorer:
         inner = np.exp(-width * near[:, chosen]) + 1e-4 * np.eye(count)
         similar, before, previous = np.exp(-width * held), lowest, np.inf
         for ridge in 10 / len(train) / 6.0 ** np.arange(6):
-            beta = np.linalg.solve(gram + ridge * inner, moment).T
+            beta = solve(gram + ridge * inner, moment, assume_a="pos", check_finite=False).T
             loss = float(((beta @ similar + mean - valid.targets) ** 2).sum(axis=0) @ valid.weights)
             if loss < lowest:
                 best, lowest = (width, beta), loss

@@ -166,14 +166,11 @@ def _preparation(plan: Plan) -> Iterator[str]:
 
 def _limits(plan: Plan) -> Iterator[str]:
     rows = max(len(split.train) for split in plan.outer.splits)
-    limit, landmarks = plan.preset.tuning_rows, plan.settings.landmarks
+    limit, landmarks = plan.preset.tuning_rows(len(plan.dataset)), plan.settings.landmarks
     if limit and any(limit in (len(split.train), len(split.test)) for split in plan.rounds[-1].tuning):
         yield f"Tuning used samples of at most {limit:,} rows for fitting, and as many for validating."
-    if (
-        landmarks
-        and rows > landmarks
-        and any(pair.extractor and pair.extractor.pairwise for pair in plan.candidates)
-    ):
+    by_landmarks = any(pair.extractor and pair.extractor.pairwise for pair in plan.candidates)
+    if landmarks and rows > landmarks and by_landmarks:
         yield (
             f"Kernel and manifold extractors were fitted on {landmarks:,} landmark rows and extended to the "
             "rest (the Nyström method)."
@@ -185,6 +182,11 @@ def _limits(plan: Plan) -> Iterator[str]:
             sampled.setdefault(most, []).append(pair.name if own else f"the {pair.side} side")
     for most, names in sorted(sampled.items()):
         yield f"Fitted on a sample of {most:,} training rows: {', '.join(dict.fromkeys(names))}."
+    halved = [
+        plan.tuning_settings.row_limit(pair) != plan.settings.row_limit(pair) for pair in plan.candidates
+    ]
+    if any(halved) or (by_landmarks and plan.tuning_settings.landmarks != landmarks):
+        yield "Where such a sample is under half of the table, tuning used half of the sample."
 
 
 def model_notes(plan: Plan, competitor: Competitor) -> list[str]:
