@@ -3,7 +3,7 @@
 import heapq
 import queue
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
@@ -50,8 +50,16 @@ class Runner:
         if self._pool:
             self._pool.close()
 
-    def run(self, datasets: Iterable[Dataset], steps: Iterable[Step]) -> None:
-        """Tables are taken in the order given, and each one's longest work first."""
+    def run(
+        self,
+        datasets: Iterable[Dataset],
+        steps: Iterable[Step],
+        meanwhile: Callable[[], object] | None = None,
+    ) -> None:
+        """Tables are taken in the order given, and each one's longest work first.
+
+        `meanwhile` is called once the last work is under way, if there is any, since a core is about to idle.
+        """
         self._tables = {dataset.fingerprint: (order, dataset) for order, dataset in enumerate(datasets)}
         self._done = self._left = 0.0
         with Meter(self.running.quiet) as meter:
@@ -59,6 +67,9 @@ class Runner:
                 self._add(step)
             while self._dispatch():
                 meter.show(self._done, self._left, list(map(self._label, self._in_flight)))
+                if meanwhile and not (self._ready or any(own.step.then for own in self._in_flight.values())):
+                    meanwhile()
+                    meanwhile = None
                 self._receive()
 
     def _add(self, step: Step) -> None:

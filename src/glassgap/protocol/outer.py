@@ -42,7 +42,8 @@ def outer_splits(dataset: Dataset, design: Design, options: Options) -> Outer:
     kind = ("grouped_time" if grouped else "time") if timed else "grouped" if grouped else "random"
     if timed and (options.repeats or 1) > 1:
         raise InputError("Splits by --time are the same in every repeat. Leave out --repeats.")
-    asked = options.folds or _large_groups(dataset, design) or preset.folds
+    usual = preset.random_folds(len(dataset)) if kind == "random" else preset.folds
+    asked = options.folds or _large_groups(dataset, design) or usual
     repeats = 1 if timed else options.repeats or preset.repeats(len(dataset))
     for folds in [asked] if options.folds else range(asked, 0 if timed else _FEWEST_UNITS - 1, -1):
         # With one group in each fold, a repeat would be the same splits again.

@@ -31,6 +31,8 @@ class Preset:
     repeats: Callable[[int], int]
     # From the rows that are split for tuning.
     inner_folds: Callable[[int], int]
+    # From this many rows, random splits have one fold fewer, which costs little precision there.
+    saves_a_fold_from: int | None = None
     # False where tuning sees the whole table and draws only at random, which makes the scores optimistic.
     nested: bool = True
     # True where the challenger is weaker than the default's, so that an outcome may not last.
@@ -59,6 +61,9 @@ class Preset:
     def replicates(self) -> bool:
         """Whether it follows a published protocol, and so keeps the choices that we would make otherwise."""
         return self.recipe == PUBLISHED
+
+    def random_folds(self, rows: int) -> int:
+        return self.folds - (self.saves_a_fold_from is not None and rows >= self.saves_a_fold_from)
 
     def row_limits(self, width: int) -> dict[str, int]:
         by_cells = {name: max(_FEWEST_FIT_ROWS, cells // width) for name, cells in self.fit_cells.items()}
@@ -122,6 +127,7 @@ PRESETS = {
             {"plain": 8, "extracted": 4, "shaped": 2, "black": 2, "xgboost": 3, "kernel_svm": 4}
             | {"random_boosting": 1, "bagged_trees": 1, "ridge + isomap": 2, "ridge + lle": 2},
             folds=5,
+            saves_a_fold_from=20_000,
             repeats=lambda rows: 2 if rows < 500 else 1,
             inner_folds=lambda rows: 3 if rows < 1_500 else HOLDOUT,
             starts={
@@ -208,6 +214,7 @@ _FIRST_RELEASE["standard"] = replace(
         "kernel_svm": 4,
         "bagged_trees": 1,
     },
+    saves_a_fold_from=None,
     starts={},
     behind={**PRESETS["standard"].behind, "ridge": tuple(EXTRACTORS)},
     landmarks=800,

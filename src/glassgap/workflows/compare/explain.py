@@ -4,6 +4,7 @@ All of it is stored work on the workers, so a resumed run fits nothing and a fai
 """
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,7 +31,13 @@ _FIT_ROWS = {"quick": 20_000, "full": 50_000}
 _BUDGETS = {"quick": Budget(rows=150, predictions=30_000), "full": Budget(rows=500, predictions=100_000)}
 
 
-def explain(plan: Plan, comparison: Comparison, formula: Formula | None, runner: Runner) -> Differences:
+def explain(
+    plan: Plan,
+    comparison: Comparison,
+    formula: Formula | None,
+    runner: Runner,
+    meanwhile: Callable[[], object],
+) -> Differences:
     black, glass = comparison.best("black"), _drawn_glass(comparison)
     if not black or not glass:
         return Differences()
@@ -42,7 +49,7 @@ def explain(plan: Plan, comparison: Comparison, formula: Formula | None, runner:
     def then(records: Records) -> list[Step]:
         return [Step([*curves.trace_calls([records[fold.key] for fold in folds]), *slices])]
 
-    runner.run([plan.dataset], [Step(list(folds), then, curves.seconds)])
+    runner.run([plan.dataset], [Step(list(folds), then, curves.seconds)], meanwhile)
     found = slices_from(runner.store[slices[0].key]) if slices else Differences()
     records = [runner.store[fold.key] for fold in folds]
     records += [runner.store[traced.key] for traced in curves.trace_calls(records)]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,6 @@ from glassgap.analysis.verdict.cautions import find_cautions
 from glassgap.analysis.verdict.comparison import Comparison, compare_models
 from glassgap.analysis.verdict.incumbent import check_incumbent, incumbent_of, incumbent_section
 from glassgap.analysis.verdict.standings import prediction_table
-from glassgap.catalog.shaped import READABLE
 from glassgap.core.options import split_keywords
 from glassgap.core.types import Json
 from glassgap.core.wording import printable
@@ -50,7 +49,7 @@ from glassgap.workflows.compare.repeats import repeat_while_open
 from glassgap.workflows.compare.result import FORMAT, Result
 from glassgap.workflows.compare.scoresheet import keep_scoresheet
 from glassgap.workflows.compare.standings import standings_of
-from glassgap.workflows.compare.take_away import printed_scorecard, saved_model, take_away
+from glassgap.workflows.compare.take_away import TakeAway, printed_scorecard
 from glassgap.workflows.manifest import given, manifest
 from glassgap.workflows.resume import margin_notice, mixed_versions, plan_as_stored
 
@@ -108,12 +107,12 @@ def run_comparison(table: Any, target: Any, out: Path | None, keywords: Json, co
         outsiders = [incumbent_of(plan.contest)] if roles.incumbent else []
         comparison = compare_models(plan.contest, competitors_of(plan, store) + outsiders)
         refit = store[final[0].key] if final else None
-        formula, readable = take_away(plan, comparison, refit)
+        kept = TakeAway(plan, comparison, refit)
+        described = cache(lambda: (kept.section, kept.model, _diagnostics(comparison)))
+        differences = explain(plan, comparison, kept.formula, runner, meanwhile=described)
+        readable, model, diagnostics = described()
         standings = standings_of(plan, comparison, readable.terms if readable else None)
-        scored = comparison.contenders.get(READABLE)
-        model = saved_model(plan, formula, comparison, scored) if formula else None
         linear, linear_model = linear_champion(plan, comparison, standings.verdict, runner)
-        differences = explain(plan, comparison, formula, runner)
         baseline, troubles = baseline_section(plan, comparison, standings, runner)
         warnings = [
             *standings.warnings,
@@ -142,7 +141,7 @@ def run_comparison(table: Any, target: Any, out: Path | None, keywords: Json, co
             baseline=baseline,
             cohort=describe_cohort(dataset),
             incumbent=_incumbent(comparison, outsiders[0]) if outsiders else None,
-            diagnostics=_diagnostics(comparison),
+            diagnostics=diagnostics,
             jobs=Jobs(**runner.jobs),
             manifest=manifest(plan, chosen, running.engine, command),
         )

@@ -1,5 +1,8 @@
 """The formula that the user takes away: the one that the test rows scored, or else one fitted on all rows."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 from glassgap.analysis.formula.section import describe_formula
 from glassgap.analysis.validation.development import development_scores
 from glassgap.analysis.verdict.comparison import Comparison
@@ -18,17 +21,35 @@ from glassgap.results.readable import FittedOn, Readable
 from glassgap.results.saved import PrintedScorecard
 
 
-def take_away(
-    plan: Plan, comparison: Comparison, refit: Record | None
-) -> tuple[Formula | None, Readable | None]:
-    scored = comparison.contenders.get(READABLE)
-    values = refit.values if refit else scored[0].details if scored else {}
-    formula = Formula.from_json(values["formula"]) if "formula" in values else None
-    if not formula or not scored:
-        return formula, None
-    found, changes = describe_formula(comparison, formula, values, fitted_on(plan))
-    readable = readable_in_words(found, changes, comparison.contenders)
-    return formula, readable.replace(code_notes=code_notes(formula, plan.settings.special or {}))
+@dataclass(frozen=True)
+class TakeAway:
+    plan: Plan
+    comparison: Comparison
+    refit: Record | None
+
+    @cached_property
+    def formula(self) -> Formula | None:
+        return Formula.from_json(self._values["formula"]) if "formula" in self._values else None
+
+    @cached_property
+    def section(self) -> Readable | None:
+        if not self.formula or not self._scored:
+            return None
+        found, changes = describe_formula(self.comparison, self.formula, self._values, fitted_on(self.plan))
+        readable = readable_in_words(found, changes, self.comparison.contenders)
+        return readable.replace(code_notes=code_notes(self.formula, self.plan.settings.special or {}))
+
+    @cached_property
+    def model(self) -> Json | None:
+        return saved_model(self.plan, self.formula, self.comparison, self._scored) if self.formula else None
+
+    @property
+    def _scored(self) -> list[Fold] | None:
+        return self.comparison.contenders.get(READABLE)
+
+    @property
+    def _values(self) -> Json:
+        return self.refit.values if self.refit else self._scored[0].details if self._scored else {}
 
 
 def saved_model(plan: Plan, formula: Formula, comparison: Comparison, folds: list[Fold] | None) -> Json:
