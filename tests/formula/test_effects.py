@@ -58,6 +58,15 @@ def test_a_product_is_described_only_on_average_over_rows():
     assert in_words(formula, "x", rows) == "on average risk falls with it; it depends on z"
 
 
+def test_an_effect_that_reverses_with_another_column_is_given_no_direction():
+    rows = pd.DataFrame({"kind": list("aabb") * 2, "z": [-2.0, 2.1] * 4})
+    crossing = (1, levels("kind", "a"), Factor("z", "linear"))
+    assert in_words(formula_of(crossing), "kind", rows) == "the direction of its effect depends on z"
+    assert in_words(formula_of(crossing, (3, levels("kind", "a"))), "kind", rows).startswith(
+        "on average risk is higher for 'a'"
+    )
+
+
 def test_mirrored_bends_become_a_slope_and_bends_that_read_from_left_to_right():
     terms = [(x("below", 10),), (x("above", 30),), (x("below", 30),)]
     assert set(plainest(terms, ())) == {(x("linear"),), (x("above", 10),), (x("above", 30),)}

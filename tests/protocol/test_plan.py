@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 from small_runs import plan_of, small_dataset
 
 from glassgap import InputError
-from glassgap.protocol.options import Options
+from glassgap.protocol.options import FirstReleaseOptions, Options
+from glassgap.protocol.plan import plan_table
 
 
 def names(plan):
@@ -64,3 +66,32 @@ def test_monotone_names_may_hold_commas_and_colons():
 def test_bad_options_are_refused_with_the_remedy(task, options, message):
     with pytest.raises(InputError, match=message):
         plan_of(small_dataset(task), **options)
+
+
+def test_a_large_table_has_a_fold_fewer_only_if_it_is_split_at_random():
+    rows = 20_000
+    folds = {
+        name: plan_of(small_dataset(rows=count, **marks), preset="standard", **options).outer.folds
+        for name, count, marks, options in [
+            ("large", rows, {}, {}),
+            ("smaller", rows - 1, {}, {}),
+            ("asked", rows, {}, {"folds": 5}),
+            ("timed", rows, {"time": np.arange(rows)}, {}),
+            ("grouped", rows, {"group": np.arange(rows) // 10}, {}),
+        ]
+    }
+    assert folds == {"large": 4, "smaller": 5, "asked": 5, "timed": 5, "grouped": 5}
+
+
+def test_a_stored_run_of_the_first_release_keeps_its_folds_and_its_limits():
+    plan = plan_table(small_dataset(rows=20_000), FirstReleaseOptions())
+    assert plan.outer.folds == 5
+    assert plan.tuning_settings.fit_rows == plan.settings.fit_rows
+    assert "ridge + isomap" in names(plan)
+
+
+@pytest.mark.parametrize(("rows", "tuned_on"), [(5_000, 2_700), (6_000, 1_350)])
+def test_a_model_that_sees_under_half_of_the_table_is_tuned_on_half_as_many_rows(rows, tuned_on):
+    plan = plan_of(small_dataset(rows=rows), preset="standard", models=["kernel_svm"])
+    [pair] = plan.pairs
+    assert (plan.tuning_settings.row_limit(pair), plan.settings.row_limit(pair)) == (tuned_on, 2_700)

@@ -22,6 +22,7 @@ _STEP_VERBS = {1: "steps up", -1: "steps down"}
 _INSIDE = (1e-9, 0.5, 1 - 1e-9)
 _MOST_STRETCHES = 4
 _MOST_LEVELS = 4
+_MOST_POINTS = 500
 
 
 def effects(
@@ -52,6 +53,8 @@ def in_words(formula: "Formula", name: str, rows: pd.DataFrame | None = None) ->
     others, family = ", ".join(map(name_text, partners(formula, name))), formula.task.family
     if others and (rows is None or family.per_class):
         return f"its effect depends on {others}"
+    if others and rows is not None and _cancels(formula, name, rows):
+        return f"the direction of its effect depends on {others}"
     if family.per_class:
         labelled = enumerate(formula.classes[:_MOST_LEVELS])
         lines = [_sentence(formula, name, rows, at, f"the score of {label!r}") for at, label in labelled]
@@ -60,6 +63,19 @@ def in_words(formula: "Formula", name: str, rows: pd.DataFrame | None = None) ->
         formula, name, rows, 0, "risk" if formula.task.predicts_probability else "the prediction"
     )
     return f"on average {sentence}; it depends on {others}" if others else sentence
+
+
+def _cancels(formula: "Formula", name: str, rows: pd.DataFrame) -> bool:
+    """Whether the effect runs opposite ways for a partner's low and high values, so that little is left."""
+    points = rows[name].iloc[:: 1 + len(rows) // _MOST_POINTS]
+
+    def size(part: pd.DataFrame) -> float:
+        return len(part) and len(part) * float(effects(formula, name, points, part).std())
+
+    beside = {f for term in formula.terms if name in term.columns for f in term.factors if f.column != name}
+    values = (formula.factor_values(factor, rows) for factor in beside)
+    halves = (own > own.mean() for own in values)
+    return any(2 * size(rows) < size(rows[high]) + size(rows[~high]) for high in halves)
 
 
 def _sentence(formula: "Formula", name: str, rows: pd.DataFrame | None, output: int, subject: str) -> str:
