@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from llvmlite.binding import get_host_cpu_name
+from other_tasks import patients, policies
 from small_runs import small_table
 from typer.testing import CliRunner
 
@@ -22,6 +23,7 @@ RENEW = bool(os.environ.get("GLASSGAP_RENEW_GOLDEN"))
 # They depend on when and where a run was made, not on what it computed.
 PASSING = {"seconds", "created", "versions", "command", "checksum"}
 FEW = "--preset quick --folds 3 --models linear,ridge,readable,xgboost --extractors none"
+FEWER = "--preset quick --folds 2 --draws 1 --models linear,readable,xgboost --extractors none"
 EVERY = "--folds 2 --repeats 1 --draws 2 --extractors pca,isomap"
 CASES = {
     "binary": f"compare binary.csv --target y {EVERY}",
@@ -32,6 +34,9 @@ CASES = {
     "test_column": "compare binary-sample-score.csv --target y --test-column sample --incumbent score "
     + FEW.replace("--folds 3", "--metric brier"),
     "weights": f"compare binary-weight.csv --target y {FEW} --weight weight",
+    "count": f"compare policies.csv --target claims --task count --exposure years --drop cost,w {FEWER}",
+    "amount": f"compare policies.csv --target cost --task amount --weight w --drop claims,years {FEWER}",
+    "survival": f"compare patients.csv --target months --task survival --event died --drop w {FEWER}",
     "dittgen": "compare binary.csv --target y --preset dittgen --models ridge,mars,xgboost --extractors pca "
     "--draws 2 --folds 3 --repeats 1",
     "study": "study index.csv --preset quick --folds 2 --models linear,tree,xgboost --extractors pca",
@@ -49,8 +54,10 @@ def tables(tmp_path_factory):
         "score": (600 - 40 * small_table(rows=rows)["a"]).round(),
         "weight": rng.uniform(0.5, 3, rows).round(2),
     }
+    for made in (policies, patients):
+        made(rows).round(4).to_csv(folder / f"{made.__name__}.csv", index=False)
     for name in {word for command in CASES.values() for word in command.split() if word.endswith(".csv")}:
-        if name != "index.csv":
+        if name not in ("index.csv", "policies.csv", "patients.csv"):
             task, *added = name.removesuffix(".csv").split("-")
             frame = small_table(task, rows).round(4).assign(**{role: extras[role] for role in added})
             frame.to_csv(folder / name, index=False)
