@@ -247,7 +247,7 @@ def test_with_a_test_column_the_saved_model_is_the_one_that_was_scored(tmp_path,
 
 def test_a_task_with_no_diagnostics_of_its_own_still_gets_a_report(folder, monkeypatch):
     assert 'id="diagnostics"' in (folder / "report.html").read_text(encoding="utf-8")
-    monkeypatch.delattr("glassgap.tasks.classes.Binary.diagnose")
+    monkeypatch.delattr("glassgap.tasks.classes.Binary.diagnosis")
     assert glassgap.compare(table(), "y", out=folder, **OPTIONS).data["diagnostics"] is None
     page = (folder / "report.html").read_text(encoding="utf-8")
     assert 'id="readable"' in page

@@ -1,6 +1,7 @@
 """Counts, amounts and times to an event under `--baseline`, the formula's forms and `validate`."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +12,10 @@ from lifelines import CoxPHFitter
 from other_tasks import dataset_for, keywords_for, patients, policies, table_for
 
 import glassgap
-from glassgap.analysis.verdict.cautions import other_follow_up
 from glassgap.catalog.baseline import baseline_models
 from glassgap.core.errors import InputError
 from glassgap.engines.baseline import written_fit
 from glassgap.protocol.settings import FitSettings
-from glassgap.protocol.splits import Split
 
 pytestmark = [pytest.mark.usefixtures("in_process"), pytest.mark.filterwarnings("ignore:::lifelines")]
 
@@ -112,11 +111,14 @@ def test_a_formula_has_its_ratios_holds_on_like_rows_and_degrades_on_worse(kind,
 
 
 def test_test_rows_with_shorter_follow_up_are_pointed_out():
-    frame, split = patients(1000), Split("", np.arange(500), np.arange(500, 1000))
-    assert not list(other_follow_up(dataset_for("survival", frame, horizon=20), [split]))
+    def doubts():
+        dataset = dataset_for("survival", frame, horizon=20)
+        return dataset.task.doubts_of_splits(dataset.target, None, [np.split(np.arange(1000), 2)])
+
+    frame = patients(1000)
+    assert doubts() == []
     frame.loc[(frame.index >= 500) & (frame["months"] > 10), ["months", "died"]] = 10, 0
-    (found,) = other_follow_up(dataset_for("survival", frame, horizon=20), [split])
-    assert (found.trained, found.tested) == pytest.approx((0.62, 0), abs=0.06)
+    assert re.search(r"in one split, (5[6-9]|6[0-8])% and 0% would reach the horizon", *doubts())
 
 
 def stored(task):

@@ -7,6 +7,7 @@ import pandas as pd
 
 from glassgap.core.types import Floats
 from glassgap.results.diagnostics import Diagnostics
+from glassgap.tasks.diagnostics.diagnosis import HeldOut
 from glassgap.tasks.diagnostics.scored import Scored
 from glassgap.tasks.task import Task
 
@@ -34,4 +35,5 @@ def diagnose(
                 label in scores_only,
                 columns[known],
             )
-    return task.diagnose(scored, classes, weights is not None) if scored else None
+    kind = task.diagnosis()
+    return kind.of(HeldOut(scored, weights is not None, classes, task.settings)) if kind and scored else None

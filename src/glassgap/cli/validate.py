@@ -8,7 +8,7 @@ from typer import Exit, Option
 from glassgap.cli.flags import Source, takes, typed_command
 from glassgap.cli.model_file import Model
 from glassgap.protocol.breakdowns import BreakdownOptions, ValidationOptions
-from glassgap.tables.options import ReadOptions, Roles
+from glassgap.tables.options import OF_TASK, ReadOptions, Roles
 
 ALERT_STATUS = 3
 
@@ -26,7 +26,7 @@ ALERT_STATUS = 3
 )
 @takes(
     ReadOptions,
-    without=("horizon",),
+    without=OF_TASK,
     helps={"positive": "This table's label for the model's positive class, or event."},
 )
 def validate(

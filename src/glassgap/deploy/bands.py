@@ -14,11 +14,6 @@ def totals(bands: Ints, shares: Floats, count: int = 0) -> Floats:
     return np.asarray(np.bincount(bands, shares, count), dtype=float)
 
 
-def deciles(numbers: Floats, shares: Floats) -> Floats:
-    found = np.quantile(numbers, np.arange(1, 10) / 10, weights=shares, method="inverted_cdf")
-    return np.asarray(np.unique(found[found < numbers.max()]))
-
-
 def between_values(cuts: Floats, numbers: Floats) -> Floats:
     """Each cut moved halfway to the next number, so that rounding cannot carry tied scores across it."""
     distinct = np.unique(numbers)

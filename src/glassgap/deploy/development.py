@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from glassgap.core.quantiles import equal_cuts
 from glassgap.core.types import Floats, Ints
-from glassgap.deploy.bands import between_values, column_bands, deciles, effective_rows, totals
+from glassgap.deploy.bands import between_values, column_bands, effective_rows, totals
 from glassgap.deploy.reasons import average_parts
 from glassgap.deploy.schema import BandCount, Development, Profile, Spread
 from glassgap.deploy.scorecard import band_positions, bands_of, is_scorecard
@@ -60,7 +61,7 @@ def _rows_for_misses(
 
 
 def _spread(values: Floats, shares: Floats, units: Ints | None) -> Spread:
-    cuts = between_values(deciles(values, shares), values)
+    cuts = between_values(equal_cuts(values, shares), values)
     bands = np.searchsorted(cuts, values)
     return Spread(
         cuts=tuple(cuts.tolist()),
@@ -77,7 +78,7 @@ def _profile(
         values = column.to_numpy(float)
         if (plain := ~np.isnan(values) & ~np.isin(values, rule.special)).any():
             numbers = values[plain]
-            cuts = tuple(deciles(numbers, shares[plain]).tolist())
+            cuts = tuple(equal_cuts(numbers, shares[plain]).tolist())
             usual = usual_range(numbers.min(), np.median(numbers), numbers.max())
     bands, count = column_bands(rule, cuts, column)
     *known, _, missing = _rounded(totals(bands, shares, count))

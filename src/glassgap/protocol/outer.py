@@ -132,7 +132,7 @@ def counts(dataset: Dataset, design: Design) -> str:
             text += f", {int((later == rarest).sum()):,} of them in the later half"
         parts.append(text)
     elif (events := dataset.task.events(design.target)) is not None and not events.all():
-        parts.append(f"{int(events.sum()):,} with an event" + " by the horizon" * dataset.task.censored)
+        parts.append(f"{int(events.sum()):,} with {dataset.task.event_phrase}")
     return "there are " + "; ".join(parts)
 
 
@@ -148,7 +148,7 @@ def _given_split(dataset: Dataset, design: Design, options: Options) -> Outer:
             f"{column!r} marks {len(train):,} development rows{_by_class(dataset, train)} and {len(test):,} "
             f"test rows{_by_class(dataset, test)}. Each sample needs at least {_FEWEST_ROWS // 2} rows"
             f"{', of more than one class' if dataset.classes else ''}"
-            f"{', and an event' if dataset.task.events(dataset.target) is not None else ''}. "
+            f"{'' if dataset.task.events(dataset.target) is None else ', and ' + dataset.task.event_phrase}. "
             + " ".join([*warnings, "Mark more rows, or leave out --test-column."])
         )
     splits = [Split("test column", _compact(train), _compact(test))]
@@ -191,7 +191,7 @@ def _without_copies(dataset: Dataset, design: Design, division: Division) -> tup
 
 def _by_class(dataset: Dataset, rows: Ints) -> str:
     if (events := dataset.task.events(dataset.target[rows])) is not None and not events.all():
-        return f" ({int(events.sum()):,} with an event)"
+        return f" ({int(events.sum()):,} with {dataset.task.event_phrase})"
     positive = dataset.task.positive(dataset.classes)
     return "" if positive is None else f" ({int(dataset.target[rows].sum()):,} of class {positive!r})"
 

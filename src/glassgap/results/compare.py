@@ -1,6 +1,6 @@
 """The whole of a comparison's `result.json`."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import model_validator
 
@@ -8,7 +8,7 @@ from glassgap.results.baseline import Baseline
 from glassgap.results.breakdowns import Breakdowns
 from glassgap.results.cohort import Cohort
 from glassgap.results.dependence import Differences
-from glassgap.results.diagnostics import Diagnostics
+from glassgap.results.diagnostics import Diagnostics, by_task_of
 from glassgap.results.manifest import Jobs, Manifest
 from glassgap.results.readable import Readable
 from glassgap.results.saved import LinearChampion, PrintedScorecard
@@ -32,7 +32,7 @@ class CompareResult(Breakdowns, Differences, Standings):
     incumbent: Incumbent | None
     baseline: Baseline | None = None
     cohort: Cohort | None = None
-    diagnostics: Diagnostics | None
+    diagnostics: Annotated[Diagnostics | None, by_task_of("table")]
     jobs: Jobs
     manifest: Manifest
 

@@ -1,29 +1,25 @@
-"""The kinds of diagnostics that a result can hold. Each is defined beside the task that makes it."""
+"""A stored section of diagnostics does not name its kind, so the result's task is asked for it."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import Discriminator, Tag
+from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo
 
-from glassgap.tasks.diagnostics.confusion import Confusion
-from glassgap.tasks.diagnostics.discrimination import Discrimination
-from glassgap.tasks.diagnostics.pricing import Pricing
-from glassgap.tasks.diagnostics.residuals import Residuals
-from glassgap.tasks.diagnostics.survival import AtHorizon
+from glassgap.tasks.diagnostics.diagnosis import Diagnosis
+from glassgap.tasks.registry import TASKS
 
-
-def _own_key(section: Any) -> str | None:
-    """A stored section does not name its kind, so each is known by the first of these keys that it has."""
-    keys = section if isinstance(section, dict) else getattr(section, "__dict__", {})
-    return next(
-        (key for key in ("horizon", "double_lifts", "decision", "pooled", "edges") if key in keys), None
-    )
+Diagnostics = SerializeAsAny[Diagnosis]
 
 
-Diagnostics = Annotated[
-    Annotated[Discrimination, Tag("decision")]
-    | Annotated[Confusion, Tag("pooled")]
-    | Annotated[Residuals, Tag("edges")]
-    | Annotated[Pricing, Tag("double_lifts")]
-    | Annotated[AtHorizon, Tag("horizon")],
-    Discriminator(_own_key, custom_error_type="kind", custom_error_message="its kind cannot be told"),
-]
+def by_task_of(field: str) -> BeforeValidator:
+    """`field` is an earlier section of the result, which names the task."""
+
+    def read(section: Any, info: ValidationInfo) -> Diagnosis | None:
+        # Where that section is damaged, its own fault is the one to report.
+        if section is None or field not in info.data:
+            return None
+        task = TASKS.get(name := info.data[field].task)
+        if not (kind := task and task.diagnosis()):
+            raise ValueError(f"the task {name!r} has none")
+        return kind.model_validate(section)
+
+    return BeforeValidator(read)

@@ -1,11 +1,11 @@
 """The whole of a validation's `result.json`."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from glassgap.core.section import Figure, Section
 from glassgap.core.types import Json
 from glassgap.results.breakdowns import Breakdowns, CalibrationFigures, Measured
-from glassgap.results.diagnostics import Diagnostics
+from glassgap.results.diagnostics import Diagnostics, by_task_of
 
 Status = Literal["holds", "drifted", "degraded", "unknown"]
 Oddity = Literal["missing", "unseen", "far_out"]
@@ -175,5 +175,5 @@ class ValidationResult(Examination):
     notes: list[str]
     model: ValidatedModel
     table: ValidatedTable
-    diagnostics: Diagnostics | None
+    diagnostics: Annotated[Diagnostics | None, by_task_of("model")]
     manifest: ValidationManifest

@@ -14,7 +14,7 @@ from glassgap.core.wording import counted, flag, quoted
 from glassgap.tables.checks.values import remove_unusable
 from glassgap.tables.for_scoring import features_in
 from glassgap.tables.levels import few_groups, period_levels, subgroup_levels
-from glassgap.tables.options import OF_TARGET, ReadOptions, Roles
+from glassgap.tables.options import OF_TARGET, OF_TASK, QUANTITIES, ReadOptions, Roles
 from glassgap.tables.raw import RawTable, Request
 from glassgap.tables.roles import complete, read_role
 from glassgap.tables.sources.opening import opened
@@ -131,8 +131,11 @@ def _refuse_changes(
         raise InputError(
             f"The model's task is {learnt.task.name}, and --task cannot change it. Leave it out."
         )
-    if options.horizon not in (None, learnt.task.horizon):
-        raise InputError("--horizon cannot change what a saved model predicts. Leave it out, or fit another.")
+    for name in OF_TASK:
+        if getattr(options, name) not in (None, learnt.task.settings.get(name)):
+            raise InputError(
+                f"--{name} cannot change what a saved model predicts. Leave it out, or fit another."
+            )
     for role in OF_TARGET:
         if getattr(roles, role) and role not in learnt.task.role_columns:
             raise InputError(f"The model was fitted without --{role}, so it cannot use one. Leave it out.")
@@ -148,9 +151,7 @@ def _typed(
 ) -> dict[str, Column]:
     """The columns that the model has no rule for."""
     orders = stated_orders(table, options.order)
-    quantities = {
-        column for role, column in named.items() if role in ("time", "weight", "incumbent", "exposure")
-    }
+    quantities = {column for role, column in named.items() if role in QUANTITIES}
     labels = table.find_all(options.categorical, "--categorical") | {name for name in orders if orders[name]}
     labels |= {named["group"]} if "group" in named else set()
     columns = infer_columns(

@@ -92,12 +92,10 @@ class ReadOptions(OptionSet):
     )
 
 
+# Only some tasks take these. Each keeps the value among its settings, under the same name.
+OF_TASK = ("horizon",)
 # They say what to learn, which a saved model has settled.
-FOR_TRAINING = ("task", "positive", "horizon", "drop", "keep", "categorical", "order")
-
-
-# The roles whose columns are part of the target, so that its task reads them.
-OF_TARGET = ("exposure", "event")
+FOR_TRAINING = ("task", "positive", *OF_TASK, "drop", "keep", "categorical", "order")
 
 
 @dataclass(frozen=True)
@@ -117,3 +115,18 @@ class Roles(OptionSet):
     event: str | None = option(
         None, "For survival: whether the target's time ended in the event.", "COL", panel=_BY_TASK
     )
+
+
+# The roles whose columns are part of the target, so that its task reads them.
+OF_TARGET = ("exposure", "event")
+# Those whose columns are read as numbers, however few their values.
+QUANTITIES = ("time", "weight", "incumbent", "exposure")
+PURPOSES = {
+    "group": "the groups",
+    "time": "the time order",
+    "test_column": "marks the test rows",
+    "weight": "the weights",
+    "incumbent": "the incumbent's scores",
+    "exposure": "the exposure",
+    "event": "marks the events",
+}

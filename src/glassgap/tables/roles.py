@@ -11,15 +11,6 @@ from glassgap.core.wording import counted, flag, quoted
 from glassgap.tables.typing.cells import cell_text
 from glassgap.tables.typing.column import Column
 
-PURPOSES = {
-    "group": "the groups",
-    "time": "the time order",
-    "test_column": "marks the test rows",
-    "weight": "the weights",
-    "incumbent": "the incumbent's scores",
-    "exposure": "the exposure",
-    "event": "marks the events",
-}
 _TEST = ("test", "testing", "holdout", "hold-out", "oot", "out-of-time", "1", "true", "t", "yes", "y")
 _DEVELOPMENT = (
     "train",

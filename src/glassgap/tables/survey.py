@@ -11,20 +11,19 @@ from glassgap.core.types import Ints
 from glassgap.core.wording import flag, listed
 from glassgap.tables.checks import values as checks
 from glassgap.tables.checks.leaks import find_leaks
-from glassgap.tables.checks.other_tasks import other_tasks
 from glassgap.tables.checks.repeats import find_repeats
 from glassgap.tables.features import MANY_LEVELS, Unused, features_of, is_named_as_id, on_rows, why_unused
-from glassgap.tables.options import OF_TARGET, ReadOptions, Roles
+from glassgap.tables.options import OF_TARGET, PURPOSES, QUANTITIES, ReadOptions, Roles
 from glassgap.tables.raw import RawTable
 from glassgap.tables.reading import Check, ColumnReading, Reading
-from glassgap.tables.roles import PURPOSES, role_values
+from glassgap.tables.roles import role_values
 from glassgap.tables.targets import Target, make_target
 from glassgap.tables.typing.cleaning import Cleaning
 from glassgap.tables.typing.column import Column
 from glassgap.tables.typing.dates import is_time_of_day
 from glassgap.tables.typing.inference import Wanted, infer_columns, reading_notes, remarks_on
 from glassgap.tables.typing.order import put_in_order, stated_orders
-from glassgap.tasks.registry import task_named
+from glassgap.tasks.registry import TASKS, task_named
 
 
 @dataclass
@@ -102,7 +101,7 @@ def survey_table(table: RawTable, target_name: str | None, options: ReadOptions,
     unused = _set_aside(table, target_name, by_role, options, kept)
     if misplaced := [name for name in (target_name, *by_role.values()) if name and orders.get(name)]:
         raise InputError(f"--order is for features, and {misplaced[0]!r} is not one. Take it out of --order.")
-    quantities = {by_role[role] for role in ("time", "weight", "incumbent", "exposure") if role in by_role}
+    quantities = {by_role[role] for role in QUANTITIES if role in by_role}
     if options.task and not task_named(options.task).has_classes and target_name:
         quantities.add(target_name)
     labels = (labels | {by_role[role] for role in ("group",) if role in by_role}) - quantities
@@ -123,10 +122,16 @@ def survey_table(table: RawTable, target_name: str | None, options: ReadOptions,
             survey.by_row[role] = role_values(role, column, rows, survey.notes)
     _add_features(survey, kept, orders)
     survey.notes += reading_notes(needed)
-    if not options.task:
-        survey.checks += other_tasks({column.name: column.values for column in needed}, target_name)
-    _add_checks(survey, needed)
+    _add_checks(survey, needed, None if options.task else _likely_task(needed, target_name))
     return survey
+
+
+def _likely_task(needed: list[Column], target: str | None) -> Check | None:
+    columns = {column.name: column.values for column in needed}
+    if not (hints := {name: hint for name, task in TASKS.items() if (hint := task.hint(columns, target))}):
+        return None
+    name = max(hints, key=lambda name: len(hints[name].columns))
+    return Check(kind=f"likely_{name}", column=hints[name].columns[0], message=hints[name].message)
 
 
 def _set_aside(
@@ -196,8 +201,9 @@ def _may_be_serial_dates(column: Column) -> bool:
     return bool(low >= 36_526 and high <= 49_674 and (column.values.dropna() % 10).any())
 
 
-def _add_checks(survey: Survey, needed: list[Column]) -> None:
+def _add_checks(survey: Survey, needed: list[Column], hint: Check | None) -> None:
     target, features = survey.target, survey.features
+    survey.checks += [hint] if hint else []
     if target:
         sources = {feature: rule.column for feature, rule in survey.rules.items()}
         survey.checks += [Check(kind="target", column=target.name, message=text) for text in target.doubts]
@@ -217,7 +223,7 @@ def _add_checks(survey: Survey, needed: list[Column]) -> None:
         if repeats is not None:
             survey.by_row["repeats"] = repeats
     if target:
-        # The rare values of a count are not classes to merge.
-        is_count = any(check["kind"] == "likely_count" for check in survey.checks)
+        # The rare values of a likely quantity are not classes to merge.
+        is_quantity = hint and hint["column"] == target.name
         found = checks.check_size(target, len(survey.rules))
-        survey.checks += [check for check in found if not (is_count and check["kind"] == "rare_class")]
+        survey.checks += [check for check in found if not (is_quantity and check["kind"] == "rare_class")]

@@ -9,7 +9,7 @@ import pandas as pd
 from glassgap.core.errors import InputError
 from glassgap.core.types import Ints
 from glassgap.core.wording import counted
-from glassgap.tables.options import OF_TARGET, ReadOptions
+from glassgap.tables.options import OF_TARGET, OF_TASK, ReadOptions
 from glassgap.tables.roles import complete, role_values
 from glassgap.tables.typing.cells import Cells, cell_text
 from glassgap.tables.typing.column import Column
@@ -43,10 +43,10 @@ def make_target(
         role_values("weight", roles["weight"], rows, []) if "weight" in roles else None,
         _spellings(usual_positive if options.positive is None else options.positive, column),
         column.rule.labels,
-        options.horizon,
+        {name: value for name in OF_TASK if (value := getattr(options, name)) is not None},
     )
     task = task_for(given, options.task)
-    for option in [*given.companions, *["horizon"] * (options.horizon is not None)]:
+    for option in [*given.companions, *given.asked]:
         if option not in task.options:
             takers = [f"--task {other.name}" for other in TASKS.values() if option in other.options]
             raise InputError(

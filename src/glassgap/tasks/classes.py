@@ -1,8 +1,6 @@
 """Two classes, or more."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -11,10 +9,9 @@ from glassgap.core.types import Bools, Floats, Ints
 from glassgap.core.wording import flag, quoted
 from glassgap.tasks import metrics as measures
 from glassgap.tasks.calibrand import Calibrand
-from glassgap.tasks.diagnostics.scored import Scored
 from glassgap.tasks.encoding import Encoded, TargetColumn
 from glassgap.tasks.families import Bernoulli, Multinomial
-from glassgap.tasks.task import Task
+from glassgap.tasks.task import DiagnosisKind, Task
 
 _MOST_CLASSES = 1000
 NO_AND_YES = (("0", "1"), ("false", "true"), ("f", "t"), ("no", "yes"), ("n", "y"))
@@ -51,20 +48,6 @@ class _Classes(Task):
 
     def strata(self, y: np.ndarray) -> Ints:
         return y.astype(int)
-
-    def guesses(
-        self,
-        y: np.ndarray,
-        weights: Floats | None,
-        classes: tuple[str, ...],
-        rows: int,
-        rng: np.random.Generator,
-    ) -> list[Floats]:
-        """The classes' shares, or a draw by those shares, which F1 prefers."""
-        totals = np.bincount(y.astype(int), weights, len(classes))
-        shares = totals / totals.sum()
-        ways = [np.tile(shares, (rows, 1)), rng.multinomial(1, shares, rows).astype(float)]
-        return ways if self.family.per_class else [way[:, 1] for way in ways]
 
     def losses(self, y: np.ndarray, prediction: Floats) -> Floats:
         return measures.squared_errors(y, prediction)
@@ -106,10 +89,10 @@ class Binary(_Classes):
     def positive(self, classes: tuple[str, ...]) -> str:
         return classes[1]
 
-    def diagnose(self, scored: Mapping[str, Scored], classes: Sequence[str], weighted: bool) -> Any:
-        from glassgap.tasks.diagnostics.discrimination import discrimination
+    def diagnosis(self) -> DiagnosisKind:
+        from glassgap.tasks.diagnostics.discrimination import Discrimination
 
-        return discrimination(scored, weighted)
+        return Discrimination
 
 
 class Multiclass(_Classes):
@@ -141,10 +124,10 @@ class Multiclass(_Classes):
     def errors(self, y: np.ndarray, prediction: Floats) -> Floats:
         return np.asarray(prediction - np.eye(prediction.shape[-1])[y.astype(int)])
 
-    def diagnose(self, scored: Mapping[str, Scored], classes: Sequence[str], weighted: bool) -> Any:
-        from glassgap.tasks.diagnostics.confusion import confusion
+    def diagnosis(self) -> DiagnosisKind:
+        from glassgap.tasks.diagnostics.confusion import Confusion
 
-        return confusion(scored, classes, weighted)
+        return Confusion
 
 
 BINARY, MULTICLASS = Binary(), Multiclass()

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from glassgap.core.errors import InputError
-from glassgap.core.types import Bools, Floats, Ints
+from glassgap.core.types import Bools, Floats, Ints, Json
 from glassgap.core.wording import counted, number_text, quoted
 
 
@@ -26,8 +26,8 @@ class TargetColumn:
         The class that the user called positive: as typed, then as the reader would spell it.
     value_labels : mapping
         The label that the file gives each code.
-    horizon : float
-        The time by which the user wants a risk.
+    asked : mapping
+        The options that only some tasks take, such as a horizon, where the user gave them.
     """
 
     name: str
@@ -36,7 +36,7 @@ class TargetColumn:
     weights: Floats | None = None
     positive: tuple[str, ...] = ()
     value_labels: Mapping[str, str] = field(default_factory=dict)
-    horizon: float | None = None
+    asked: Json = field(default_factory=dict)
 
     @property
     def is_numeric(self) -> bool:

@@ -5,9 +5,10 @@ Fitting rates with the exposures as weights is the same as a Poisson fit with lo
 """
 
 import math
-from collections.abc import Mapping, Sequence
+import re
+from abc import ABC, abstractmethod
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -15,17 +16,20 @@ from glassgap.core.errors import InputError
 from glassgap.core.types import Bools, Floats, Ints, Json
 from glassgap.core.wording import counted, flag
 from glassgap.tasks.calibrand import Calibrand
-from glassgap.tasks.diagnostics.scored import Scored
 from glassgap.tasks.encoding import Encoded, TargetColumn
 from glassgap.tasks.families import Gamma, Poisson, Tweedie
+from glassgap.tasks.hints import Columns, Hint, is_named, is_size
 from glassgap.tasks.metrics import RMSE, Metric
-from glassgap.tasks.task import Task
+from glassgap.tasks.task import DiagnosisKind, Task
 
 # As a share of the mean rate. A rate of 0 for a row with a claim has no finite deviance.
 _LEAST_RATE = 1e-9
+_COUNT = re.compile(r"^(n|nb|num\w*|count|cnt|claims?|visits?|freq\w*)$")
+_EXPOSURE = re.compile(r"^(expo\w*|pyears|pyrs|offset)$")
+_SKEWED_COUNT, _SKEWED_AMOUNT = 1.0, 1.5
 
 
-class _Totals(Task):
+class _Totals(Task, ABC):
     family: Tweedie
     options = ("exposure",)
     headline_metrics = ("deviance_explained", "deviance", "rmse")
@@ -61,6 +65,20 @@ class _Totals(Task):
 
     def prediction_unit(self, target: str) -> str | None:
         return f"{target} ÷ {self._exposure}" if self._exposure else None
+
+    def hint(self, columns: Columns, target: str | None) -> Hint | None:
+        if target is None or not is_size(columns[target]):
+            return None
+        values = columns[target].dropna().to_numpy()
+        skew = float(np.mean(((values - values.mean()) / values.std()) ** 3))
+        exposures = (n for n in columns if n != target and is_named(_EXPOSURE, n) and is_size(columns[n]))
+        over = next((f" {flag('exposure', name)}" for name in exposures), "")
+        message = self._likeness(target, values, skew, over)
+        return Hint((target,), message) if message else None
+
+    @abstractmethod
+    def _likeness(self, target: str, values: Floats, skew: float, over: str) -> str | None:
+        """`over` is the option for a column that looks like an exposure, or empty."""
 
     def informative(self, column: TargetColumn) -> tuple[TargetColumn, list[str]]:
         idle = (column.as_numbers(self.noun) == 0) & (_exposures(column) == 0)
@@ -107,16 +125,6 @@ class _Totals(Task):
     def can_score(self, train: np.ndarray, test: np.ndarray) -> bool:
         return super().can_score(train, test) and bool(train[:, 0].any() and test[:, 0].any())
 
-    def guesses(
-        self,
-        y: np.ndarray,
-        weights: Floats | None,
-        classes: tuple[str, ...],
-        rows: int,
-        rng: np.random.Generator,
-    ) -> list[Floats]:
-        return [np.full(rows, _mean_rate(y, weights))]
-
     def outcome(self, y: np.ndarray) -> Floats:
         return np.asarray(y[:, 0] / y[:, 1])
 
@@ -140,10 +148,10 @@ class _Totals(Task):
     def losses(self, y: np.ndarray, prediction: Floats) -> Floats:
         return _deviances(self.family, y, prediction)
 
-    def diagnose(self, scored: Mapping[str, Scored], classes: Sequence[str], weighted: bool) -> Any:
-        from glassgap.tasks.diagnostics.pricing import pricing
+    def diagnosis(self) -> DiagnosisKind:
+        from glassgap.tasks.diagnostics.pricing import Pricing
 
-        return pricing(scored, weighted, self._exposure)
+        return Pricing
 
     def prediction_scale(self, y: np.ndarray, weights: Floats | None) -> float:
         return _mean_rate(y, weights) or 1.0
@@ -157,6 +165,14 @@ class Count(_Totals):
 
     def settled(self, column: TargetColumn) -> Task:
         return Count(_exposure_name(column))
+
+    def _likeness(self, target: str, values: Floats, skew: float, over: str) -> str | None:
+        # Costs in whole units are no counts, and nor are class codes that merely differ in frequency.
+        falls = np.isin([0, 1, 2], values).all() and np.mean(values > values.max() / 2) < 0.1
+        if (values % 1).any() or not ((falls or is_named(_COUNT, target)) and (over or skew > _SKEWED_COUNT)):
+            return None
+        over = over or ", with --exposure if rows differ in time at risk"
+        return f"{target!r} looks like a count. To model its rate on the log scale, give --task count{over}."
 
     def calibrands(
         self, y: np.ndarray, prediction: Floats, weights: Floats, classes: tuple[str, ...]
@@ -187,6 +203,14 @@ class Amount(_Totals):
     def settled(self, column: TargetColumn) -> Task:
         has_zeros = ((column.as_numbers(self.noun) == 0) & (_exposures(column) > 0)).any()
         return Amount(_exposure_name(column), Tweedie.power if has_zeros else Gamma.power)
+
+    def _likeness(self, target: str, values: Floats, skew: float, over: str) -> str | None:
+        if skew <= _SKEWED_AMOUNT or values.std() <= 0.75 * values.mean() or len(np.unique(values)) <= 20:
+            return None
+        return (
+            f"{target!r} looks like a skewed amount, whose largest rows would decide a squared error. To "
+            f"model its mean on the log scale, give --task amount{over}."
+        )
 
     def encode(self, column: TargetColumn) -> Encoded:
         if self.family.power == Gamma.power:

@@ -1,13 +1,9 @@
 """A quantity, judged by squared error."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
-
 from glassgap.tasks import metrics as measures
-from glassgap.tasks.diagnostics.scored import Scored
 from glassgap.tasks.families import Gaussian
 from glassgap.tasks.metrics import Metric
-from glassgap.tasks.task import Task
+from glassgap.tasks.task import DiagnosisKind, Task
 
 
 class Regression(Task):
@@ -22,10 +18,10 @@ class Regression(Task):
         # Explained variance forgives a constant bias, which is just what new groups or periods bring.
         return measures.R2 if shifted else measures.EXPLAINED_VARIANCE
 
-    def diagnose(self, scored: Mapping[str, Scored], classes: Sequence[str], weighted: bool) -> Any:
-        from glassgap.tasks.diagnostics.residuals import residuals
+    def diagnosis(self) -> DiagnosisKind:
+        from glassgap.tasks.diagnostics.residuals import Residuals
 
-        return residuals(scored, weighted)
+        return Residuals
 
 
 REGRESSION = Regression()

@@ -7,9 +7,8 @@ for pooled or new rows, they come from the rows themselves.
 
 import math
 import re
-from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from itertools import product
 
 import numpy as np
 
@@ -19,16 +18,24 @@ from glassgap.core.wording import counted, flag, number_text, quoted
 from glassgap.tasks.calibrand import Calibrand
 from glassgap.tasks.censoring import RiskSets, censoring_weights
 from glassgap.tasks.classes import NO_AND_YES
-from glassgap.tasks.diagnostics.scored import Scored
 from glassgap.tasks.encoding import Encoded, TargetColumn
 from glassgap.tasks.families import Hazard
+from glassgap.tasks.hints import Columns, Hint, is_named, is_size
 from glassgap.tasks.metrics import Metric
-from glassgap.tasks.task import Task
+from glassgap.tasks.task import DiagnosisKind, Divisions, Task
 
 # This share of rows is still followed at the usual horizon, which keeps censoring weights under about 4.
 _STILL_FOLLOWED = 0.25
 _FEWEST_FOLLOWED = 0.05
 _NEARLY_ALL = 0.9
+# Follow-up differs where it does so by this share, and by this many standard errors.
+_OTHER_SHARE, _CLEAR = 0.15, 2.5
+_TIME = re.compile(
+    r"time|surv|duration|tenure|follow|^(fu|os|pfs|dfs|rfs|tte|t|stop)$|^(day|week|month|year)s?$"
+)
+_EVENT = re.compile(
+    r"^(f?stat(us)?|events?|dead|deaths?|died|cens\w*|delta|fail\w*|relapse|recur\w*|churn\w*|arrest)$"
+)
 _OPPOSITE = re.compile("cens|alive|living|surviv", re.IGNORECASE)
 _EVENT_WORDS = {yes for _, yes in NO_AND_YES} | {"event", "dead", "died", "death", "deceased", "failed"}
 _CENSORED_WORDS = {no for no, _ in NO_AND_YES} | {"censored", "censor", "alive", "living"}
@@ -41,6 +48,7 @@ class Survival(Task):
     headline_metrics = ("somers_d", "c_index", "brier")
     censored, predicts_mean, predicts_probability = True, False, True
     ordinary_model = "Cox regression"
+    event_phrase = "an event by the horizon"
     loss_name = "Brier score at the horizon"
     distance_unit = "in probability"
 
@@ -70,8 +78,25 @@ class Survival(Task):
             f"is {number_text(self.horizon)}"
         )
 
+    def spellings(self, target: str) -> tuple[str, ...]:
+        return (f"Surv({target}, {self.event})",)
+
     def prediction_unit(self, target: str) -> str:
         return f"Risk by time {number_text(self.horizon)}"
+
+    def hint(self, columns: Columns, target: str | None) -> Hint | None:
+        """The target is one of the two, if there is a target. Of several pairs, the nearest in the table."""
+        names = list(columns)
+        times = [n for n in names if is_named(_TIME, n) and is_size(columns[n]) and columns[n].nunique() > 5]
+        events = [n for n in names if is_named(_EVENT, n) and 2 <= columns[n].nunique() <= 3]
+        if not (pairs := [pair for pair in product(times, events) if target in (None, *pair)]):
+            return None
+        time, event = min(pairs, key=lambda pair: abs(names.index(pair[0]) - names.index(pair[1])))
+        return Hint(
+            (time, event),
+            f"{time!r} and {event!r} look like a time and whether it ended in an event. If some times "
+            f"are censored, give --task survival {flag('target', time)} {flag('event', event)}.",
+        )
 
     def settled(self, column: TargetColumn) -> Task:
         if "event" not in column.companions:
@@ -80,7 +105,8 @@ class Survival(Task):
                 "the event or was censored."
             )
         events = _event_column(column)
-        return Survival(column.horizon or _usual_horizon(_times(column)), events.name, _event_label(events))
+        horizon = column.asked.get("horizon") or _usual_horizon(_times(column))
+        return Survival(horizon, events.name, _event_label(events))
 
     def encode(self, column: TargetColumn) -> Encoded:
         events, horizon = _event_column(column), number_text(self.horizon)
@@ -108,7 +134,7 @@ class Survival(Task):
             "Each row is one subject, with its columns as they were at time 0. Competing risks and columns "
             "that vary in time are not modelled.",
         ]
-        if column.horizon is None:
+        if "horizon" not in column.asked:
             notes.insert(0, "A quarter of the rows or more are followed that long; --horizon changes it.")
         return Encoded(y, notes=tuple(notes), doubts=(*self._doubt_of_label(), *self.doubts(y)))
 
@@ -141,6 +167,23 @@ class Survival(Task):
         followed = counted(int((y[:, 0] >= self.horizon).sum()), "row")
         return [f"Follow-up reaches the horizon in only {followed}, so scores rest on few."]
 
+    def doubts_of_splits(self, y: np.ndarray, weights: Floats | None, splits: Divisions) -> list[str]:
+        def followed(rows: Ints) -> float:
+            sets = RiskSets(y[rows], None if weights is None else weights[rows])
+            return float(sets.follow_up().before(self.horizon))
+
+        found = [(followed(train), followed(test), len(test)) for train, test in splits]
+        trained, tested, rows = max(found, key=lambda each: abs(each[0] - each[1]))
+        # Rows that end in the event say little of follow-up, so a share's usual error is doubled.
+        if abs(trained - tested) <= max(_OTHER_SHARE * trained, 2 * _CLEAR * 0.5 / np.sqrt(rows)):
+            return []
+        return [
+            f"Follow-up differs between the rows that train and those that test: in one split, {trained:.0%} "
+            f"and {tested:.0%} would reach the horizon. Censoring weights come from the training rows, so "
+            "Brier scores are off, but for those under the diagnostics. An earlier --horizon brings the two "
+            "closer."
+        ]
+
     def _doubt_of_label(self) -> list[str]:
         if not (_OPPOSITE.search(self.event) and _folded(self.event_label) == "1"):
             return []
@@ -165,15 +208,8 @@ class Survival(Task):
             y[self.events(y), 0].min(initial=np.inf) < y[:, 0].max(initial=0) for y in (train, test)
         )
 
-    def guesses(
-        self,
-        y: np.ndarray,
-        weights: Floats | None,
-        classes: tuple[str, ...],
-        rows: int,
-        rng: np.random.Generator,
-    ) -> list[Floats]:
-        return [np.full(rows, 1 - RiskSets(y, weights).survival().at(self.horizon))]
+    def average(self, y: np.ndarray, weights: Floats | None) -> float:
+        return 1 - float(RiskSets(y, weights).survival().at(self.horizon))
 
     def outcome(self, y: np.ndarray) -> Floats:
         """An event counts for the censored rows that it stands for, so that the mean is the risk."""
@@ -203,10 +239,10 @@ class Survival(Task):
         standing = weights * _standing(self.horizon, y, weights)
         return [Calibrand(self.family, events, prediction, standing, variance, of_rows=of_rows)]
 
-    def diagnose(self, scored: Mapping[str, Scored], classes: Sequence[str], weighted: bool) -> Any:
-        from glassgap.tasks.diagnostics.survival import at_horizon
+    def diagnosis(self) -> DiagnosisKind:
+        from glassgap.tasks.diagnostics.survival import AtHorizon
 
-        return at_horizon(scored, weighted, self.horizon)
+        return AtHorizon
 
     def prediction_scale(self, y: np.ndarray, weights: Floats | None) -> float:
         return 1.0

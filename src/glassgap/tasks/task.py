@@ -4,17 +4,24 @@ A target `y` has one row for each case, and may have several columns, such as a 
 task looks inside it. A prediction is one value a row, or one column of probabilities a class.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from glassgap.core.types import Bools, Floats, Ints, Json
 from glassgap.tasks.calibrand import Calibrand
-from glassgap.tasks.diagnostics.scored import Scored
 from glassgap.tasks.encoding import Encoded, TargetColumn
 from glassgap.tasks.families import Family
+from glassgap.tasks.hints import Columns, Hint
 from glassgap.tasks.metrics import Metric, squared_errors
+
+if TYPE_CHECKING:
+    from glassgap.tasks.diagnostics.diagnosis import Diagnosis
+
+DiagnosisKind = type["Diagnosis"]
+# The training rows and the test rows of each split.
+Divisions = Sequence[tuple[Ints, Ints]]
 
 
 class Task:
@@ -45,6 +52,8 @@ class Task:
     horizon: float = np.inf
     # Whether a prediction is a probability, as it is for classes.
     predicts_probability: ClassVar[bool] = False
+    # What has happened in the rows that `events` marks.
+    event_phrase: ClassVar[str] = "an event"
     loss_name: ClassVar[str] = "squared error"
     # What a distance between predictions is measured in, once divided by `prediction_scale`.
     distance_unit: ClassVar[str] = "standard deviations of the target"
@@ -79,8 +88,16 @@ class Task:
         """What a prediction is, where the task's name does not say. It completes "a prediction is …"."""
         return None
 
+    def spellings(self, target: str) -> tuple[str, ...]:
+        """What else than its name may stand for the target before the ~ of a formula."""
+        return ()
+
     def prediction_unit(self, target: str) -> str | None:
         """For an axis, where a prediction is not in the target's own units."""
+        return None
+
+    def hint(self, columns: Columns, target: str | None) -> Hint | None:
+        """Why a table may be for this task, where the user named none."""
         return None
 
     def settled(self, column: TargetColumn) -> "Task":
@@ -101,6 +118,10 @@ class Task:
 
     def doubts(self, y: np.ndarray) -> list[str]:
         """What makes any score of these targets unsteady, beyond their number."""
+        return []
+
+    def doubts_of_splits(self, y: np.ndarray, weights: Floats | None, splits: Divisions) -> list[str]:
+        """What makes scores wrong where test rows differ from training rows."""
         return []
 
     def metric(self, name: str) -> Metric | None:
@@ -138,16 +159,10 @@ class Task:
         events = self.events(y)
         return [np.ones(len(y), dtype=bool) if events is None else events]
 
-    def guesses(
-        self,
-        y: np.ndarray,
-        weights: Floats | None,
-        classes: tuple[str, ...],
-        rows: int,
-        rng: np.random.Generator,
-    ) -> list[Floats]:
-        """Ways to predict that many new rows from the targets `y` alone. The first is a constant."""
-        return [np.full(rows, np.average(self.outcome(y), weights=weights))]
+    def average(self, y: np.ndarray, weights: Floats | None) -> float:
+        """The best prediction from these targets alone, where it is one number."""
+        sizes = self.exposures(y) * (1 if weights is None else weights)
+        return float(np.average(self.outcome(y), weights=sizes))
 
     def outcome(self, y: np.ndarray) -> Floats:
         """What a perfect prediction would be."""
@@ -195,10 +210,10 @@ class Task:
         outcome, counts = self.lesson(y, weights)
         return [Calibrand(self.family, outcome, prediction, weights if counts is None else counts)]
 
-    def diagnose(self, scored: Mapping[str, Scored], classes: Sequence[str], weighted: bool) -> Any:
-        """A section that shows more of each model's predictions than one score does, or None.
+    def diagnosis(self) -> DiagnosisKind | None:
+        """The section that shows more of each model's predictions than one score does.
 
-        Import it here, so that scoring a saved model does not load what it needs.
+        Import it here, so that neither a worker nor `predict` loads what it needs.
         """
         return None
 

@@ -10,6 +10,7 @@ from glassgap.analysis.validation.calibration import Calibrated
 from glassgap.analysis.validation.cases import Cases, Estimate, rows_by_code, total
 from glassgap.analysis.validation.levels import Rival, measured
 from glassgap.core.errors import InputError
+from glassgap.core.quantiles import equal_cuts
 from glassgap.core.types import Floats
 from glassgap.deploy.bands import between_values
 from glassgap.protocol.splits import effective_count
@@ -30,8 +31,7 @@ def cuts_for(asked: int | Sequence[float], prediction: Floats, weights: Floats) 
     """Equal predictions stay together, so there may be fewer grades than were asked for."""
     if isinstance(asked, Sequence):
         return np.array(asked, dtype=float)
-    tops = np.quantile(prediction, np.arange(1, asked) / asked, weights=weights, method="inverted_cdf")
-    return between_values(tops, prediction)
+    return between_values(equal_cuts(prediction, weights, asked), prediction)
 
 
 def by_grade(whole: Calibrated, cuts: Floats) -> list[Calibrated | None]:
@@ -82,12 +82,12 @@ def swaps(cases: Cases, prediction: Floats, cuts: Floats, rival: Rival) -> Itera
     cases = cases.take(rival.rows)
     (seen,) = cases.calibrands(prediction[rival.rows])
     _, ranks = np.unique(rival.prediction[rival.rows], return_inverse=True)
-    # Censoring may differ between the sets, so each gets weights of its own.
-    sizes = cases.weights if cases.task.censored else seen.weights
+    sizes = cases.weights * cases.task.exposures(cases.y)
     tied = np.bincount(ranks, sizes)
     before, last = np.cumsum(tied) - tied, 0.0
 
     def mean(part: Floats) -> float:
+        """Each set gets a calibrand of its own, whose weights may depend on the rows in it."""
         if not len(rows := np.flatnonzero(part)):
             return np.nan
         (own,) = replace(cases, weights=cases.weights * part).take(rows).calibrands(seen.prediction[rows])

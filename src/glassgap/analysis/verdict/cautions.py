@@ -12,7 +12,6 @@ from glassgap.core.types import Floats, Ints
 from glassgap.protocol.splits import Split
 from glassgap.tables.dataset import Dataset
 from glassgap.tables.periods import period_of
-from glassgap.tasks.censoring import RiskSets
 
 # A finding must be this many standard errors from chance, and also large enough to matter.
 _CLEAR = 2.5
@@ -60,21 +59,15 @@ class UnseenLevels:
     last_period_only: bool
 
 
-@dataclass(frozen=True)
-class OtherFollowUp:
-    """The chance of being followed to the horizon, in the split where training and test rows differ most."""
-
-    trained: float
-    tested: float
-
-
-Caution = Collapse | Miscalibration | OtherUnits | UnseenLevels | OtherFollowUp
+# A task puts its own doubts in words.
+Caution = Collapse | Miscalibration | OtherUnits | UnseenLevels | str
 
 
 def find_cautions(comparison: Comparison) -> list[Caution]:
-    dataset = comparison.contest.dataset
-    found = [*collapse(comparison), *unseen_levels(dataset, comparison.contest.first_repeat)]
-    found += other_follow_up(dataset, comparison.contest.first_repeat) if dataset.task.censored else ()
+    dataset, splits = comparison.contest.dataset, comparison.contest.first_repeat
+    divisions = [(split.train, split.test) for split in splits]
+    found = [*collapse(comparison), *unseen_levels(dataset, splits)]
+    found += dataset.task.doubts_of_splits(dataset.target, dataset.by_row.get("weight"), divisions)
     outsiders = [comparison.held_out(other.folds) for other in comparison.competitors if not other.pair]
     return found + [fault for values in outsiders for fault in incumbent_faults(dataset, values)]
 
@@ -131,19 +124,6 @@ def unseen_levels(dataset: Dataset, splits: list[Split]) -> Iterator[Caution]:
             named = shares.index[shares >= shares.iloc[0] / 5]
             yield UnseenLevels(float(share), list(named), tested is not splits)
             return
-
-
-def other_follow_up(dataset: Dataset, splits: list[Split]) -> Iterator[Caution]:
-    def followed(rows: Ints) -> float:
-        return float(
-            RiskSets(dataset.target[rows], dataset.weights(rows)).follow_up().before(dataset.task.horizon)
-        )
-
-    found = [(followed(split.train), followed(split.test), len(split.test)) for split in splits]
-    trained, tested, rows = max(found, key=lambda each: abs(each[0] - each[1]))
-    # Rows that end in the event say little of follow-up, so a share's usual error is doubled.
-    if abs(trained - tested) > max(_WRONG_SHARE * trained, 2 * _CLEAR * 0.5 / np.sqrt(rows)):
-        yield OtherFollowUp(trained, tested)
 
 
 def incumbent_faults(dataset: Dataset, prediction: Floats) -> Iterator[Caution]:

@@ -18,6 +18,7 @@ from glassgap.protocol.competitors import Competitor, Fold
 from glassgap.protocol.contest import Contest
 from glassgap.protocol.identity import rng_for
 from glassgap.protocol.splits import Split
+from glassgap.tables.dataset import Dataset
 from glassgap.tasks.metrics import Metric
 
 # Each side that gets a score, with the kinds of model that it draws on.
@@ -115,9 +116,7 @@ class Comparison:
         dataset, metric = self.contest.dataset, self.contest.metric
 
         def guesses(split: Split) -> Iterator[Fold]:
-            y, weights = dataset.target[split.train], dataset.weights(split.train)
-            rng = rng_for(0, "guess", split.name)
-            for guess in dataset.task.guesses(y, weights, dataset.classes, len(split.test), rng):
+            for guess in _guesses(dataset, split):
                 yield Fold("guessing", {metric.name: self.contest.score(split, guess)}, guess)
 
         ways = [list(way) for way in zip(*map(guesses, splits), strict=True)]
@@ -182,3 +181,14 @@ class Comparison:
                             number,
                             score,
                         )
+
+
+def _guesses(dataset: Dataset, split: Split) -> list[Floats]:
+    """From the training targets alone: a constant and, for classes, a draw by their shares, as F1 prefers."""
+    y, weights, rows = dataset.target[split.train], dataset.weights(split.train), len(split.test)
+    if not dataset.task.has_classes:
+        return [np.full(rows, dataset.task.average(y, weights))]
+    totals = np.bincount(y.astype(int), weights, len(dataset.classes))
+    shares, rng = totals / totals.sum(), rng_for(0, "guess", split.name)
+    ways = [np.tile(shares, (rows, 1)), rng.multinomial(1, shares, rows).astype(float)]
+    return ways if dataset.task.family.per_class else [way[:, 1] for way in ways]

@@ -19,10 +19,10 @@ _MOST_COEFFICIENTS = 1000
 def checked_formula(formula: str, dataset: Dataset) -> Written:
     features = dataset.features
     written = read_formula(formula, list(features.columns))
-    as_in_r = f"Surv({dataset.target_name},{dataset.roles.event})".replace(" ", "")
+    spellings = [re.sub("[ `]", "", text) for text in dataset.task.spellings(dataset.target_name)]
     if (
         written.target not in (None, dataset.target_name)
-        and re.sub(r"[ `]", "", str(written.target)) != as_in_r
+        and re.sub("[ `]", "", written.target) not in spellings
     ):
         raise InputError(
             f"--baseline predicts {written.target!r}, and the target is {dataset.target_name!r}. "

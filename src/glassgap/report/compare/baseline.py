@@ -8,7 +8,7 @@ from glassgap.core.wording import counted, listed
 from glassgap.formula.baseline.estimator import SEARCH_ROWS
 from glassgap.protocol.competitors import Competitor
 from glassgap.report.compare import sentences
-from glassgap.report.compare.method import WITHOUT_EXPOSURE
+from glassgap.report.compare.method import weight_notes
 from glassgap.report.grid import Grid
 from glassgap.report.wording import ABSENT, compact, interval, number, percent, signed
 from glassgap.results.baseline import Baseline, Coefficient, Extended, Judged
@@ -171,10 +171,7 @@ def estimator_notes(competitor: Competitor, dataset: Dataset) -> Iterator[str]:
             "It could not take labels or missing values, so in every fold it was given the plain models' "
             "matrix: imputed, one-hot and standardised."
         )
-    if dataset.roles.weight and not competitor.pair.model.takes_weights:
-        yield "It cannot take weights, so it was fitted without them. Its scores are weighted."
-    if dataset.roles.exposure and not competitor.pair.model.takes_weights:
-        yield WITHOUT_EXPOSURE
+    yield from weight_notes(dataset, competitor.pair.model)
     yield "Coefficients and additions are shown only for a formula."
 
 

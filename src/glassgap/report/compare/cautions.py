@@ -4,7 +4,6 @@ from glassgap.analysis.verdict.cautions import (
     Caution,
     Collapse,
     Miscalibration,
-    OtherFollowUp,
     OtherUnits,
     UnseenLevels,
 )
@@ -46,13 +45,8 @@ def caution_text(caution: Caution) -> str:
                 f"deviation are {mean} and {spread}, against {target_mean} and {target_spread}. Its score "
                 "and gaps mean little until you convert it."
             )
-        case OtherFollowUp(trained, tested):
-            return (
-                f"Follow-up differs between the rows that train and those that test: in one split, "
-                f"{percent(trained)} and {percent(tested)} would reach the horizon. Censoring weights come "
-                "from the training rows, so Brier scores are off, but for those under the diagnostics."
-                " An earlier --horizon brings the two closer."
-            )
+        case str():
+            return caution
         case UnseenLevels(share, columns, last_period_only):
             which = "last period's" if last_period_only else "test"
             return (

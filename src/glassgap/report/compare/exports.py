@@ -41,14 +41,6 @@ _TABLES = {
     "grades": "grades.table",
     "swaps": "grades.swaps",
     "diagnostics": "diagnostics.models.*model",
-    "calibration_bins": "diagnostics.models.*model.calibration.bins",
-    "calibration_curve": "diagnostics.models.*model.calibration.smooth",
-    "residual_bins": "diagnostics.models.*model.bins",
-    "lift": "diagnostics.models.*model.lift",
-    "double_lift": "diagnostics.double_lifts.+second.bands",
-    "actual_against_expected": "diagnostics.columns.+name.bands",
-    "risk_groups": "diagnostics.models.*model.groups",
-    "proportional_hazards": "diagnostics.drifts.*column",
     "columns": "reading.columns",
 }
 # These would make a column of each model's name.
@@ -83,7 +75,9 @@ def _figures(result: CompareResult, page: str) -> dict[str, str]:
 
 def _tables(result: CompareResult) -> dict[str, pd.DataFrame]:
     data = result.to_json()
-    rows = {name: list(_rows(data, path.split("."), {})) for name, path in _TABLES.items()}
+    own = result.diagnostics.tables if result.diagnostics else {}
+    paths = _TABLES | {name: f"diagnostics.{path}" for name, path in own.items()}
+    rows = {name: list(_rows(data, path.split("."), {})) for name, path in paths.items()}
     gaps = {"glass": data["verdict"]} | data["gaps"]
     rows["gaps"] = [{"against": name} | gap for name, gap in gaps.items() if gap]
     rows["folds"] = [

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from glassgap.analysis.verdict.comparison import Comparison
 from glassgap.analysis.verdict.evidence import Evidence
 from glassgap.catalog.blocks import BLOCKS
+from glassgap.catalog.model import Model
 from glassgap.catalog.preprocessing import split_columns
 from glassgap.core.wording import counted
 from glassgap.protocol.competitors import Competitor
 from glassgap.protocol.plan import Plan
 from glassgap.results.standings import Protocol
-
-WITHOUT_EXPOSURE = "It cannot take weights, so its fit to the rates counted short exposures as much as long."
+from glassgap.tables.dataset import Dataset
 
 
 def protocol_section(plan: Plan, comparison: Comparison) -> Protocol:
@@ -189,6 +189,13 @@ def _limits(plan: Plan) -> Iterator[str]:
         yield "Where such a sample is under half of the table, tuning used half of the sample."
 
 
+def weight_notes(dataset: Dataset, model: Model) -> Iterator[str]:
+    if dataset.roles.weight and not model.takes_weights:
+        yield "It cannot take weights, so it was fitted without them. Its scores are weighted."
+    if dataset.roles.exposure and not model.takes_weights:
+        yield "It cannot take weights, so its fit to the rates counted short exposures as much as long."
+
+
 def model_notes(plan: Plan, competitor: Competitor) -> list[str]:
     pair = competitor.pair
     notes: list[str] = []
@@ -198,10 +205,7 @@ def model_notes(plan: Plan, competitor: Competitor) -> list[str]:
         notes.append(
             "It cannot be held to the stated directions, so it is neither a champion nor in the blend."
         )
-    if plan.dataset.roles.weight and not pair.model.takes_weights:
-        notes.append("It cannot take weights, so it was fitted without them. Its scores are weighted.")
-    if plan.dataset.roles.exposure and not pair.model.takes_weights:
-        notes.append(WITHOUT_EXPOSURE)
+    notes += weight_notes(plan.dataset, pair.model)
     if plan.dataset.roles.weight and pair.extractor:
         notes.append("Extractors are fitted without weights.")
     if (most := plan.settings.row_limit(pair)) and most < max(

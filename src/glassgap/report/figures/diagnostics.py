@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from glassgap.report.compare.summary import LABELS
 from glassgap.report.figures.base import MUTED, REFERENCE, RULE, SERIES, new_figure, restyled, styled, to_svg
 from glassgap.tasks.diagnostics.calibration import Calibration
+from glassgap.tasks.diagnostics.diagnosis import Diagnosis
 from glassgap.tasks.diagnostics.discrimination import Decision, Discrimination
 from glassgap.tasks.diagnostics.residuals import Residuals
-from glassgap.tasks.diagnostics.survival import AtHorizon
 
 _SQUARE = (3.0, 2.9)
 _WITH_LEGEND = (3.0, 3.3)
@@ -48,7 +48,8 @@ def roc(found: Discrimination) -> Markup:
 
 
 @styled
-def calibration(found: Discrimination | AtHorizon) -> Markup:
+def calibration(found: Diagnosis) -> Markup:
+    """For any section whose models have a `calibration` with bins."""
     figure, axes = new_figure(*_WITH_LEGEND)
     top = 0.001
     for label, bins in (
@@ -80,7 +81,8 @@ def smooth_calibration(found: Calibration, label: str) -> Markup:
 
 
 @styled
-def decision(found: Discrimination | AtHorizon, choices: Decision) -> Markup:
+def decision(found: Diagnosis, choices: Decision) -> Markup:
+    """For any section whose models have a `net_benefit`."""
     figure, axes = new_figure(*_WITH_LEGEND)
     thresholds, rate = choices.thresholds, choices.rate
     for label, model in _in_order(found.models):

@@ -1,4 +1,4 @@
-"""Calibration and net benefit at the horizon, and Kaplan–Meier curves by risk group."""
+"""Kaplan–Meier curves and accumulated hazards, by risk group."""
 
 import numpy as np
 from markupsafe import Markup
@@ -6,10 +6,7 @@ from matplotlib.ticker import NullFormatter
 
 from glassgap.report.compare.summary import LABELS
 from glassgap.report.figures.base import ACCENT, GLASS, INK, REFERENCE, new_figure, plain, styled, to_svg
-from glassgap.report.figures.diagnostics import calibration, decision
 from glassgap.tasks.diagnostics.survival import AtHorizon
-
-__all__ = ["calibration", "decision", "hazards", "kaplan_meier"]
 
 # From the lowest risk to the highest. The dashes differ, for print.
 _GROUPS = ((GLASS, "-"), ("#2f855a", (0, (4, 1.5))), (ACCENT, (0, (1, 1.2))), (INK, "-"))

@@ -32,8 +32,8 @@ def check_size(target: Target, features: int) -> list[Check]:
         checks.append(Check(kind="few_rows", column=None, message=message))
     if (events := target.task.events(target.values)) is not None and events.sum() < min(_FEW_EVENTS, rows):
         message = (
-            f"An event occurs in only {counted(int(events.sum()), 'row')}. With so few, scores are unsteady "
-            "however many other rows there are."
+            f"{target.task.event_phrase.capitalize()} occurs in only {counted(int(events.sum()), 'row')}. "
+            "With so few, scores are unsteady however many other rows there are."
         )
         checks.append(Check(kind="few_events", column=target.name, message=message))
     if not target.task.has_classes:

@@ -1,11 +1,11 @@
 """For more than two classes: which are mistaken for which."""
 
-from collections.abc import Mapping, Sequence
+from typing import Self
 
 import numpy as np
 
 from glassgap.core.section import Section
-from glassgap.tasks.diagnostics.scored import Scored
+from glassgap.tasks.diagnostics.diagnosis import Diagnosis, HeldOut
 
 _MOST_CLASSES = 12
 
@@ -16,27 +16,29 @@ class ModelConfusion(Section):
     rows: int
 
 
-class Confusion(Section):
+class Confusion(Diagnosis):
     """With `pooled` classes, the matrices have one more row and column than `classes` has names."""
 
-    weighted: bool
+    template = "confusion.html"
+
     models: dict[str, ModelConfusion]
     classes: list[str]
     pooled: int
 
-
-def confusion(scored: Mapping[str, Scored], classes: Sequence[str], weighted: bool) -> Confusion:
-    fullest = max(scored.values(), key=len)
-    totals = np.bincount(fullest.y.astype(int), fullest.weights, minlength=len(classes))
-    shown = np.sort(np.argsort(-totals, kind="stable")[:_MOST_CLASSES])
-    cell = np.full(len(classes), len(shown))
-    cell[shown] = np.arange(len(shown))
-    models = {}
-    for label, rows in scored.items():
-        actual, predicted = rows.y.astype(int), rows.prediction.argmax(axis=1)
-        counts = np.zeros((cell.max() + 1, cell.max() + 1))
-        np.add.at(counts, (cell[actual], cell[predicted]), rows.weights)
-        accuracy = rows.mean(actual == predicted)
-        models[label] = ModelConfusion(confusion=counts.tolist(), accuracy=accuracy, rows=len(rows))
-    names = [classes[k] for k in shown]
-    return Confusion(weighted=weighted, models=models, classes=names, pooled=len(classes) - len(shown))
+    @classmethod
+    def of(cls, given: HeldOut) -> Self:
+        scored, classes = given.scored, given.classes
+        fullest = max(scored.values(), key=len)
+        totals = np.bincount(fullest.y.astype(int), fullest.weights, minlength=len(classes))
+        shown = np.sort(np.argsort(-totals, kind="stable")[:_MOST_CLASSES])
+        cell = np.full(len(classes), len(shown))
+        cell[shown] = np.arange(len(shown))
+        models = {}
+        for label, rows in scored.items():
+            actual, predicted = rows.y.astype(int), rows.prediction.argmax(axis=1)
+            counts = np.zeros((cell.max() + 1, cell.max() + 1))
+            np.add.at(counts, (cell[actual], cell[predicted]), rows.weights)
+            accuracy = rows.mean(actual == predicted)
+            models[label] = ModelConfusion(confusion=counts.tolist(), accuracy=accuracy, rows=len(rows))
+        names = [classes[k] for k in shown]
+        return cls(weighted=given.weighted, models=models, classes=names, pooled=len(classes) - len(shown))

@@ -1,12 +1,13 @@
 """For two classes: the ROC curve, calibration and net benefit."""
 
-from collections.abc import Mapping
+from typing import ClassVar, Self
 
 import numpy as np
 from sklearn import metrics
 
 from glassgap.core.section import Section
 from glassgap.tasks.diagnostics.calibration import Calibration, calibration
+from glassgap.tasks.diagnostics.diagnosis import Diagnosis, HeldOut
 from glassgap.tasks.diagnostics.scored import Scored
 
 _ROC_STEPS = 80
@@ -34,25 +35,32 @@ class Decision(Section):
     rate: float
 
 
-class Discrimination(Section):
-    weighted: bool
+class Discrimination(Diagnosis):
+    template = "discrimination.html"
+    tables: ClassVar = {
+        "calibration_bins": "models.*model.calibration.bins",
+        "calibration_curve": "models.*model.calibration.smooth",
+    }
+
     models: dict[str, ModelDiscrimination]
     decision: Decision | None
 
-
-def discrimination(scored: Mapping[str, Scored], weighted: bool) -> Discrimination:
-    scored = {label: rows for label, rows in scored.items() if np.ptp(rows.y) > 0}
-    decision = _decision([rows for rows in scored.values() if not rows.ranks_only])
-    models = {
-        label: ModelDiscrimination(
-            roc=_roc(rows),
-            calibration=None if rows.ranks_only else calibration(rows),
-            net_benefit=_net_benefit(rows, decision.thresholds) if decision and not rows.ranks_only else None,
-            rows=len(rows),
-        )
-        for label, rows in scored.items()
-    }
-    return Discrimination(weighted=weighted, models=models, decision=decision)
+    @classmethod
+    def of(cls, given: HeldOut) -> Self:
+        scored = {label: rows for label, rows in given.scored.items() if np.ptp(rows.y) > 0}
+        decision = _decision([rows for rows in scored.values() if not rows.ranks_only])
+        models = {
+            label: ModelDiscrimination(
+                roc=_roc(rows),
+                calibration=None if rows.ranks_only else calibration(rows),
+                net_benefit=_net_benefit(rows, decision.thresholds)
+                if decision and not rows.ranks_only
+                else None,
+                rows=len(rows),
+            )
+            for label, rows in scored.items()
+        }
+        return cls(weighted=given.weighted, models=models, decision=decision)
 
 
 def _decision(probabilities: list[Scored]) -> Decision | None:

@@ -1,14 +1,17 @@
 """For counts and amounts: the balance of totals, lift, double lift, and actual against expected by column."""
 
 from collections.abc import Mapping
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
+from glassgap.core.quantiles import equal_cuts
 from glassgap.core.section import Section
 from glassgap.core.types import Floats, Ints
 from glassgap.tasks.diagnostics.calibration import Coefficient
+from glassgap.tasks.diagnostics.diagnosis import Diagnosis, HeldOut
 from glassgap.tasks.diagnostics.scored import Scored
 
 _BANDS = 10
@@ -50,8 +53,14 @@ class ByColumn(Section):
     bands: list[Band]
 
 
-class Pricing(Section):
-    weighted: bool
+class Pricing(Diagnosis):
+    template = "pricing.html"
+    tables: ClassVar = {
+        "lift": "models.*model.lift",
+        "double_lift": "double_lifts.+second.bands",
+        "actual_against_expected": "columns.+name.bands",
+    }
+
     models: dict[str, ModelPricing]
     exposure: str | None
     double_lifts: list[DoubleLift]
@@ -59,23 +68,25 @@ class Pricing(Section):
     columns: list[ByColumn]
     columns_in_all: int
 
-
-def pricing(scored: Mapping[str, Scored], weighted: bool, exposure: str | None) -> Pricing:
-    scored = {
-        label: rows for label, rows in scored.items() if rows.y[:, 0].any() and rows.prediction.sum() > 0
-    }
-    fullest = max(scored.values(), key=len, default=None)
-    # Models are set side by side only where they predict the same rows.
-    rates = {label: rows.prediction for label, rows in scored.items() if len(rows) == len(fullest or ())}
-    lead = "black" if "black" in rates else next(iter(rates), "")
-    return Pricing(
-        weighted=weighted,
-        models={label: _of_model(label, rows) for label, rows in scored.items()},
-        exposure=exposure,
-        double_lifts=[_double_lift(scored[lead], rates, lead, label) for label in rates if label != lead],
-        columns=_by_column(fullest, rates) if fullest else [],
-        columns_in_all=fullest.features.shape[1] if fullest else 0,
-    )
+    @classmethod
+    def of(cls, given: HeldOut) -> Self:
+        scored = {
+            label: rows
+            for label, rows in given.scored.items()
+            if rows.y[:, 0].any() and rows.prediction.sum() > 0
+        }
+        fullest = max(scored.values(), key=len, default=None)
+        # Models are set side by side only where they predict the same rows.
+        rates = {label: rows.prediction for label, rows in scored.items() if len(rows) == len(fullest or ())}
+        lead = "black" if "black" in rates else next(iter(rates), "")
+        return cls(
+            weighted=given.weighted,
+            models={label: _of_model(label, rows) for label, rows in scored.items()},
+            exposure=given.settings.get("exposure"),
+            double_lifts=[_double_lift(scored[lead], rates, lead, label) for label in rates if label != lead],
+            columns=_by_column(fullest, rates) if fullest else [],
+            columns_in_all=fullest.features.shape[1] if fullest else 0,
+        )
 
 
 def ratio(tops: Floats, bottoms: Floats) -> Coefficient:
@@ -108,12 +119,11 @@ def _double_lift(rows: Scored, rates: Mapping[str, Floats], first: str, second: 
 
 def _deciles(rows: Scored, values: Floats) -> tuple[Ints, Floats]:
     """Codes for bands of about equal exposure, and their upper edges. Missing values come last."""
-    known, shares = ~np.isnan(values), np.arange(1, _BANDS + 1) / _BANDS
+    known = ~np.isnan(values)
     edges = np.unique(values[known])
     if len(edges) > _BANDS:
         exposures = (rows.weights * rows.y[:, 1])[known]
-        inner = np.quantile(values[known], shares[:-1], weights=exposures, method="inverted_cdf")
-        edges = np.unique([*inner, edges[-1]])
+        edges = np.append(equal_cuts(values[known], exposures, _BANDS), edges[-1])
         # Beside a value that many rows share, a band can be left with too few to show a rate.
         sizes = np.bincount(np.searchsorted(edges, values[known]), exposures) / exposures.sum()
         edges = np.append(edges[sizes > 0.4 / _BANDS][:-1], edges[-1])

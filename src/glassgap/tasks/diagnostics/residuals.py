@@ -1,11 +1,12 @@
 """For a quantity: actual less predicted, in all and against the prediction."""
 
-from collections.abc import Mapping
+from typing import ClassVar, Self
 
 import numpy as np
 
 from glassgap.core.section import Figure, Section
 from glassgap.core.types import Floats
+from glassgap.tasks.diagnostics.diagnosis import Diagnosis, HeldOut
 from glassgap.tasks.diagnostics.scored import Scored
 
 _SAMPLE_POINTS = 250
@@ -38,20 +39,23 @@ class ModelResiduals(Spread):
     rows: int
 
 
-class Residuals(Section):
-    weighted: bool
+class Residuals(Diagnosis):
+    template = "residuals.html"
+    tables: ClassVar = {"residual_bins": "models.*model.bins"}
+
     models: dict[str, ModelResiduals]
     # Of the bars of every model's histogram.
     edges: list[float]
 
-
-def residuals(scored: Mapping[str, Scored], weighted: bool) -> Residuals:
-    tails = np.concatenate([r.quantiles(r.y - r.prediction, [0.005, 0.995]) for r in scored.values()])
-    # Rice's rule, so that a small table's histogram is not all noise.
-    bars = min(_HISTOGRAM_BARS, round(2 * max(map(len, scored.values())) ** (1 / 3)))
-    edges = np.histogram_bin_edges(tails, bars)
-    models = {label: _of_model(rows, edges) for label, rows in scored.items()}
-    return Residuals(weighted=weighted, models=models, edges=edges.tolist())
+    @classmethod
+    def of(cls, given: HeldOut) -> Self:
+        scored = given.scored
+        tails = np.concatenate([r.quantiles(r.y - r.prediction, [0.005, 0.995]) for r in scored.values()])
+        # Rice's rule, so that a small table's histogram is not all noise.
+        bars = min(_HISTOGRAM_BARS, round(2 * max(map(len, scored.values())) ** (1 / 3)))
+        edges = np.histogram_bin_edges(tails, bars)
+        models = {label: _of_model(rows, edges) for label, rows in scored.items()}
+        return cls(weighted=given.weighted, models=models, edges=edges.tolist())
 
 
 def _of_model(rows: Scored, edges: Floats) -> ModelResiduals:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from glassgap.core.quantiles import equal_cuts
 from glassgap.core.types import Bools, Floats
 
 _BINS = 10
@@ -37,6 +38,5 @@ class Scored:
 
     def bins(self, count: int = _BINS) -> list["Scored"]:
         """Groups of about equal weight, by rising prediction. Equal predictions stay together."""
-        edges = self.quantiles(self.prediction, np.arange(1, count) / count)
-        codes = np.searchsorted(edges, self.prediction)
+        codes = np.searchsorted(equal_cuts(self.prediction, self.weights, count), self.prediction)
         return [self.take(codes == code) for code in np.unique(codes)]

@@ -3,7 +3,7 @@
 Observed risks are Kaplan and Meier's for the rows in question, so they hold whatever those rows' follow-up.
 """
 
-from collections.abc import Mapping
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy import stats
@@ -12,6 +12,7 @@ from glassgap.core.section import Figure, Section
 from glassgap.core.types import Floats
 from glassgap.tasks.censoring import RiskSets
 from glassgap.tasks.diagnostics.calibration import CalibrationBin, Coefficient
+from glassgap.tasks.diagnostics.diagnosis import Diagnosis, HeldOut
 from glassgap.tasks.diagnostics.discrimination import Decision
 from glassgap.tasks.diagnostics.proportional import Drift, calibration_slope, column_drifts, drift_of
 from glassgap.tasks.diagnostics.scored import Scored
@@ -54,8 +55,14 @@ class ModelAtHorizon(Section):
     rows: int
 
 
-class AtHorizon(Section):
-    weighted: bool
+class AtHorizon(Diagnosis):
+    template = "survival.html"
+    tables: ClassVar = {
+        "calibration_bins": "models.*model.calibration.bins",
+        "risk_groups": "models.*model.groups",
+        "proportional_hazards": "drifts.*column",
+    }
+
     models: dict[str, ModelAtHorizon]
     horizon: float
     decision: Decision | None
@@ -64,32 +71,33 @@ class AtHorizon(Section):
     drifts: dict[str, Drift]
     drifts_beside: str | None
 
-
-def at_horizon(scored: Mapping[str, Scored], weighted: bool, horizon: float) -> AtHorizon:
-    times = np.linspace(0, max(rows.y[:, 0].max() for rows in scored.values()), _CURVE_STEPS + 1)
-    risks = {label: rows for label, rows in scored.items() if not rows.ranks_only}
-    decision = _decision(list(risks.values()), horizon)
-    beside = next((label for label in ("readable", "glass", *risks) if label in risks), None)
-    models = {
-        label: ModelAtHorizon(
-            c_index=uno_c(horizon, rows.y, rows.prediction, rows.weights),
-            calibration=calibration_at(horizon, rows) if label in risks else None,
-            net_benefit=_net_benefit(rows, horizon, decision) if decision and label in risks else None,
-            groups=[_group(part, horizon, times) for part in rows.bins(_RISK_GROUPS)],
-            drift=drift_of(rows) if label in risks else None,
-            rows=len(rows),
+    @classmethod
+    def of(cls, given: HeldOut) -> Self:
+        scored, horizon = given.scored, given.settings["horizon"]
+        times = np.linspace(0, max(rows.y[:, 0].max() for rows in scored.values()), _CURVE_STEPS + 1)
+        risks = {label: rows for label, rows in scored.items() if not rows.ranks_only}
+        decision = _decision(list(risks.values()), horizon)
+        beside = next((label for label in ("readable", "glass", *risks) if label in risks), None)
+        models = {
+            label: ModelAtHorizon(
+                c_index=uno_c(horizon, rows.y, rows.prediction, rows.weights),
+                calibration=calibration_at(horizon, rows) if label in risks else None,
+                net_benefit=_net_benefit(rows, horizon, decision) if decision and label in risks else None,
+                groups=[_group(part, horizon, times) for part in rows.bins(_RISK_GROUPS)],
+                drift=drift_of(rows) if label in risks else None,
+                rows=len(rows),
+            )
+            for label, rows in scored.items()
+        }
+        return cls(
+            weighted=given.weighted,
+            models=models,
+            horizon=horizon,
+            decision=decision,
+            times=times.tolist(),
+            drifts=column_drifts(risks[beside]) if beside else {},
+            drifts_beside=beside,
         )
-        for label, rows in scored.items()
-    }
-    return AtHorizon(
-        weighted=weighted,
-        models=models,
-        horizon=horizon,
-        decision=decision,
-        times=times.tolist(),
-        drifts=column_drifts(risks[beside]) if beside else {},
-        drifts_beside=beside,
-    )
 
 
 def observed_risk(rows: Scored, horizon: float) -> Coefficient:

@@ -1,0 +1,35 @@
+"""What every task's section of diagnostics has in common."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+from glassgap.core.section import Section
+from glassgap.core.types import Json
+from glassgap.tasks.diagnostics.scored import Scored
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Each model's predictions, by its label. `settings` are the task's."""
+
+    scored: Mapping[str, Scored]
+    weighted: bool
+    classes: Sequence[str]
+    settings: Json
+
+
+class Diagnosis(Section):
+    # Its file in `report/templates/diagnostics`.
+    template: ClassVar[str]
+    # Its CSV files, each with the path to its rows that `report/compare/exports.py` follows.
+    tables: ClassVar[dict[str, str]] = {}
+
+    weighted: bool
+    # Each has the number of its `rows`.
+    models: dict[str, Any]
+
+    @classmethod
+    @abstractmethod
+    def of(cls, given: HeldOut) -> Self: ...

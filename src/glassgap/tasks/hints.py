@@ -1,0 +1,26 @@
+"""Signs that a table is for a task that was not asked for. They never change the task."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+Columns = Mapping[str, pd.Series]
+
+
+@dataclass(frozen=True)
+class Hint:
+    """`columns` would be the outcome, the target first. Of several hints, the one with the most is given."""
+
+    columns: tuple[str, ...]
+    message: str
+
+
+def is_named(pattern: re.Pattern[str], name: str) -> bool:
+    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    return any(map(pattern.search, words))
+
+
+def is_size(values: pd.Series) -> bool:
+    return bool(values.dtype.kind == "f" and values.min() >= 0 and values.nunique() > 2)
