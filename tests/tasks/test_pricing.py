@@ -98,6 +98,16 @@ def test_diagnostics_show_an_imbalance_and_the_column_that_a_model_lacks():
         assert top.expected["glass"] < top.actual.low < top.expected["black"] < top.actual.high
 
 
+def test_a_level_with_few_claims_or_none_has_the_interval_of_a_poisson_count():
+    rng = np.random.default_rng(0)
+    y = np.column_stack([[0] * 30 + [1, *rng.poisson(0.2, 20_000)], np.ones(20_031)])
+    levels = pd.DataFrame({"level": pd.Categorical(["a"] * 30 + ["b"] + ["c"] * 20_000)})
+    found = diagnose(dataset_for("count").task, (), y, {"glass": np.full(len(y), 0.2)}, features=levels)
+    none, one, _ = ((band.actual.low, band.actual.high) for band in found.columns[0].bands)
+    assert none == pytest.approx((0, 3.689 / 30), rel=0.05)
+    assert one == pytest.approx((0.0253, 5.572), rel=0.05, abs=0.005)
+
+
 def changed(**cells):
     frame = policies(60)
     for name, value in cells.items():

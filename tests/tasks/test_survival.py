@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from lifelines import CoxPHFitter, KaplanMeierFitter
 from other_tasks import dataset_for, patients
+from scipy import special, stats
 from statsmodels.duration.hazard_regression import PHReg
 
 from glassgap.analysis.diagnostics import diagnose
@@ -14,6 +15,8 @@ from glassgap.engines.fitting import fit_model
 from glassgap.engines.linear_formula import fit_linear_formula
 from glassgap.formula.formula import Formula
 from glassgap.protocol.settings import FitSettings
+from glassgap.report.diagnostics import diagnostics_part
+from glassgap.tasks.diagnostics.survival import AtHorizon
 from glassgap.tasks.partial_likelihood import PartialLikelihood
 from glassgap.tasks.survival import Survival
 
@@ -128,6 +131,27 @@ def test_true_risks_are_calibrated_and_observed_risks_are_those_of_lifelines():
     benefit = len(acted) / len(frame) * (1 - spared - spared * threshold / (1 - threshold))
     assert model.net_benefit[30] == pytest.approx(benefit)
     assert min(drift.p for drift in found.drifts.values()) > 0.01
+
+
+def test_a_group_with_no_event_or_no_survivor_has_an_exact_binomial_interval():
+    frame = patients(80).assign(months=np.r_[[30] * 60, np.arange(20)], died=np.arange(80) >= 60)
+    groups = at_horizon(frame, np.linspace(0.1, 0.9, 80)).models["glass"].groups
+    for group, events in ((groups[0], 0), (groups[-1], 20)):
+        assert (group.observed.low, group.observed.high) == pytest.approx(
+            stats.binomtest(events, 20).proportion_ci()
+        )
+
+
+def test_rows_that_fall_short_of_the_horizon_show_no_calibration():
+    frame = patients(400)
+    frame.loc[frame["months"] > 8, ["months", "died"]] = 8, 0
+    found = at_horizon(frame, special.expit(frame["a"]))
+    model = AtHorizon.load(found.to_json(), "It").models["glass"]
+    assert (found.decision, model.calibration, model.net_benefit) == (None, None, None)
+    assert [group.observed.high for group in model.groups] == [1] * 4
+    page = diagnostics_part(found, "months")
+    assert "so its calibration is unknown" in page
+    assert "may be far too low" in page
 
 
 def test_a_hazard_ratio_that_fades_is_named():

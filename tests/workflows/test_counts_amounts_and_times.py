@@ -14,6 +14,7 @@ from glassgap.catalog.registry import MODELS
 from glassgap.core.errors import InputError
 from glassgap.engines.fitting import fit_model
 from glassgap.protocol.splits import Design
+from glassgap.report.compare.exports import _tables
 from glassgap.report.diagnostics import diagnostics_part
 from glassgap.results.compare import CompareResult
 from glassgap.workflows.dependence.run import run_dependence
@@ -57,8 +58,17 @@ def test_a_run_ends_in_a_model_whose_exports_predict_as_it_does(kind):
     with pytest.raises(InputError, match="is damaged: task_settings"):
         glassgap.load_model(stored | {"task_settings": {"horizon": -1}})
     if kind in ("count", "survival"):
-        part = diagnostics_part(CompareResult.load(result.data, "It").diagnostics, "y", "readable")
+        stored_result = CompareResult.load(result.data, "It")
+        part = diagnostics_part(stored_result.diagnostics, "y", "readable")
         assert ("Double lift" if exposure else "Are hazards proportional?") in part
+        tables = _tables(stored_result)
+        if exposure:
+            shares = tables["actual_against_expected"].groupby("name")["share"].sum()
+            assert shares.to_dict() == pytest.approx({"a": 1, "b": 1, "area": 1})
+            assert tables["double_lift"].query("second == 'glass'")["expected_glass"].count() == 10
+        else:
+            assert tables["risk_groups"].query("model == 'black'")["rows"].sum() == 900
+            assert set(tables["proportional_hazards"]["column"]) == {"a", "b", "area"}
 
 
 @pytest.mark.parametrize("kind", THREE)

@@ -142,7 +142,7 @@ class Survival(Task):
         events = _event_column(column)
         label = _event_label(events) if events.positive else self._label_in(events)
         y = np.column_stack([_times(column), _marked(events, label)])
-        if not _reaches(self.horizon, y):
+        if not reaches(self.horizon, y):
             raise InputError(
                 f"The model's horizon, {number_text(self.horizon)}, is past follow-up: the longest "
                 f"{column.name!r} is {number_text(y[:, 0].max())}. Use rows with longer follow-up, or "
@@ -234,7 +234,7 @@ class Survival(Task):
             return self.calibrands(y[rows], prediction[rows], weights[rows], classes)[0]
 
         events, variance = self.events(y).astype(float), prediction * (1 - prediction)
-        if not _reaches(self.horizon, y):
+        if not reaches(self.horizon, y):
             return [Calibrand(self.family, events * np.nan, prediction, weights, of_rows=of_rows)]
         standing = weights * _standing(self.horizon, y, weights)
         return [Calibrand(self.family, events, prediction, standing, variance, of_rows=of_rows)]
@@ -252,7 +252,7 @@ def _by(horizon: float, y: np.ndarray) -> Bools:
     return np.asarray((y[:, 1] > 0) & (y[:, 0] <= horizon))
 
 
-def _reaches(horizon: float, y: np.ndarray) -> bool:
+def reaches(horizon: float, y: np.ndarray) -> bool:
     """Whether rows show the risk by the horizon: one is followed to it, or nearly all had the event."""
     if y[:, 0].max(initial=0) >= horizon:
         return True
@@ -275,7 +275,7 @@ def _somers_d(horizon: float, y: np.ndarray, risks: Floats, share: Floats) -> fl
 
 
 def brier_score(horizon: float, y: np.ndarray, risks: Floats, share: Floats) -> float:
-    if not _reaches(horizon, y):
+    if not reaches(horizon, y):
         return math.nan
     return float(share @ (_standing(horizon, y, share) * (risks - _by(horizon, y)) ** 2))
 

@@ -7,7 +7,7 @@ from matplotlib.ticker import FuncFormatter
 from glassgap.report.compare.summary import LABELS
 from glassgap.report.figures.base import MUTED, SERIES, WASH, new_figure, plain, restyled, styled, to_svg
 from glassgap.report.wording import compact
-from glassgap.tasks.diagnostics.pricing import Band, ByColumn, DoubleLift, Pricing
+from glassgap.tasks.diagnostics.pricing import MISSING, OTHERS, Band, ByColumn, DoubleLift, Pricing
 
 # The tallest bar of exposure takes this share of the height.
 _BAR_HEIGHT = 0.3
@@ -38,7 +38,9 @@ def by_column(found: Pricing, column: ByColumn, shown: list[str]) -> Markup:
     figure, axes = new_figure(3.0, 3.5)
     bands = column.bands
     _rates(axes, found, bands, [label for label in shown if label in bands[0].expected], column.is_ordered)
-    top, shares = axes.get_ylim()[1], [band.share for band in bands]
+    # The interval of a rare level may run off the top, rather than flatten the rest.
+    tallest = max(rate for band in bands for rate in (band.actual.value, *band.expected.values()))
+    top, shares = min(axes.get_ylim()[1], 2 * tallest), [band.share for band in bands]
     axes.bar(range(len(bands)), [top * _BAR_HEIGHT * s / max(shares) for s in shares], color=WASH, zorder=0)
     axes.set_ylim(0, top)
     axes.set_xticks(range(len(bands)), [plain(band.label, 12) for band in bands])
@@ -53,7 +55,7 @@ def _rates(axes: Axes, found: Pricing, bands: list[Band], shown: list[str], join
     axes.vlines(places, [a.low for a in actual], [a.high for a in actual], color=MUTED, lw=0.7)
     axes.plot(places, [a.value for a in actual], "_", color=MUTED, ms=9, mew=1.6, label="Actual")
     # Missing values and pooled levels have no place in the order.
-    in_order = sum(not band.label.startswith("(") for band in bands) if joined else 0
+    in_order = sum(band.label not in (OTHERS, MISSING) for band in bands) if joined else 0
     for label in shown:
         rates, style = [band.expected[label] for band in bands], restyled(SERIES[label], linewidth=1.1)
         if in_order:

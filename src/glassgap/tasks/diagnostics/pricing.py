@@ -16,6 +16,8 @@ from glassgap.tasks.diagnostics.scored import Scored
 
 _BANDS = 10
 _MOST_COLUMNS = 12
+_FEW_EVENTS = 5
+OTHERS, MISSING = "(others)", "(missing)"
 _Z = float(stats.norm.ppf(0.975))
 
 
@@ -96,6 +98,19 @@ def ratio(tops: Floats, bottoms: Floats) -> Coefficient:
     return Coefficient(value=value, low=value * np.exp(-spread), high=value * np.exp(spread))
 
 
+def _rate(totals: Floats, exposures: Floats, dispersion: float) -> Coefficient:
+    """A few events show little of their own spread, and none show nothing.
+
+    Their interval also holds Garwood's for a Poisson count, in units of the whole table's `dispersion`.
+    """
+    own = ratio(totals, exposures)
+    if np.count_nonzero(totals) >= _FEW_EVENTS or not dispersion:
+        return own
+    count = totals.sum() / dispersion
+    ends = np.nan_to_num(stats.gamma.ppf([0.025, 0.975], [count, count + 1])) * dispersion / exposures.sum()
+    return own.replace(low=min(own.low, float(ends[0])), high=max(own.high, float(ends[1])))
+
+
 def _of_model(label: str, rows: Scored) -> ModelPricing:
     totals, exposures = rows.y.T * rows.weights
     places = np.unique(rows.prediction, return_inverse=True)[1]
@@ -134,11 +149,12 @@ def _bands(
     rows: Scored, codes: Ints, rates: Mapping[str, Floats], labels: list[str] | None = None
 ) -> list[Band]:
     totals, exposures = rows.y.T * rows.weights
+    misses = totals - exposures * totals.sum() / exposures.sum()
     return [
         Band(
             label=labels[code] if labels else str(place),
             share=exposures[inside].sum() / exposures.sum(),
-            actual=ratio(totals[inside], exposures[inside]),
+            actual=_rate(totals[inside], exposures[inside], misses @ misses / totals.sum()),
             expected={
                 name: np.average(own[inside], weights=exposures[inside]) for name, own in rates.items()
             },
@@ -173,10 +189,10 @@ def _banded(rows: Scored, column: pd.Series) -> tuple[Ints, list[str]]:
     if column.dtype != "category":
         codes, edges = _deciles(rows, column.to_numpy(float))
         sign = "" if len(edges) == column.nunique() else "≤ "
-        return codes, [*(f"{sign}{float(f'{edge:.4g}'):,.12g}" for edge in edges), "(missing)"]
+        return codes, [*(f"{sign}{float(f'{edge:.4g}'):,.12g}" for edge in edges), MISSING]
     levels, codes = column.cat.categories, column.cat.codes.to_numpy().astype(int)
     sizes = np.bincount(codes + 1, rows.weights * rows.y[:, 1], len(levels) + 1)[1:]
     kept = np.sort(np.argsort(-sizes, kind="stable")[:_BANDS])
     places = np.append(np.full(len(levels), len(kept)), len(kept) + 1)
     places[kept] = np.arange(len(kept))
-    return places[codes], [*levels[kept], "(others)", "(missing)"]
+    return places[codes], [*levels[kept], OTHERS, MISSING]

@@ -1,6 +1,6 @@
 """For times to an event: calibration and net benefit at the horizon, and Kaplan–Meier curves by risk group.
 
-Observed risks are Kaplan and Meier's for the rows in question, so they hold whatever those rows' follow-up.
+Observed risks are Kaplan and Meier's for the rows in question, so they allow for those rows' own censoring.
 """
 
 from typing import ClassVar, Self
@@ -16,7 +16,7 @@ from glassgap.tasks.diagnostics.diagnosis import Diagnosis, HeldOut
 from glassgap.tasks.diagnostics.discrimination import Decision
 from glassgap.tasks.diagnostics.proportional import Drift, calibration_slope, column_drifts, drift_of
 from glassgap.tasks.diagnostics.scored import Scored
-from glassgap.tasks.survival import brier_score, uno_c
+from glassgap.tasks.survival import brier_score, reaches, uno_c
 
 _THRESHOLDS = 50
 _RISK_GROUPS = 4
@@ -45,7 +45,7 @@ class RiskGroup(Section):
 
 
 class ModelAtHorizon(Section):
-    """Scores that merely rank have no calibration, net benefit or drift."""
+    """Calibration and net benefit need risks, not scores that merely rank, and follow-up to the horizon."""
 
     c_index: Figure
     calibration: RiskCalibration | None
@@ -76,13 +76,14 @@ class AtHorizon(Diagnosis):
         scored, horizon = given.scored, given.settings["horizon"]
         times = np.linspace(0, max(rows.y[:, 0].max() for rows in scored.values()), _CURVE_STEPS + 1)
         risks = {label: rows for label, rows in scored.items() if not rows.ranks_only}
-        decision = _decision(list(risks.values()), horizon)
+        checked = {label: rows for label, rows in risks.items() if reaches(horizon, rows.y)}
+        decision = _decision(list(checked.values()), horizon)
         beside = next((label for label in ("readable", "glass", *risks) if label in risks), None)
         models = {
             label: ModelAtHorizon(
                 c_index=uno_c(horizon, rows.y, rows.prediction, rows.weights),
-                calibration=calibration_at(horizon, rows) if label in risks else None,
-                net_benefit=_net_benefit(rows, horizon, decision) if decision and label in risks else None,
+                calibration=calibration_at(horizon, rows) if label in checked else None,
+                net_benefit=_net_benefit(rows, horizon, decision) if decision and label in checked else None,
                 groups=[_group(part, horizon, times) for part in rows.bins(_RISK_GROUPS)],
                 drift=drift_of(rows) if label in risks else None,
                 rows=len(rows),
@@ -104,13 +105,20 @@ def observed_risk(rows: Scored, horizon: float) -> Coefficient:
     """With a 95% interval on the log-hazard scale, from each row's influence, which allows for weights."""
     sets = RiskSets(rows.y, rows.weights)
     spared = float(sets.survival().at(horizon))
-    if not 0 < spared < 1:
-        return Coefficient(value=1 - spared, low=1 - spared, high=1 - spared)
+    if spared in (0, 1):
+        # With no spread to measure, the limit is Clopper and Pearson's, for the rows whose outcome is known.
+        known = rows.weights[rows.y[:, 0] >= horizon if spared else rows.y[:, 1] > 0]
+        limit = 0.025 ** (known @ known / known.sum() ** 2) if len(known) else 0.0
+        return (
+            Coefficient(value=0, low=0, high=1 - limit) if spared else Coefficient(value=1, low=limit, high=1)
+        )
     at_risk = sets.at_risk()
     inverse = (sets.times <= horizon) / np.where(at_risk > sets.ended, at_risk - sets.ended, np.inf)
     influence = sets.events * inverse[sets.places] - np.cumsum(sets.ended / at_risk * inverse)[sets.places]
     factor = np.exp(stats.norm.ppf(0.975) * np.linalg.norm(rows.weights * influence) / -np.log(spared))
-    return Coefficient(value=1 - spared, low=1 - spared ** (1 / factor), high=1 - spared**factor)
+    # Once the last row is censored, the rest could all have had the event.
+    high = 1 - spared**factor if sets.times[-1] >= horizon else 1.0
+    return Coefficient(value=1 - spared, low=1 - spared ** (1 / factor), high=high)
 
 
 def calibration_at(horizon: float, rows: Scored) -> RiskCalibration:
