@@ -98,6 +98,13 @@ def test_diagnostics_show_an_imbalance_and_the_column_that_a_model_lacks():
         assert top.expected["glass"] < top.actual.low < top.expected["black"] < top.actual.high
 
 
+def test_double_lift_keeps_equal_ratios_in_one_band():
+    frame = policies()
+    dataset, rates = dataset_for("count", frame), np.exp(frame["a"].to_numpy())
+    both = {"black": rates * np.where(frame["b"] > 0, 1.7, 0.9), "glass": rates}
+    assert len(diagnose(dataset.task, (), dataset.target, both).double_lifts[0].bands) == 2
+
+
 def test_a_level_with_few_claims_or_none_has_the_interval_of_a_poisson_count():
     rng = np.random.default_rng(0)
     y = np.column_stack([[0] * 30 + [1, *rng.poisson(0.2, 20_000)], np.ones(20_031)])

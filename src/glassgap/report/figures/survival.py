@@ -2,7 +2,7 @@
 
 import numpy as np
 from markupsafe import Markup
-from matplotlib.ticker import NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from glassgap.report.compare.summary import LABELS
 from glassgap.report.figures.base import ACCENT, GLASS, INK, REFERENCE, new_figure, plain, styled, to_svg
@@ -41,6 +41,9 @@ def hazards(found: AtHorizon, label: str, target: str) -> Markup:
         times, accumulated = np.take(found.times, seen), -np.log(spared[seen])
         axes.step(times, accumulated, where="post", color=colour, linestyle=dashes, label=f"Group {place}")
     axes.set(yscale="log", xlim=(0, None), xlabel=plain(target), ylabel="Accumulated hazard")
+    # Less than two decades would otherwise get a single label.
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axes.yaxis.set_minor_formatter(NullFormatter())
     axes.locator_params(axis="x", nbins=5)
     figure.legend(loc="outside lower center", ncols=2, fontsize=8, columnspacing=1.2)

@@ -126,8 +126,8 @@ def _of_model(label: str, rows: Scored) -> ModelPricing:
 
 
 def _double_lift(rows: Scored, rates: Mapping[str, Floats], first: str, second: str) -> DoubleLift:
-    # The angle rises with the ratio, and exists where a rate is 0.
-    codes = _deciles(rows, np.arctan2(rates[first], rates[second]))[0]
+    # The angle rises with the ratio, and exists where a rate is 0. Rounding must not part equal ratios.
+    codes = _deciles(rows, np.arctan2(rates[first], rates[second]).round(12))[0]
     both = {label: rates[label] for label in (first, second)}
     return DoubleLift(first=first, second=second, bands=_bands(rows, codes, both))
 
