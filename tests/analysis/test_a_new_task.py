@@ -14,12 +14,13 @@ from glassgap.results.dependence import Differences
 from glassgap.tables.dataset import Dataset
 from glassgap.tasks import registry
 from glassgap.tasks.families import Gaussian
+from glassgap.tasks.links import LOG
 from glassgap.tasks.metrics import Metric
 from glassgap.tasks.task import Task
 
 
 class LogLink(Gaussian):
-    expected, scores = staticmethod(np.exp), staticmethod(np.log)
+    link = LOG
 
 
 class Rate(Task):

@@ -18,6 +18,7 @@ from glassgap.execution.worker import Worker
 from glassgap.protocol.jobs import steps_of
 from glassgap.protocol.settings import FitSettings
 from glassgap.tasks.families import Family
+from glassgap.tasks.links import LOG
 from glassgap.tasks.metrics import Metric
 from glassgap.tasks.task import Task
 
@@ -29,8 +30,7 @@ def claims():
     """The classes are local, so that a worker cannot import them."""
 
     class Poisson(Family):
-        link, unit, objective = "log", "log rate", "count:poisson"
-        expected, scores = staticmethod(np.exp), staticmethod(np.log)
+        link, unit, objective = LOG, "log rate", "count:poisson"
 
         def deviance(self, scores, targets, weights):
             return 2 * float((np.exp(scores) - targets * scores)[0] @ weights)

@@ -38,10 +38,9 @@ class Search:
             pilot = pilot_scores(StandardEncoder(USUAL).fit_transform(X), y, weights, training)
             lesson = AsRates.of(y, weights, pilot, training)
             task, y, weights = lesson.training.task, lesson.rates, lesson.weights
-        if task.family.link != "log":
-            return cls(task, y, weights, 1.0, given)
-        spread = task.family.standard(y, weights)[1]
-        return cls(task, y / spread, weights, spread, given)
+        # A search by least squares scales the target for itself.
+        spread = 1.0 if task.family.quadratic else task.family.standard(y, weights)[1]
+        return cls(task, y if spread == 1 else y / spread, weights, spread, given)
 
     def restored(self, found: Formula, refit: bool = True) -> Formula:
         """The formula for the given task. Without `refit`, a Cox model keeps the coefficients that it has."""

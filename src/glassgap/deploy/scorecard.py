@@ -83,7 +83,7 @@ def scorecard_table(model: ModelFile, scale: Scale) -> pd.DataFrame:
 
 def is_scorecard(formula: Formula) -> bool:
     is_banded = all(len(t.factors) == 1 and t.factors[0].kind in _CONSTANT_IN_BANDS for t in formula.terms)
-    return formula.form == "scorecard" and formula.task.family.link == "logit" and is_banded
+    return formula.form == "scorecard" and len(formula.classes) == 2 and is_banded
 
 
 def band_positions(bands: list[Band], column: pd.Series) -> Ints:

@@ -40,8 +40,7 @@ def written_fit(dataset: Dataset, model: Model, rows: Ints, settings: FitSetting
     part, family, groups = fitted.part, own.training.task.family, own.training.groups
     weights = dataset.task.lesson(dataset.target[rows], dataset.weights(rows))[1]
     weights = np.ones(len(rows)) if weights is None else weights
-    # Counts and amounts seldom vary just as their family says.
-    is_robust = "weight" in dataset.by_row or family.link == "log"
+    is_robust = "weight" in dataset.by_row or family.overdispersed
     clusters = np.arange(len(rows)) if groups is None and is_robust else groups
     matrix, y = own.matrix(part.frame), part.target(model, rows)
     if dataset.task.censored:

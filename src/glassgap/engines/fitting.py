@@ -78,7 +78,7 @@ class Part:
 
     @cached_property
     def _rows_per_event(self) -> float | None:
-        is_rate = self.dataset.task.predicts_mean and self.dataset.task.family.link == "log"
+        is_rate = self.dataset.task.predicts_mean and self.dataset.task.family.link.is_positive
         return rows_per_event(*self._lesson(self.rows)) if is_rate else None
 
     @cached_property

@@ -16,24 +16,13 @@ from glassgap.tasks.task import Task
 
 __all__ = ["ColumnRule", "Factor", "Formula", "Term"]
 
-# How a printed formula begins, by link.
-_OPENINGS = {
-    "identity": "prediction = {intercept}",
-    "logit": "probability of {last} = 1 / (1 + exp(−score))\nscore = {intercept}",
-    "log": "prediction = {exposure}exp(score)\nscore = {intercept}",
-    "cloglog": "risk by time {horizon} = 1 − exp(−exp(score))\nscore = {intercept}",
-    "softmax": "probability of a class = exp(its score) / sum of exp(score) over the classes\n"
-    "scores of ({classes}) =\n      ({intercept})",
-}
-
 
 @dataclass(frozen=True, repr=False)
 class Formula:
     """score = intercept + Σ coefficient × product of factors.
 
-    The prediction is the score (regression), its logistic function (binary: the probability of
-    `classes[1]`), or the softmax of one score for each class (multiclass). For a count or an amount it is
-    exp(score), a rate for an exposure of 1. For survival it is the risk by the horizon.
+    The prediction is the score through the task's link, for an exposure of 1. Of two classes, it is the
+    probability of `classes[1]`. More classes each have a score, and the link is their softmax.
 
     Attributes
     ----------
@@ -88,12 +77,18 @@ class Formula:
     def __repr__(self) -> str:
         return f"<Formula: {self.task}, {len(self.terms)} terms>"
 
+    def _opening(self) -> str:
+        intercept, written = ", ".join(map(number_text, self.intercept)), self.task.family.link.written
+        predicted = self.task.predicted(self.classes)
+        if self.task.family.per_class:
+            classes = ", ".join(map(repr, self.classes))
+            return f"{predicted} = {written}\nscores of ({classes}) =\n      ({intercept})"
+        if exposure := self.task.role_columns.get("exposure"):
+            written = f"{name_text(exposure)} × " + (f"({written})" if " " in written else written)
+        return f"{predicted} = " + (intercept if written == "score" else f"{written}\nscore = {intercept}")
+
     def _equation(self) -> list[str]:
-        intercept, classes = ", ".join(map(number_text, self.intercept)), list(map(repr, self.classes))
-        opening = _OPENINGS[self.task.family.link]
-        exposure = f"{name_text(name)} × " if (name := self.task.role_columns.get("exposure")) else ""
-        about = {"classes": ", ".join(classes), "last": "".join(classes[-1:]), "exposure": exposure}
-        lines = [opening.format(intercept=intercept, horizon=f"{self.task.horizon:.15g}", **about)]
+        lines = [self._opening()]
         group = None
         for term in self.terms:
             if term.columns[0] != group:

@@ -16,7 +16,6 @@ from glassgap.tasks.families import Family
 
 # Finding the loaded libraries takes as long as a small fit, so it is done once.
 _thread_pools = cache(ThreadpoolController)
-_MEAN_RANGE = {"identity": (-np.inf, np.inf), "logit": (1e-6, 1 - 1e-6)}
 
 
 def one_thread() -> AbstractContextManager[object]:
@@ -27,7 +26,8 @@ def one_thread() -> AbstractContextManager[object]:
 
 def mean_target(targets: Floats, weights: Floats, family: Family) -> Floats:
     """The best constant for each output, held where its link is finite."""
-    return np.asarray(np.clip(targets @ weights, *_MEAN_RANGE.get(family.link, (1e-6, np.inf))))
+    lowest, highest = family.link.limits
+    return np.asarray(np.clip(targets @ weights, lowest + 1e-6, highest - 1e-6))
 
 
 def fit_glm(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from glassgap.core.types import Floats, Ints
-from glassgap.tasks.families import Bernoulli, Family, Hazard
+from glassgap.tasks.families import Bernoulli, Family
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Calibrand:
 
     @property
     def is_risk(self) -> bool:
-        return isinstance(self.family, Bernoulli | Hazard)
+        return self.family.link.is_probability
 
     def take(self, rows: Ints) -> "Calibrand":
         if self.of_rows:

@@ -24,6 +24,9 @@ class _Classes(Task):
     loss_name = "Brier score"
     distance_unit = "in probability"
 
+    def predicted(self, classes: tuple[str, ...]) -> str:
+        return "probability of " + ("a class" if self.family.per_class else repr(classes[1]))
+
     def encode_as(self, column: TargetColumn, classes: tuple[str, ...]) -> np.ndarray:
         labels, codes = column.as_classes
         if unknown := [label for label in labels if label not in classes]:

@@ -1,4 +1,4 @@
-"""Links and losses: how a model's scores become predictions, and what a miss costs.
+"""A link and a loss: how a model's scores become predictions, and what a miss costs.
 
 Targets and scores have shape (outputs, rows), and weights sum to 1. Targets may be a teacher's predictions.
 """
@@ -9,14 +9,11 @@ from typing import ClassVar
 import numpy as np
 
 from glassgap.core.types import Floats, Ints
-
-# A score is held within this before it is raised, so that a wild trial step gives a large loss, not NaN.
-LARGEST_EXPONENT = 200
+from glassgap.tasks.links import COMPLEMENTARY_LOG_LOG, IDENTITY, LOG, LOGIT, SOFTMAX, Link, held_exp
 
 
 class Family(ABC):
-    # The name by which exports and printed formulas know the link.
-    link: ClassVar[str]
+    link: ClassVar[Link]
     # What a score is measured in.
     unit: ClassVar[str]
     # What exp(coefficient) is called, where it has a meaning.
@@ -27,17 +24,17 @@ class Family(ABC):
     quadratic: ClassVar[bool] = False
     # Whether there is a score for each class, rather than one in all.
     per_class: ClassVar[bool] = False
+    # Whether targets seldom vary just as it says, so that intervals must be robust.
+    overdispersed: ClassVar[bool] = False
 
     def targets(self, y: Floats | Ints) -> Floats:
         return np.asarray(y, dtype=float)[None]
 
-    @abstractmethod
     def expected(self, scores: Floats) -> Floats:
-        """The inverse of the link."""
+        return self.link.expected(scores)
 
-    @abstractmethod
     def scores(self, expected: Floats) -> Floats:
-        """The link."""
+        return self.link.scores(expected)
 
     @abstractmethod
     def deviance(self, scores: Floats, targets: Floats, weights: Floats) -> float: ...
@@ -52,7 +49,10 @@ class Family(ABC):
         return self.deviance(scores, targets, weights) / 2, expected - targets, self.curvature(expected)
 
     def standard(self, y: Floats, weights: Floats | None) -> tuple[float, float]:
-        """The centre and spread that take a target to the scale which penalties and tolerances assume."""
+        """The centre and spread that take a target to the scale which penalties and tolerances assume.
+
+        Unless the family is `quadratic`, the centre is 0, and the spread may move nothing but the intercept.
+        """
         return 0.0, 1.0
 
     def opening(self, targets: Floats, weights: Floats) -> float:
@@ -69,13 +69,7 @@ class Family(ABC):
 
 
 class Gaussian(Family):
-    link, unit, objective, quadratic = "identity", "target", "reg:squarederror", True
-
-    def expected(self, scores: Floats) -> Floats:
-        return scores
-
-    def scores(self, expected: Floats) -> Floats:
-        return expected
+    link, unit, objective, quadratic = IDENTITY, "target", "reg:squarederror", True
 
     def deviance(self, scores: Floats, targets: Floats, weights: Floats) -> float:
         return float(((scores - targets) ** 2)[0] @ weights)
@@ -91,16 +85,7 @@ class Gaussian(Family):
 
 
 class Bernoulli(Family):
-    link, unit, objective, ratio = "logit", "log-odds", "binary:logistic", "odds ratio"
-
-    def expected(self, scores: Floats) -> Floats:
-        # Not scipy.special, which would add a tenth to the time that `predict` takes to start.
-        with np.errstate(over="ignore"):
-            return np.asarray(1 / (1 + np.exp(-scores)))
-
-    def scores(self, expected: Floats) -> Floats:
-        with np.errstate(divide="ignore"):
-            return np.asarray(np.log(expected) - np.log1p(-expected))
+    link, unit, objective, ratio = LOGIT, "log-odds", "binary:logistic", "odds ratio"
 
     def deviance(self, scores: Floats, targets: Floats, weights: Floats) -> float:
         normaliser = np.maximum(scores[0], 0) + np.log(1 + np.exp(-np.abs(scores[0])))
@@ -111,18 +96,11 @@ class Bernoulli(Family):
 
 
 class Multinomial(Family):
-    link, unit, objective, per_class = "softmax", "score", "multi:softprob", True
+    link, unit, objective, per_class = SOFTMAX, "score", "multi:softprob", True
 
     def targets(self, y: Floats | Ints) -> Floats:
         """An output for each class that is present."""
         return np.asarray(np.unique(y)[:, None] == y, dtype=float)
-
-    def expected(self, scores: Floats) -> Floats:
-        odds = np.exp(scores - scores.max(axis=0))
-        return np.asarray(odds / odds.sum(axis=0))
-
-    def scores(self, expected: Floats) -> Floats:
-        return np.log(expected)
 
     def deviance(self, scores: Floats, targets: Floats, weights: Floats) -> float:
         top = scores.max(axis=0)
@@ -136,16 +114,10 @@ class Multinomial(Family):
 class Tweedie(Family):
     """A log link, and a variance that grows as the mean to a `power` between 1 and 2."""
 
-    link, unit, objective, ratio = "log", "log of the mean", "reg:tweedie", "relativity"
+    link, unit, objective, ratio = LOG, "log of the mean", "reg:tweedie", "relativity"
     name: ClassVar[str] = "Tweedie"
     power: ClassVar[float] = 1.5
-
-    def expected(self, scores: Floats) -> Floats:
-        return np.exp(np.clip(scores, -LARGEST_EXPONENT, LARGEST_EXPONENT))
-
-    def scores(self, expected: Floats) -> Floats:
-        with np.errstate(divide="ignore"):
-            return np.log(expected)
+    overdispersed = True
 
     def deviances(self, targets: Floats, means: Floats) -> Floats:
         """Of each row."""
@@ -198,14 +170,7 @@ class Gamma(Tweedie):
 class Hazard(Family):
     """Proportional hazards, read at the horizon: a score is the log of the hazard accumulated by then."""
 
-    link, unit, objective, ratio = "cloglog", "log-hazard", "survival:cox", "hazard ratio"
-
-    def expected(self, scores: Floats) -> Floats:
-        return np.asarray(-np.expm1(-np.exp(np.clip(scores, -LARGEST_EXPONENT, LARGEST_EXPONENT))))
-
-    def scores(self, expected: Floats) -> Floats:
-        with np.errstate(divide="ignore"):
-            return np.asarray(np.log(-np.log1p(-expected)))
+    link, unit, objective, ratio = COMPLEMENTARY_LOG_LOG, "log-hazard", "survival:cox", "hazard ratio"
 
     def deviance(self, scores: Floats, targets: Floats, weights: Floats) -> float:
         """Of risks by the horizon. Times are fitted by a partial likelihood, which is no sum over rows."""
@@ -215,7 +180,7 @@ class Hazard(Family):
         return np.asarray((1 - expected) * np.log1p(-expected) ** 2 / expected)
 
     def loss(self, scores: Floats, targets: Floats, weights: Floats) -> tuple[float, Floats, Floats]:
-        hazards, risks = np.exp(np.clip(scores, -LARGEST_EXPONENT, LARGEST_EXPONENT)), self.expected(scores)
+        hazards, risks = held_exp(scores), self.expected(scores)
         spared = (1 - targets) * hazards - targets * np.log(risks)
         return float(spared[0] @ weights), hazards * (1 - targets / risks), hazards**2 * (1 - risks) / risks
 

@@ -78,6 +78,9 @@ class Survival(Task):
             f"is {number_text(self.horizon)}"
         )
 
+    def predicted(self, classes: tuple[str, ...]) -> str:
+        return f"risk by time {self.horizon:.15g}"
+
     def spellings(self, target: str) -> tuple[str, ...]:
         return (f"Surv({target}, {self.event})",)
 

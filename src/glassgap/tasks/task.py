@@ -36,7 +36,7 @@ class Task:
     # The options that it takes and other tasks refuse, by their keywords.
     options: ClassVar[tuple[str, ...]] = ()
     # The few that a summary shows side by side.
-    headline_metrics: ClassVar[tuple[str, ...]]
+    headline_metrics: ClassVar[tuple[str, ...]] = ()
     # Shown when a saved model is validated, but not recorded for every fit.
     further_metrics: ClassVar[tuple[Metric, ...]] = ()
     # Whether targets are positions in a list of classes, and predictions are their probabilities.
@@ -87,6 +87,10 @@ class Task:
     def meaning(self, target: str) -> str | None:
         """What a prediction is, where the task's name does not say. It completes "a prediction is …"."""
         return None
+
+    def predicted(self, classes: tuple[str, ...]) -> str:
+        """The left side of a printed formula."""
+        return "prediction"
 
     def spellings(self, target: str) -> tuple[str, ...]:
         """What else than its name may stand for the target before the ~ of a formula."""

@@ -145,8 +145,8 @@ def incumbent_faults(dataset: Dataset, prediction: Floats) -> Iterator[Caution]:
             yield units
             return
         # Rare claims spread so widely that a rate could be twice too high, and still be near.
-        on_log_scale = task.family.link == "log"
-        is_biased &= bias > (_WRONG_SHARE * observed if on_log_scale else _WRONG_SPREADS * target_spread)
+        by_ratio = task.family.link.is_positive
+        is_biased &= bias > (_WRONG_SHARE * observed if by_ratio else _WRONG_SPREADS * target_spread)
     elif own.min() < 0 or own.max() > 1:
         if own.min() >= 0 and own.max() <= 100 and 2 / 3 < predicted / 100 / observed < 3 / 2:
             yield units

@@ -14,7 +14,6 @@ from glassgap.deploy.scorecard import Band, Scorecard
 from glassgap.deploy.unusual import SEPARATOR, Usual, usual_values
 from glassgap.formula.formula import ColumnRule, Factor, Formula
 from glassgap.tables.typing.cleaning import Cleaning, number_pattern
-from glassgap.tasks.families import LARGEST_EXPONENT
 
 _USAGE = [
     "predict(row) scores one row: a dict from column names to raw values, with None for a missing one.",
@@ -22,39 +21,33 @@ _USAGE = [
     "A value that cannot be read raises ValueError. Needs Python 3.9 or later, and nothing else.",
 ]
 
-# By link.
-_PREDICTORS = {
-    "identity": '''
+_ONE_NUMBER = '''
 def predict(row):
-    """The predicted value."""
-    return _scores(row)[0]
-''',
-    "logit": '''
+    """The value of the formula at the top of this file."""
+    (score,) = _scores(row)
+    return {expected}
+'''
+_FOR_EXPOSURE = '''
+def predict(row):
+    """The expected total. It is None where the exposure is missing or negative."""
+    (score,), exposure = _scores(row), _clean(_cell(row, EXPOSURE["column"]), EXPOSURE)
+    if exposure is None or exposure < 0:
+        return None
+    return ({expected}) * exposure
+'''
+_TWO_CLASSES = '''
 def predict(row):
     """The probability of the positive class, CLASSES[1]."""
     (score,) = _scores(row)
-    return 1 / (1 + math.exp(-score)) if score > 0 else math.exp(score) / (1 + math.exp(score))
+    return {expected}
 
 
 def predict_proba(row):
     """The probability of each class."""
     positive = predict(row)
-    return {CLASSES[0]: 1 - positive, CLASSES[1]: positive}
-''',
-    "log": f'''
-def predict(row):
-    """The expected value. It is None where an exposure is needed, and is missing or negative."""
-    exposure = 1.0 if EXPOSURE is None else _clean(_cell(row, EXPOSURE["column"]), EXPOSURE)
-    if exposure is None or exposure < 0:
-        return None
-    return math.exp(min(max(_scores(row)[0], -{LARGEST_EXPONENT}), {LARGEST_EXPONENT})) * exposure
-''',
-    "cloglog": f'''
-def predict(row):
-    """The risk by the horizon."""
-    return -math.expm1(-math.exp(min(max(_scores(row)[0], -{LARGEST_EXPONENT}), {LARGEST_EXPONENT})))
-''',
-    "softmax": '''
+    return {{CLASSES[0]: 1 - positive, CLASSES[1]: positive}}
+'''
+_MORE_CLASSES = '''
 def predict(row):
     """The likeliest class."""
     probabilities = predict_proba(row)
@@ -66,8 +59,7 @@ def predict_proba(row):
     scores = _scores(row)
     odds = [math.exp(score - max(scores)) for score in scores]
     return {label: value / sum(odds) for label, value in zip(CLASSES, odds)}
-''',
-}
+'''
 _SCORES = """
 def _scores(row):
     cell, x = _prepare(row, COLUMNS)
@@ -113,8 +105,8 @@ def to_python(model: ModelFile, outputs: Outputs) -> str:
         "OUTPUTS": tuple(output_names(model, outputs)),
         "COLUMNS": columns,
     }
-    if model.task.family.link == "log":
-        constants["EXPOSURE"] = model.exposure and _rule(None, model.exposure)
+    if model.exposure:
+        constants["EXPOSURE"] = _rule(None, model.exposure)
     _, _, source = inspect.getsource(runtime).partition("\n")
     blocks = [
         "\n".join([*header(model, outputs, "#", _USAGE, raw_inputs(model)), source]),
@@ -122,7 +114,7 @@ def to_python(model: ModelFile, outputs: Outputs) -> str:
             f"{name} = {pformat(value, compact=True, sort_dicts=False)}" for name, value in constants.items()
         ),
         _SCORES.format(sums=_sums(model.formula)),
-        _PREDICTORS[model.task.family.link],
+        _predictor(model),
     ]
     values = ["predict(row)"] + ["*predict_proba(row).values()"] * model.task.family.per_class
     if card := scorecard_for(model, outputs):
@@ -141,6 +133,13 @@ def to_python(model: ModelFile, outputs: Outputs) -> str:
         values.append(f"{SEPARATOR!r}.join(unusual(row))")
     blocks.append(_OUTPUTS.format(values=", ".join(values)))
     return "\n\n\n".join(block.strip("\n") for block in blocks) + "\n"
+
+
+def _predictor(model: ModelFile) -> str:
+    if model.task.family.per_class:
+        return _MORE_CLASSES
+    form = _TWO_CLASSES if model.classes else _FOR_EXPOSURE if model.exposure else _ONE_NUMBER
+    return form.format(expected=model.task.family.link.python)
 
 
 def _rule(rule: ColumnRule | None, cleaning: Cleaning) -> Json:

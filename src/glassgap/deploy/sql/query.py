@@ -53,6 +53,7 @@ def to_sql(model: ModelFile, outputs: Outputs, options: SqlOptions) -> str:
         *dialect.audience.split("\n"),
         *_name_case(dialect),
         *(_CLEAN_USAGE if clean_input else _RAW_USAGE),
+        *["The prediction is NULL where the exposure is missing or negative."] * bool(model.exposure),
     ]
     inputs = _clean_inputs(model) if clean_input else raw_inputs(model) + _iso_only(model)
     return "\n".join([*header(model, outputs, "--", usage, inputs), "", dialect.write(query), ""])

@@ -1,6 +1,5 @@
 """From cleaned columns to each output, in SQL."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from glassgap.deploy.reasons import LEAST_PUSH, pushes
@@ -10,27 +9,7 @@ from glassgap.deploy.sql import text as sql
 from glassgap.deploy.sql.cleaning import Cleaned
 from glassgap.deploy.unusual import SEPARATOR, Usual, usual_values
 from glassgap.formula.formula import Factor, Formula
-from glassgap.tasks.families import LARGEST_EXPONENT
-
-
-def _exp(value: str, reach: int = 700) -> str:
-    """PostgreSQL aborts where exp overflows or underflows."""
-    held = sql.case([(f"{value} < -{reach}", f"-{reach}e0"), (f"{value} > {reach}", f"{reach}e0")], value)
-    return f"exp({held})"
-
-
-def _risk(score: str) -> str:
-    """Beyond a score of 6 the risk is 1 to every digit. SQL lacks expm1, but a tiny risk is its hazard."""
-    edges = [(f"{score} > 6", "1e0"), (f"{score} < -18", _exp(score, LARGEST_EXPONENT))]
-    return sql.case(edges, f"1 - exp(-exp({score}))")
-
-
-_INVERSE_LINKS: dict[str, Callable[[str], str]] = {
-    "identity": str,
-    "logit": lambda score: f"1 / (1 + {_exp(f'-{score}')})",
-    "log": lambda score: _exp(score, LARGEST_EXPONENT),
-    "cloglog": _risk,
-}
+from glassgap.tasks.links import sql_exp
 
 
 @dataclass(frozen=True)
@@ -44,14 +23,16 @@ class Scores:
 
     def predictions(self) -> list[str]:
         family, scores = self.model.task.family, self._scores("score", self.model.formula)
-        if self.model.exposure:
-            exposure, rate = self.cleaned[self.model.exposure.column].value, _INVERSE_LINKS["log"](scores[0])
-            return [sql.case([(f"{exposure} >= 0", f"{rate} * {exposure}")])]
         if not family.per_class:
-            return [_INVERSE_LINKS[family.link](scores[0])]
+            expected = family.link.sql.format(score=scores[0])
+            if not self.model.exposure:
+                return [expected]
+            exposure = self.cleaned[self.model.exposure.column].value
+            return [sql.case([(f"{exposure} >= 0", f"({expected}) * {exposure}")])]
         largest = self.steps.let("largest", self._of_likeliest(scores))
         odds = [
-            self.steps.let(f"odds_{at}", _exp(f"{score} - {largest}")) for at, score in enumerate(scores, 1)
+            self.steps.let(f"odds_{at}", sql_exp(f"{score} - {largest}"))
+            for at, score in enumerate(scores, 1)
         ]
         total = self.steps.let("all_odds", " + ".join(odds))
         return [self._of_likeliest([*map(sql.text, self.model.classes)]), *(f"{o} / {total}" for o in odds)]

@@ -89,7 +89,7 @@ class Basis:
         _, slope, curvature = problem.family.loss(scores, problem.targets, problem.weights)
         # The floor keeps rows that the fit is sure of from looking free to move.
         floor = 0.02 * float(problem.targets.var(axis=1).mean()) + 1e-6
-        if problem.family.link == "log":
+        if not problem.family.link.is_probability:
             # The rates of short exposures vary without bound, and would make that floor a ceiling.
             floor = 0.02 * float(curvature[0] @ problem.weights)
         self.curvature = (curvature + (0.0 if problem.family.quadratic else floor)) * problem.weights
@@ -158,7 +158,7 @@ class Basis:
             leverage = (pulls * self.design).sum(axis=0) * curvature
             robust += pulls**2 @ (left / np.maximum(1 - leverage, 0.01)) ** 2
             # One wild quantity can buy a term that rests on its row alone, which one wrong class cannot.
-            if self.problem.family.link not in ("logit", "softmax"):
+            if not self.problem.family.link.is_probability:
                 shares = pulls**2 * curvature
                 rows = shares.sum(axis=1) ** 2 / (shares**2).sum(axis=1)
                 robust[rows < min(_FEWEST_CARRIERS, self.problem.rows.min_support / 2)] = np.inf

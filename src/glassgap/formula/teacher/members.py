@@ -131,7 +131,7 @@ def extra_trees(lesson: Lesson) -> Scorer:
     rng = np.random.RandomState(lesson.seed)
     settings = {"max_features": min(0.6, 2 / np.sqrt(width)), "min_samples_leaf": 1 + len(train) // 3000}
     prior = (train.targets @ train.weights + 1e-3)[:, None] / (1 + 2e-3)
-    if family.link == "log":
+    if family.link.is_positive:
         # A rate needs a few events.
         rows = min(_LEAF_EVENTS * rows_per_event(train.targets[0], train.weights), len(train) / 8)
         settings = {"max_features": min(1.0, 4 / np.sqrt(width)), "min_samples_leaf": 1 + int(rows)}
@@ -246,6 +246,6 @@ def kernel(lesson: Lesson) -> Scorer:
             break
     width, beta = best
     slope = 1.0 if lesson.family.quadratic else 5.0
-    if lesson.family.link == "log":
+    if lesson.family.link.is_positive:
         slope = 1 / mean_target(train.targets, train.weights, lesson.family)[0]
     return lambda inputs: slope * (beta.astype(np.float32) @ np.exp(-width * distances(inputs.smooth)) + mean)
