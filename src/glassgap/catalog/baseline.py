@@ -16,6 +16,7 @@ from glassgap.catalog.spaces import Params
 from glassgap.core.errors import InputError
 from glassgap.core.types import Floats, Json
 from glassgap.formula.baseline.check import checked_formula
+from glassgap.formula.baseline.cox import WrittenCox
 from glassgap.formula.baseline.estimator import WrittenModel
 from glassgap.formula.baseline.language import Written, term_text
 from glassgap.learners.training import Training
@@ -54,7 +55,7 @@ def baseline_models(given: Any, dataset: Dataset) -> tuple[Model, ...]:
 
 
 def _build(written: Written, extends: bool, params: Params, training: Training) -> Estimator:
-    return WrittenModel(written, training, extends)
+    return (WrittenCox if training.task.censored else WrittenModel)(written, training, extends)
 
 
 def _details(fitted: WrittenModel, test: Any, score: Callable[[Floats], float]) -> Json:

@@ -6,9 +6,8 @@ from glassgap.catalog.baseline import additions_of
 from glassgap.catalog.model import Model
 from glassgap.core.types import Floats, Ints, Json
 from glassgap.engines.fitting import fit_model
-from glassgap.formula.baseline.cox import partial_errors
 from glassgap.formula.baseline.estimator import WrittenModel
-from glassgap.formula.baseline.likelihood import contrasts, standard_errors
+from glassgap.formula.baseline.likelihood import contrasts
 from glassgap.formula.baseline.matrix import INTERCEPT
 from glassgap.protocol.plan import Plan
 from glassgap.protocol.settings import FitSettings
@@ -42,11 +41,7 @@ def written_fit(dataset: Dataset, model: Model, rows: Ints, settings: FitSetting
     weights = np.ones(len(rows)) if weights is None else weights
     is_robust = "weight" in dataset.by_row or family.overdispersed
     clusters = np.arange(len(rows)) if groups is None and is_robust else groups
-    matrix, y = own.matrix(part.frame), part.target(model, rows)
-    if dataset.task.censored:
-        errors, reach = partial_errors(own.maximum_, matrix, y, weights, clusters)
-    else:
-        errors, reach = standard_errors(own.maximum_, matrix, family.targets(y), weights, family, clusters)
+    errors, reach = own.errors(part.frame, part.target(model, rows), weights, clusters)
     encoder, written, classes = own.encoder_, own.written_, own.training.classes
     return {
         "formula": written.text,
@@ -69,7 +64,7 @@ def _coefficients(own: WrittenModel, reaches: Floats) -> list[Json]:
     names = [name for block in own.blocks_ for name in own.encoder_.names(block)]
     # A spline's first column is the column itself, which the formula may hold twice.
     shown = [k for k, name in enumerate(names) if found.kept[k] or name not in names[:k]]
-    shown = [k for k in shown if not (own.training.task.censored and names[k] == INTERCEPT)]
+    shown = [k for k in shown if own.has_intercept or names[k] != INTERCEPT]
     outputs = own.training.classes[1:] if family.per_class else (None,)
     rows = []
     for output, values, own_reaches in zip(outputs, contrasts(found), reaches, strict=True):

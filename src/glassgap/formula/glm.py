@@ -52,12 +52,6 @@ def fit_glm(
     return minimise(design.T, targets, weights, family.loss, 0 * penalty, penalty, start, signs, tolerance)
 
 
-def weighted_gram(design: Floats, weights: Floats) -> Floats:
-    # A product with its own transpose takes half the work of a general one.
-    scaled = design * np.sqrt(weights)
-    return np.asarray(scaled @ scaled.T)
-
-
 def by_unit(values: Floats, units: Ints | None) -> Floats:
     """Sum along the rows within each unit, since the rows of one customer are not separate evidence."""
     if units is None:

@@ -1,7 +1,10 @@
 """Cox regression, on the solver that every linear model uses."""
 
+import numpy as np
+
 from glassgap.core.types import Floats, Ints
-from glassgap.learners.newton import minimise
+from glassgap.learners.newton import minimise, shares
+from glassgap.learners.training import Training
 from glassgap.tasks.partial_likelihood import PartialLikelihood
 
 
@@ -25,3 +28,21 @@ def fit_cox(
     events, share, centred = likelihood.events[None], likelihood.weights, X - X.mean(axis=0)
     found = minimise(centred, events, share, loss, l1, l2, start[None], signs, tolerance, likelihood.coupling)
     return found.ravel()
+
+
+def cox_coefficients(
+    X: Floats,
+    y: np.ndarray,
+    weights: Floats | None,
+    training: Training,
+    l1: float,
+    l2: float,
+    start: Floats | None,
+) -> Floats:
+    """As a `LinearModel` holds them. The intercept is the log of Breslow's baseline at the horizon."""
+    slopes, each = np.zeros(X.shape[1]), np.ones(X.shape[1])
+    if start is not None:
+        slopes[: start.shape[1] - 1] = start[0, 1:]
+    likelihood = PartialLikelihood(y, shares(len(X), weights))
+    slopes = fit_cox(X, likelihood, l1 * each, l2 * each, slopes, training.signs)
+    return np.append(likelihood.log_hazard_by(training.task.horizon, X @ slopes), slopes)[None]

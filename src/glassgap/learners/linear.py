@@ -11,11 +11,10 @@ from sklearn.exceptions import ConvergenceWarning
 
 from glassgap.core.types import Floats
 from glassgap.learners.calibration import calibrate, two_columns
-from glassgap.learners.cox import fit_cox
+from glassgap.learners.cox import cox_coefficients
 from glassgap.learners.newton import Loss, minimise, shares, with_intercept
 from glassgap.learners.training import Training
 from glassgap.tasks.families import Bernoulli
-from glassgap.tasks.partial_likelihood import PartialLikelihood
 
 # In standard deviations of the target.
 SVR_TUBE = 0.1
@@ -43,7 +42,9 @@ class LinearModel(BaseEstimator):
     ) -> Self:
         """`start` holds the coefficients of a similar fit, to these columns or to the first of them."""
         if self.training.task.censored:
-            return self._solve_cox(design[:, 1:], y, shares(len(design), weights), start)
+            penalties = self.alpha * self.l1_ratio, self.alpha * (1 - self.l1_ratio)
+            self.coef_ = cox_coefficients(design[:, 1:], y, weights, self.training, *penalties, start)
+            return self
         targets, signs = self.training.task.family.targets(y), self.training.signs
         signs = None if signs is None else np.pad(signs, (1, 0))
         strength, share = np.full(design.shape[1], self.alpha), shares(len(design), weights)
@@ -57,16 +58,6 @@ class LinearModel(BaseEstimator):
             self.coef_[own] = minimise(
                 design, targets[own], share, self._loss, l1, l2, self.coef_[own], signs, self.tolerance
             )
-        return self
-
-    def _solve_cox(self, X: Floats, y: np.ndarray, share: Floats, start: Floats | None) -> Self:
-        slopes = np.zeros(X.shape[1])
-        if start is not None:
-            slopes[: start.shape[1] - 1] = start[0, 1:]
-        l1, l2 = (np.full(len(slopes), self.alpha * part) for part in (self.l1_ratio, 1 - self.l1_ratio))
-        likelihood = PartialLikelihood(y, share)
-        slopes = fit_cox(X, likelihood, l1, l2, slopes, self.training.signs)
-        self.coef_ = np.append(likelihood.log_hazard_by(self.training.task.horizon, X @ slopes), slopes)[None]
         return self
 
     @property

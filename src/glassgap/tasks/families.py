@@ -8,8 +8,13 @@ from typing import ClassVar
 
 import numpy as np
 
+from glassgap.core.gram import weighted_gram
 from glassgap.core.types import Floats, Ints
 from glassgap.tasks.links import COMPLEMENTARY_LOG_LOG, IDENTITY, LOG, LOGIT, SOFTMAX, Link, held_exp
+from glassgap.tasks.partial_likelihood import PartialLikelihood
+
+# The information, each row's part of the gradient of the log likelihood, and the dispersion.
+Derivatives = tuple[Floats, Floats, float]
 
 
 class Family(ABC):
@@ -48,10 +53,16 @@ class Family(ABC):
         expected = self.expected(scores)
         return self.deviance(scores, targets, weights) / 2, expected - targets, self.curvature(expected)
 
+    def derivatives(self, scores: Floats, design: Floats, y: np.ndarray, weights: Floats) -> Derivatives:
+        """In the coefficients of `design` (terms, rows). `y` is as the task's `lesson` gives it."""
+        _, (slope,), (curvature,) = self.loss(scores, self.targets(y), weights)
+        dispersion = _dispersion_shown(slope, curvature, weights)
+        return weighted_gram(design, weights * curvature), -(slope * weights) * design, dispersion
+
     def standard(self, y: Floats, weights: Floats | None) -> tuple[float, float]:
         """The centre and spread that take a target to the scale which penalties and tolerances assume.
 
-        Unless the family is `quadratic`, the centre is 0, and the spread may move nothing but the intercept.
+        Unless the family is `quadratic`, the centre is 0, and only a log link may have a spread other than 1.
         """
         return 0.0, 1.0
 
@@ -94,6 +105,9 @@ class Bernoulli(Family):
     def curvature(self, expected: Floats) -> Floats:
         return expected * (1 - expected)
 
+    def derivatives(self, scores: Floats, design: Floats, y: np.ndarray, weights: Floats) -> Derivatives:
+        return *super().derivatives(scores, design, y, weights)[:2], 1.0
+
 
 class Multinomial(Family):
     link, unit, objective, per_class = SOFTMAX, "score", "multi:softprob", True
@@ -109,6 +123,15 @@ class Multinomial(Family):
 
     def curvature(self, expected: Floats) -> Floats:
         return expected * (1 - expected)
+
+    def derivatives(self, scores: Floats, design: Floats, y: np.ndarray, weights: Floats) -> Derivatives:
+        chances, size = self.expected(scores), len(design)
+        information = -weighted_gram((chances[:, None] * design).reshape(-1, len(y)), weights)
+        for k, own in enumerate(chances):
+            block = slice(k * size, (k + 1) * size)
+            information[block, block] += weighted_gram(design, weights * own)
+        misses = (np.arange(len(scores))[:, None] == y) - chances
+        return information, ((misses * weights)[:, None] * design).reshape(-1, len(y)), 1.0
 
 
 class Tweedie(Family):
@@ -138,8 +161,7 @@ class Tweedie(Family):
     def understatement(self, scores: Floats, targets: Floats, weights: Floats) -> float:
         """Where most rows are 0, the mean deviance is far below the dispersion."""
         half, slope, curvature = self.loss(scores, targets, weights)
-        dispersion = slope[0] ** 2 @ weights**2 / (weights @ weights) / (curvature[0] @ weights)
-        return float(dispersion / (2 * half)) if half > 0 else 1.0
+        return _dispersion_shown(slope[0], curvature[0], weights) / (2 * half) if half > 0 else 1.0
 
     def dispersion(self, noise: float, outputs: int) -> float:
         return max(noise, 1e-6)
@@ -183,6 +205,15 @@ class Hazard(Family):
         hazards, risks = held_exp(scores), self.expected(scores)
         spared = (1 - targets) * hazards - targets * np.log(risks)
         return float(spared[0] @ weights), hazards * (1 - targets / risks), hazards**2 * (1 - risks) / risks
+
+    def derivatives(self, scores: Floats, design: Floats, y: np.ndarray, weights: Floats) -> Derivatives:
+        likelihood = PartialLikelihood(y, weights)
+        return likelihood.moments(scores[0], design.T)[1], likelihood.influences(scores[0], design.T).T, 1.0
+
+
+def _dispersion_shown(slope: Floats, curvature: Floats, weights: Floats) -> float:
+    # By the squares of the weights, as the variance of a weighted sum is. Short exposures vary most.
+    return float(slope**2 @ weights**2 / (weights @ weights) / (curvature @ weights))
 
 
 def rows_per_event(rates: Floats, weights: Floats | None) -> float:

@@ -6,16 +6,13 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import block_diag
 from scipy.special import stdtrit
 
 from glassgap.core.types import Bools, Floats, Ints
 from glassgap.formula.formula import Formula
-from glassgap.formula.glm import by_unit, weighted_gram
+from glassgap.formula.glm import by_unit
 from glassgap.formula.terms import KNOTTED, STEPS, Factor, Term
 from glassgap.results.readable import TermRow
-from glassgap.tasks.partial_likelihood import PartialLikelihood
-from glassgap.tasks.task import Task
 
 _SHAPES = {"below": "above", "at_most": "greater"}
 # Two factors are the same finding if they part the rows alike, but for this share.
@@ -86,7 +83,7 @@ def intervals(
     scores = np.array(formula.intercept)[:, None] + printed @ values
     spreads = values.std(axis=1) + (np.ptp(values, axis=1) == 0)
     design = np.vstack([np.ones(len(y)), (values - values.mean(axis=1, keepdims=True)) / spreads[:, None]])
-    hessian, gradients, dispersion = _derivatives(formula.task, scores, design, y, weights)
+    hessian, gradients, dispersion = formula.task.family.derivatives(scores, design, y, weights)
     inverse = np.linalg.pinv(hessian, 1e-12, hermitian=True)
     pulls = inverse @ gradients
     modelled = np.diag(inverse) * dispersion * (weights @ weights)
@@ -98,30 +95,6 @@ def intervals(
     )
     reach = error * stdtrit(max((len(y) if units is None else len(np.unique(units))) - 1, 1), 0.975)
     return printed + np.minimum(step - reach, 0), printed + np.maximum(step + reach, 0)
-
-
-def _derivatives(
-    task: Task, scores: Floats, design: Floats, y: np.ndarray, weights: Floats
-) -> tuple[Floats, Floats, float]:
-    """The information, each row's part of the gradient of the log likelihood, and the dispersion."""
-    if task.censored:
-        likelihood = PartialLikelihood(y, weights)
-        return likelihood.moments(scores[0], design.T)[1], likelihood.influences(scores[0], design.T).T, 1.0
-    family = task.family
-    targets = np.arange(len(scores))[:, None] == y if family.per_class else family.targets(y)
-    _, slope, curvature = family.loss(scores, targets.astype(float), weights)
-    if family.per_class:
-        chances = family.expected(scores)
-        hessian = block_diag(*(weighted_gram(design, weights * own) for own in chances))
-        hessian -= weighted_gram((chances[:, None] * design).reshape(-1, len(y)), weights)
-    else:
-        hessian = weighted_gram(design, weights * curvature[0])
-    gradients = (-(slope * weights)[:, None] * design).reshape(-1, len(y))
-    if task.has_classes:
-        return hessian, gradients, 1.0
-    # By the squares of the weights, as the variance of a weighted sum is. Short exposures vary most.
-    spread = slope[0] ** 2 @ weights**2 / (weights @ weights)
-    return hessian, gradients, float(spread / (curvature[0] @ weights))
 
 
 def _rows_behind(term: Term, formula: Formula, features: pd.DataFrame) -> int:

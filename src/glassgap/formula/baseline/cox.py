@@ -3,14 +3,40 @@
 import warnings
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 from sklearn.exceptions import ConvergenceWarning
 
 from glassgap.core.types import Floats, Ints
+from glassgap.formula.baseline.estimator import WrittenModel
 from glassgap.formula.baseline.likelihood import LOOSE, TIGHT, Maximum, independent, settled, sums_by
 from glassgap.learners.cox import fit_cox
+from glassgap.learners.hazards import AsRates
 from glassgap.learners.newton import shares, with_intercept
+from glassgap.tasks.censoring import RiskSets
+from glassgap.tasks.families import Family
 from glassgap.tasks.partial_likelihood import PartialLikelihood
+
+
+class WrittenCox(WrittenModel):
+    has_intercept = False
+
+    def _maximised(self, matrix: Floats, y: np.ndarray, weights: Floats | None) -> tuple[Maximum, float]:
+        found = maximise_partial(matrix, y, weights)
+        scores = matrix @ found.coefficients[0]
+        return found, RiskSets(y, weights).log_hazard_by(self.training.task.horizon, scores)
+
+    def errors(
+        self, X: pd.DataFrame, y: np.ndarray, weights: Floats, clusters: Ints | None
+    ) -> tuple[Floats, float]:
+        return partial_errors(self.maximum_, self.matrix(X), y, weights, clusters)
+
+    def _to_search(
+        self, X: pd.DataFrame, y: np.ndarray, weights: Floats | None
+    ) -> tuple[np.ndarray, Floats | None, Family]:
+        pilot = WrittenCox(self.written, self.training, extends=False).fit(X, y, weights)
+        lesson = AsRates.of(y, weights, pilot.scores(X)[0], self.training)
+        return lesson.rates, lesson.weights, lesson.training.task.family
 
 
 def maximise_partial(matrix: Floats, y: np.ndarray, weights: Floats | None) -> Maximum:

@@ -9,14 +9,12 @@ from sklearn.exceptions import ConvergenceWarning
 
 from glassgap.core.types import Floats, Ints
 from glassgap.formula.baseline.additions import Search
-from glassgap.formula.baseline.cox import maximise_partial
 from glassgap.formula.baseline.language import Term, Written
-from glassgap.formula.baseline.likelihood import maximise
+from glassgap.formula.baseline.likelihood import Maximum, maximise, standard_errors
 from glassgap.formula.baseline.matrix import Encoder
 from glassgap.learners.calibration import two_columns
-from glassgap.learners.hazards import AsRates
 from glassgap.learners.training import Training
-from glassgap.tasks.censoring import RiskSets
+from glassgap.tasks.families import Family
 
 SEARCH_ROWS = 20_000
 
@@ -24,23 +22,18 @@ SEARCH_ROWS = 20_000
 class WrittenModel:
     """The task's generalised linear model, unpenalised. Knots, medians and levels come from its rows."""
 
+    has_intercept = True
+
     def __init__(self, written: Written, training: Training, extends: bool) -> None:
         self.written = written
         self.training = training
         self.extends = extends
 
     def fit(self, X: pd.DataFrame, y: np.ndarray, sample_weight: Floats | None = None) -> Self:
-        task = self.training.task
         self.additions_ = self._additions(X, y, sample_weight) if self.extends else []
         self.written_, self.encoder_ = self.written.extended(self.additions_), Encoder(X)
         self.blocks_ = self.encoder_.blocks(self.written_.terms)
-        matrix, self.offset_ = self.matrix(X), 0.0
-        if task.censored:
-            self.maximum_ = maximise_partial(matrix, y, sample_weight)
-            scores = matrix @ self.maximum_.coefficients[0]
-            self.offset_ = RiskSets(y, sample_weight).log_hazard_by(task.horizon, scores)
-        else:
-            self.maximum_ = maximise(matrix, task.family.targets(y), sample_weight, task.family)
+        self.maximum_, self.offset_ = self._maximised(self.matrix(X), y, sample_weight)
         if self.maximum_.separated.any():
             message = "Some of its terms separate the outcomes, so the likelihood has no maximum."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
@@ -48,12 +41,25 @@ class WrittenModel:
             warnings.warn("Its likelihood did not reach a maximum.", ConvergenceWarning, stacklevel=2)
         return self
 
-    def _additions(self, X: pd.DataFrame, y: np.ndarray, weights: Floats | None) -> list[Term]:
+    def _maximised(self, matrix: Floats, y: np.ndarray, weights: Floats | None) -> tuple[Maximum, float]:
+        """With what is added to every score."""
         family = self.training.task.family
-        if self.training.task.censored:
-            pilot = WrittenModel(self.written, self.training, extends=False).fit(X, y, weights)
-            lesson = AsRates.of(y, weights, pilot.scores(X)[0], self.training)
-            y, weights, family = lesson.rates, lesson.weights, lesson.training.task.family
+        return maximise(matrix, family.targets(y), weights, family), 0.0
+
+    def errors(
+        self, X: pd.DataFrame, y: np.ndarray, weights: Floats, clusters: Ints | None
+    ) -> tuple[Floats, float]:
+        """The `standard_errors` of its coefficients, given the rows that it was fitted to."""
+        family = self.training.task.family
+        return standard_errors(self.maximum_, self.matrix(X), family.targets(y), weights, family, clusters)
+
+    def _to_search(
+        self, X: pd.DataFrame, y: np.ndarray, weights: Floats | None
+    ) -> tuple[np.ndarray, Floats | None, Family]:
+        return y, weights, self.training.task.family
+
+    def _additions(self, X: pd.DataFrame, y: np.ndarray, weights: Floats | None) -> list[Term]:
+        y, weights, family = self._to_search(X, y, weights)
         targets = family.targets(y)
         rows: Ints = np.sort(np.random.default_rng(self.training.seed).permutation(len(X))[:SEARCH_ROWS])
         weights = None if weights is None else weights[rows]

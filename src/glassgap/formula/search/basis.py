@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from glassgap.core.gram import weighted_gram
 from glassgap.core.types import Floats
 from glassgap.formula.columns import Rows
 from glassgap.formula.constraints import UNCONSTRAINED, Constraints
-from glassgap.formula.glm import mean_target, weighted_gram
+from glassgap.formula.glm import mean_target
 from glassgap.formula.search.signs import FORBIDDEN, required_sign
 from glassgap.formula.terms import Product
 from glassgap.tasks.families import Family
