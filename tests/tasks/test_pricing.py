@@ -14,6 +14,7 @@ from glassgap.engines.fitting import fit_model
 from glassgap.engines.linear_formula import fit_linear_formula
 from glassgap.formula.formula import Formula
 from glassgap.protocol.settings import FitSettings
+from glassgap.report.figures import pricing as figures
 from glassgap.tasks.families import Gamma, Poisson, Tweedie
 
 LOG = sm.families.links.Log()
@@ -113,6 +114,16 @@ def test_a_level_with_few_claims_or_none_has_the_interval_of_a_poisson_count():
     none, one, _ = ((band.actual.low, band.actual.high) for band in found.columns[0].bands)
     assert none == pytest.approx((0, 3.689 / 30), rel=0.05)
     assert one == pytest.approx((0.0253, 5.572), rel=0.05, abs=0.005)
+
+
+def test_the_wide_interval_of_a_band_with_few_claims_does_not_flatten_a_lift_chart(monkeypatch):
+    y = np.column_stack([np.r_[1000, np.zeros(99)], np.ones(100)])
+    rates = {"black": np.linspace(5, 15, 100), "glass": np.full(100, 10.0)}
+    found = diagnose(dataset_for("cost").task, (), y, rates)
+    monkeypatch.setattr(figures, "to_svg", lambda figure, label: figure.axes[0].get_ylim()[1])
+    highest = found.models["black"].lift[0].actual
+    for top in (figures.lift(found, "black"), figures.double_lift(found, found.double_lifts[0])):
+        assert highest.value < top < 2 * highest.value < highest.high
 
 
 def changed(**cells):

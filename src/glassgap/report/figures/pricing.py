@@ -18,8 +18,8 @@ def lift(found: Pricing, label: str) -> Markup:
     """On limits that hold every model's bands, so that a steeper chart is a better one."""
     figure, axes = new_figure(3.0, 3.1)
     _rates(axes, found, found.models[label].lift, [label])
-    tops = [max(b.actual.high, *b.expected.values()) for m in found.models.values() for b in m.lift]
-    axes.set(ylim=(0, 1.05 * max(tops)), xlabel="Band, by rising prediction")
+    top = _top([band for model in found.models.values() for band in model.lift])
+    axes.set(ylim=(0, top), xlabel="Band, by rising prediction")
     figure.legend(loc="outside lower center", ncols=2, fontsize=8, columnspacing=1.2)
     return to_svg(figure, f"Actual and expected rates by band of prediction: {LABELS[label]}")
 
@@ -28,7 +28,8 @@ def lift(found: Pricing, label: str) -> Markup:
 def double_lift(found: Pricing, pair: DoubleLift) -> Markup:
     figure, axes = new_figure(3.0, 3.25)
     _rates(axes, found, pair.bands, [pair.first, pair.second])
-    axes.set(ylim=(0, None), xlabel=f"Band, by {LABELS[pair.first].lower()} ÷ {LABELS[pair.second].lower()}")
+    ratio = f"{LABELS[pair.first]} ÷ {LABELS[pair.second]}".lower()
+    axes.set(ylim=(0, _top(pair.bands)), xlabel=f"Band, by {ratio}")
     figure.legend(loc="outside lower center", ncols=2, fontsize=8, columnspacing=1.2)
     return to_svg(figure, f"Double lift of {LABELS[pair.first]} against {LABELS[pair.second]}")
 
@@ -38,9 +39,7 @@ def by_column(found: Pricing, column: ByColumn, shown: list[str]) -> Markup:
     figure, axes = new_figure(3.0, 3.5)
     bands = column.bands
     _rates(axes, found, bands, [label for label in shown if label in bands[0].expected], column.is_ordered)
-    # The interval of a rare level may run off the top, rather than flatten the rest.
-    tallest = max(rate for band in bands for rate in (band.actual.value, *band.expected.values()))
-    top, shares = min(axes.get_ylim()[1], 2 * tallest), [band.share for band in bands]
+    top, shares = _top(bands), [band.share for band in bands]
     axes.bar(range(len(bands)), [top * _BAR_HEIGHT * s / max(shares) for s in shares], color=WASH, zorder=0)
     axes.set_ylim(0, top)
     axes.set_xticks(range(len(bands)), [plain(band.label, 12) for band in bands])
@@ -48,6 +47,12 @@ def by_column(found: Pricing, column: ByColumn, shown: list[str]) -> Markup:
         axes.set_xticklabels(axes.get_xticklabels(), rotation=50, ha="right", rotation_mode="anchor")
     figure.legend(loc="outside lower center", ncols=2, fontsize=8, columnspacing=1.2)
     return to_svg(figure, f"Actual and expected rates by {column.name}")
+
+
+def _top(bands: list[Band]) -> float:
+    """The interval of a band with few claims may run off the top, rather than flatten the rest."""
+    tallest = max(rate for band in bands for rate in (band.actual.value, *band.expected.values()))
+    return min(1.05 * max(tallest, *(band.actual.high for band in bands)), 1.5 * tallest)
 
 
 def _rates(axes: Axes, found: Pricing, bands: list[Band], shown: list[str], joined: bool = True) -> None:
