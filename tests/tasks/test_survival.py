@@ -16,6 +16,7 @@ from glassgap.engines.linear_formula import fit_linear_formula
 from glassgap.formula.formula import Formula
 from glassgap.protocol.settings import FitSettings
 from glassgap.report.diagnostics import diagnostics_part
+from glassgap.tasks.diagnostics import proportional
 from glassgap.tasks.diagnostics.survival import AtHorizon
 from glassgap.tasks.partial_likelihood import PartialLikelihood
 from glassgap.tasks.survival import Survival
@@ -161,6 +162,21 @@ def test_a_hazard_ratio_that_fades_is_named():
     (name, drift), *others = at_horizon(frame, 1 - np.exp(-np.exp(0.4 * frame["b"]))).drifts.items()
     assert (name, drift.rises) == ("b", False)
     assert drift.p < 1e-6 < 0.01 < others[0][1].p
+
+
+def test_proportional_hazards_are_tested_fairly_in_a_sample_of_all_events_and_a_tenth_of_the_rest():
+    rng = np.random.default_rng(0)
+
+    def chi_square(bend):
+        x = rng.normal(size=(4000, 1))
+        life = rng.exponential(np.exp(-0.7 * x[:, 0])) ** np.exp(bend * x[:, 0])
+        seen = rng.uniform(0, 0.2, len(x))
+        kept = (life <= seen) | (rng.random(len(x)) < 0.1)
+        y = np.column_stack([np.minimum(life, seen), life <= seen])[kept]
+        return proportional.drift(y, np.where(y[:, 1], 1.0, 10.0), x[kept], x[kept, :0]).chi_square
+
+    assert np.mean([chi_square(0) for _ in range(100)]) == pytest.approx(1, abs=0.35)
+    assert np.median([chi_square(0.2) for _ in range(9)]) > stats.chi2.isf(0.05, 1)
 
 
 def test_the_usual_horizon_comes_from_follow_up_and_is_part_of_the_task():

@@ -33,20 +33,22 @@ class PartialLikelihood(RiskSets):
         """The gradient of the log likelihood, and the information. `by_time` multiplies each time's part."""
         risks = np.exp(_lowered(scores))
         expected = self.weights * risks * self._met(self._scaled(by_time) / self._sums(risks))
-        observed = self.weights * self.events * (1 if by_time is None else by_time[self.places])
+        observed = self.weights * self._seen(by_time)
         information = design.T * expected @ design - self.coupling(scores, design, by_time)
         return (observed - expected) @ design, information
 
-    def influences(self, scores: Floats, design: Floats) -> Floats:
+    def influences(self, scores: Floats, design: Floats, by_time: Floats | None = None) -> Floats:
         """Each row's weighted part of the gradient, from which a sandwich variance is made."""
         risks = np.exp(_lowered(scores))
-        steps, means = self._counts / self._sums(risks), self._means(risks, design)
+        steps, means = self._scaled(by_time) / self._sums(risks), self._means(risks, design)
         met = np.column_stack([self._met(steps * mean) for mean in means.T])
         own = np.column_stack([self._by_time(mean / self._tied)[self.places] for mean in means.T])
-        parts = self.events[:, None] * (design - own) - risks[:, None] * (
-            design * self._met(steps)[:, None] - met
-        )
+        seen = self._seen(by_time)[:, None] * (design - own)
+        parts = seen - risks[:, None] * (design * self._met(steps)[:, None] - met)
         return np.asarray(self.weights[:, None] * parts)
+
+    def _seen(self, by_time: Floats | None) -> Floats:
+        return self.events if by_time is None else self.events * by_time[self.places]
 
     def _scaled(self, by_time: Floats | None) -> Floats:
         return self._counts if by_time is None else self._counts * by_time[self._at]

@@ -65,14 +65,20 @@ def drift(y: np.ndarray, weights: Floats, tested: Floats, beside: Floats) -> Dri
         return None
     # Only what the tested columns do not hold already, so that a score made of them alone drops out.
     design = np.hstack([tested, _standard(beside - tested @ np.linalg.lstsq(tested, beside)[0])])
-    # Scaled to sum to Kish's effective number of rows.
-    likelihood = PartialLikelihood(y, weights * weights.sum() / (weights @ weights))
+    likelihood = PartialLikelihood(y, weights / weights.mean())
     if (beta := _fit(likelihood, design)) is None:
         return None
     clock, scores = 1 - likelihood.survival().before(likelihood.times), design @ beta
     clock -= np.average(clock, weights=likelihood.ended)
     (_, plain), (pull, crossed), (_, timed) = (likelihood.moments(scores, design, clock**k) for k in range(3))
-    variance = (timed - crossed @ np.linalg.pinv(plain) @ crossed)[:count, :count]
+    absorbed = np.linalg.pinv(plain) @ crossed
+    variance = (timed - crossed @ absorbed)[:count, :count]
+    if np.ptp(weights):
+        # The information is not the variance of a weighted score.
+        parts = (
+            likelihood.influences(scores, design, clock) - likelihood.influences(scores, design) @ absorbed
+        )
+        variance = (parts.T @ parts)[:count, :count]
     freedom = int(np.linalg.matrix_rank(variance, tol=1e-8))
     if not freedom:
         return None
