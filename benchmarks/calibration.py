@@ -24,6 +24,7 @@ from glassgap.protocol.competitors import competitors_of
 from glassgap.protocol.jobs import steps_of
 from glassgap.protocol.options import Options
 from glassgap.protocol.plan import plan_table
+from glassgap.protocol.presets import PRESETS
 from glassgap.tasks.metrics import USUAL_MARGIN
 
 TRUTH_SEED, FRESH_ROWS = 1_000_000, 4000
@@ -58,7 +59,7 @@ def stages(scenario, seed):
 
 
 def replicate(scenario, seed, truth):
-    found = [(lead, *evidence.interval(lead)) for evidence, lead in stages(scenario, seed)]
+    found = [(lead, *evidence.gap_interval(lead)) for evidence, lead in stages(scenario, seed)]
     if scenario.design == "test_column":
         truth = gap_of_fitted_models(scenario, seed)
 
@@ -88,8 +89,10 @@ def gap_on_test_rows(scenario, plan):
 def true_gap(scenario, seed):
     # Folds in time train on 50% to 90% of the rows, and score the next 10%.
     timed, rng = scenario.design == "time", np.random.default_rng([SCENARIOS.index(scenario), seed])
-    trained = round(scenario.rows * (0.5 + seed % 5 / 10 if timed else 0.8))
-    dataset = simulate(scenario, trained + (scenario.rows // 10 if timed else FRESH_ROWS), rng, trained)
+    folds = PRESETS["standard"].random_folds(scenario.rows)
+    trained = round(scenario.rows * (0.5 + seed % 5 / 10 if timed else 1 - 1 / folds))
+    fresh = scenario.rows // 10 if timed else max(FRESH_ROWS, scenario.rows)
+    dataset = simulate(scenario, trained + fresh, rng, trained)
     if "group" in dataset.by_row:
         dataset.by_row["group"][trained:] += 1
     return gap_on_test_rows(scenario, planned(scenario, dataset, seed))
@@ -118,10 +121,11 @@ def main():
     parser.add_argument("--replicates", type=int, default=1000)
     parser.add_argument("--real-replicates", type=int, default=100)
     parser.add_argument("--first-seed", type=int, default=10_000)
+    parser.add_argument("--only", type=int, nargs="+", help="positions in the list of scenarios")
     parser.add_argument("--jobs", type=int, default=-1)
     arguments = parser.parse_args()
     with Parallel(n_jobs=arguments.jobs) as parallel:
-        for scenario in SCENARIOS:
+        for scenario in [SCENARIOS[k] for k in arguments.only] if arguments.only else SCENARIOS:
             if count := arguments.real_replicates if scenario.real else arguments.replicates:
                 figures = summary(
                     scenario, range(arguments.first_seed, arguments.first_seed + count), parallel

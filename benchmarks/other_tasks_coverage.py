@@ -80,7 +80,7 @@ def replicate(name, boosted, seed):
     while True:
         comparison = compared(plan, boosted, known)
         lead = comparison.lead("black", "glass")
-        low, high = comparison.evidence.interval(lead)
+        low, high = comparison.evidence.gap_interval(lead)
         is_open = outcome_of(low, high, comparison.margin) == "inconclusive" and narrows(lead)
         if not (is_open and (longer := plan.repeated())):
             return {"low": low, "high": high, "repeats": plan.outer.repeats, "events": share}

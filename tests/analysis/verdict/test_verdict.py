@@ -94,7 +94,27 @@ def test_folds_that_agree_by_luck_do_not_narrow_the_interval():
     for split in plan.outer.splits:
         errors[split.test] += 1.5 - errors[split.test].mean()
     low, high = mean_error_interval(plan, errors)
-    assert (high - low) / 2 == pytest.approx(1.98 * np.sqrt(1 + 5 / 8) * stats.sem(errors), rel=0.2)
+    assert (high - low) / 2 == pytest.approx(1.98 * np.sqrt(1 + 0.35 * 5 / 4) * stats.sem(errors), rel=0.2)
+
+
+def test_a_gaps_interval_leans_away_from_zero_whichever_model_is_named_first():
+    evidence = Evidence(plan_of(small_dataset(rows=5000)).contest)
+    lead = Series(0.02, np.full(5, 0.02), np.random.default_rng(0).normal(0, 0.002, 100))
+    (low, high), (even_low, even_high) = evidence.gap_interval(lead), evidence.interval(lead)
+    assert even_low < low < lead.value < even_high < high
+    assert high - low == pytest.approx(even_high - even_low)
+    assert evidence.gap_interval(lead.times(-1)) == pytest.approx((-high, -low))
+
+
+def test_uneven_groups_have_the_degrees_of_freedom_of_their_squared_sizes():
+    sizes = np.repeat([200, 20], [10, 50])
+    groups = np.r_[np.arange(1000) // 100, 10 + np.repeat(np.arange(60), sizes)]
+    dataset = small_dataset("regression", 4000, test_column=groups >= 10, group=groups)
+    evidence = Evidence(plan_of(dataset, metric="mae", margin=1).contest)
+    errors = np.random.default_rng(0).exponential(size=70)[groups[1000:]]
+    series = evidence.series([errors.mean()], [dataset.target[1000:] + errors])
+    critical = (evidence.interval(series)[1] - series.value) / np.sqrt(series.of_rows[0])
+    assert critical == pytest.approx(stats.t.ppf(0.975, 10), abs=0.01)
 
 
 def test_folds_that_differ_more_than_their_rows_explain_widen_it():

@@ -47,7 +47,7 @@ def _form_cost(comparison: Comparison) -> FormCost | None:
     if not free:
         return None
     lead = comparison.lead(free.folds, READABLE)
-    low, high = comparison.evidence.interval(lead)
+    low, high = comparison.evidence.gap_interval(lead)
     return FormCost(gap=lead.value, low=low, high=high)
 
 

@@ -26,7 +26,7 @@ def judge_baseline(
         for addition in fits[EXTENDED].additions
     ]
     gain = comparison.lead(EXTENDED, BASELINE)
-    low, high = comparison.evidence.interval(gain)
+    low, high = comparison.evidence.gap_interval(gain)
     is_clear = baseline.gap and baseline.low is not None and baseline.low > 0
     extended = Extended(
         **_judged(comparison, EXTENDED, gaps, fits[EXTENDED].replace(additions=additions)),

@@ -23,7 +23,11 @@ _BLOCKS_IN_ALL = 100
 _FEWEST_BLOCKS = 10
 _INNER_BLOCKS = 40
 # The part of Nadeau and Bengio's allowance for overlap that simulation calls for.
-_SHARED, _SHARED_BY_LABELS = 0.5, 1.0
+_SHARED, _SHARED_BY_LABELS = 0.35, 0.8
+# How far a gap's interval leans away from zero, likewise from simulation.
+_LEAN = 0.3
+# Short of this, one outsize group alone would set the degrees of freedom.
+_FEW_BLOCKS = 5
 # Fewer effective folds or groups than this have no spread to measure.
 _FEWEST_PARTS = 1.5
 
@@ -130,6 +134,15 @@ class Evidence:
         reach = float(np.maximum(math.sqrt(self._squared_reach(series)), self._resolution))
         return series.value - reach, series.value + reach
 
+    def gap_interval(self, lead: Series) -> tuple[float, float]:
+        """That of one model's lead over another. Rows that understate a lead understate its spread too."""
+        low, high = self.interval(lead)
+        gap, reach = lead.value, (high - low) / 2
+        if self.single or not self._blocks or not reach > 0:
+            return low, high
+        lean = _LEAN * gap * reach**2 / (gap**2 + reach**2)
+        return min(low + lean, gap - self._resolution), max(high + lean, gap + self._resolution)
+
     def ratio_interval(self, top: Series, bottom: Series) -> tuple[float, float]:
         """Fieller's: the ratios r for which top − r × bottom could be zero. Bottom must be above 0."""
         ratio = top.value / bottom.value
@@ -158,14 +171,18 @@ class Evidence:
         of_folds = len(folds) * float(shares**2 / (1 - shares) @ (folds - shares @ folds) ** 2)
         # Repeats of a few groups' folds bring no more evidence than there are groups.
         count = min(len(folds), self.contest.design.unit_count)
-        of_spread = _critical(min(count, effective_count(shares), self.effective_units) - 1) ** 2
+        fold_freedom = min(count, effective_count(shares), self.effective_units) - 1
         if math.isnan(of_rows):
-            return of_spread * (1 / count + self._overlap) * of_folds
+            return _critical(fold_freedom) ** 2 * (1 / count + self._overlap) * of_folds
         # Each test row also trains the other folds, which a jackknife of the test rows cannot see.
         allowance = (_SHARED_BY_LABELS if self.contest.metric.of_labels else _SHARED) * self._overlap
-        testing = _critical(self._row_freedom) ** 2 * (1 / len(self._blocks) + allowance) * of_all_repeats
-        training = of_spread * max(of_folds - of_rows, 0) / count
-        return testing + training
+        testing = (1 / len(self._blocks) + allowance) * of_all_repeats
+        training = max(of_folds - of_rows, 0) / count
+        if not (total := testing + training):
+            return 0.0
+        # Welch and Satterthwaite's.
+        freedom = 1 / ((testing / total) ** 2 / self._row_freedom + (training / total) ** 2 / fold_freedom)
+        return _critical(freedom) ** 2 * total
 
     def _jackknife(self, split: Split, blocks: Ints, prediction: Floats, metric: Metric) -> Floats:
         """NaN where a block cannot be left out, since the score then rests on that block."""
@@ -223,7 +240,9 @@ class Evidence:
         if not self._blocks:
             return math.nan
         sizes = np.bincount(self._block_of_row[self._tested], self._weights[self._tested])
-        return min(len(sizes) - len(self._blocks), max(effective_count(sizes) - 1, 1))
+        # Where a block's rows err alike, its part in the variance goes with the square of its size.
+        count = max(effective_count(sizes**2), min(effective_count(sizes), _FEW_BLOCKS))
+        return min(len(sizes) - len(self._blocks), max(count - 1, 1))
 
     @cached_property
     def _block_of_row(self) -> Ints:

@@ -102,7 +102,7 @@ def incumbent_section(comparison: Comparison, incumbent: Competitor) -> Incumben
     leads = {}
     for side in sides:
         lead = comparison.lead(entrants[side], entrants["incumbent"], metric)
-        low, high = comparison.evidence.interval(lead)
+        low, high = comparison.evidence.gap_interval(lead)
         leads[side] = Lead(gap=lead.value, low=low, high=high)
     return Incumbent(
         column=str(contest.dataset.roles.incumbent),

@@ -41,7 +41,7 @@ def judge(comparison: Comparison, rival: str) -> tuple[Gap, Objection | None]:
         return gap, Objection("absent", absent[0])
     assert margin is not None
     lead = comparison.lead("black", rival)
-    low, high = comparison.evidence.interval(lead)
+    low, high = comparison.evidence.gap_interval(lead)
     outcome = outcome_of(low, high, margin)
     loser = {"black_box_better": rival, "glass_box_enough": "black"}.get(outcome, "")
     objection = weakness(comparison, loser) or emptiness(comparison)
@@ -50,7 +50,8 @@ def judge(comparison: Comparison, rival: str) -> tuple[Gap, Objection | None]:
     if not objection:
         found["outcome"] = outcome
     if not objection and outcome == "inconclusive":
-        found["rows_needed"] = rows_needed(lead.value, (high - low) / 2, margin, len(contest.dataset))
+        reach = reach_towards(margin, lead.value, low, high)
+        found["rows_needed"] = rows_needed(lead.value, reach, margin, len(contest.dataset))
     return Gap.model_validate(dict(gap) | found), objection
 
 
@@ -58,6 +59,10 @@ def outcome_of(low: float, high: float, margin: float) -> Outcome:
     if low > margin:
         return "black_box_better"
     return "glass_box_enough" if high < margin else "inconclusive"
+
+
+def reach_towards(margin: float, gap: float, low: float, high: float) -> float:
+    return high - gap if gap < margin else gap - low
 
 
 def rows_needed(gap: float, reach: float, margin: float, rows: int) -> int | None:

@@ -24,7 +24,7 @@ def recommend(comparison: Comparison, verdict: Gap) -> tuple[Recommendation, Obj
     if verdict.outcome != "black_box_better" and (ordinary := _ordinary_if_enough(comparison, glass)):
         return ordinary, None
     lead = comparison.lead("black", glass.folds)
-    low, high = comparison.evidence.interval(lead)
+    low, high = comparison.evidence.gap_interval(lead)
     leans_black = lead.value > verdict.margin
     wins = leans_black if verdict.outcome == "inconclusive" else verdict.outcome == "black_box_better"
     if wins:
@@ -50,7 +50,7 @@ def _ordinary_if_enough(comparison: Comparison, glass: Competitor) -> Recommenda
     leads = {"black": comparison.lead("black", ordinary.folds)}
     if glass is not ordinary:
         leads[glass.name] = comparison.lead(glass.folds, ordinary.folds)
-    highs = {name: comparison.evidence.interval(lead)[1] for name, lead in leads.items()}
+    highs = {name: comparison.evidence.gap_interval(lead)[1] for name, lead in leads.items()}
     assert comparison.margin is not None
     if not all(high < comparison.margin for high in highs.values()):
         return None

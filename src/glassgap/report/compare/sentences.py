@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from glassgap.analysis.verdict.comparison import SIDES
-from glassgap.analysis.verdict.outcomes import Objection, finest_distance
+from glassgap.analysis.verdict.outcomes import Objection, finest_distance, reach_towards
 from glassgap.protocol.competitors import Competitor
 from glassgap.protocol.contest import Contest
 from glassgap.report.wording import interval, signed
@@ -65,7 +65,9 @@ def explanation(gap: Gap, rival: str, metric: str) -> str:
         return f"{lead}, so any lead is below {margin}."
     if gap.rows_needed is None:
         advice = "More rows are unlikely to settle it."
-    elif abs(gap.gap - gap.margin) < finest_distance((gap.high - gap.low) / 2, gap.margin):
+    elif abs(gap.gap - gap.margin) < finest_distance(
+        reach_towards(gap.margin, gap.gap, gap.low, gap.high), gap.margin
+    ):
         advice = f"A gap this near the margin would take more than {gap.rows_needed:,} rows to settle."
     else:
         advice = f"About {gap.rows_needed:,} rows would settle it, if the gap stayed the same."

@@ -142,7 +142,7 @@ class Result:
                     )
             comparison = sheet.comparison()
             lead = comparison.lead(sheet.folds(a), sheet.folds(b))
-        return PairedGap(a, b, self._sections.metric, lead.value, *comparison.evidence.interval(lead))
+        return PairedGap(a, b, self._sections.metric, lead.value, *comparison.evidence.gap_interval(lead))
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the output folder. It must be new, or hold no results, or be this result's own."""
