@@ -80,3 +80,15 @@ def test_the_linear_svm_equals_liblinears(task, width):
         tube = LinearSVR(epsilon=SVR_TUBE, loss="squared_epsilon_insensitive", **settings)
         expected = tube.fit(X, y, WEIGHTS).predict(X)
     np.testing.assert_allclose(LinearSVM(training, 0.1).fit(X, y, WEIGHTS).predict(X), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_rare_class_with_a_rare_flag_of_its_own_reaches_the_maximum_likelihood(seed):
+    rng, rows = np.random.default_rng(seed), 1000
+    y = rng.choice(8, rows, p=[0.35, 0.3, 0.15, 0.1, 0.05, 0.03, 0.015, 0.005])
+    y[:8] = range(8)
+    flags = [(y == rare) & (rng.random(rows) < 0.7) | (rng.random(rows) < 0.005) for rare in (6, 7)]
+    X = np.column_stack([rng.normal(size=(rows, 5)) + 1.5 * rng.normal(size=(8, 5))[y], *flags])
+    ours = UnpenalisedModel(Training(TASKS["multiclass"], tuple("abcdefgh"), rows, 0, splits=None)).fit(X, y)
+    residuals = np.eye(8)[y] - ours.predict_proba(X)
+    assert np.abs(X.T @ residuals / rows).max() < 1e-4

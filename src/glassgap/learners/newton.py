@@ -22,6 +22,9 @@ from glassgap.core.types import Floats, Ints
 Loss = Callable[[Floats, Floats, Floats], tuple[float, Floats, Floats]]
 
 _MAX_STEPS = 100
+_MAX_HALVINGS = 100
+# An overshoot leaves a rare class no curvature. Damping, which fades with the gradient, bounds the next step.
+_DAMPING = 0.01
 _MAX_SWEEPS = 20_000
 # Beyond this many terms, forming the Hessian costs more than all the products with it that it saves.
 _DIRECT_TERMS = 600
@@ -70,15 +73,17 @@ def minimise(
                 minimise_quadratic(hessian, gradient[0, free], now, l1[free], signs[free], worst * 1e-3) - now
             )
         else:
-            step = _iterated_step(design, share, curvature, slope + targets, l2, gradient)
-        for _ in range(30):
+            step = _iterated_step(design, share, curvature, slope + targets, l2 + _DAMPING * worst, gradient)
+        for _ in range(_MAX_HALVINGS):
             trial = evaluate(coef + step)
             if trial[0] <= value + 1e-15:
                 break
             step /= 2
+        else:
+            break
         coef = coef + step
         value, slope, curvature = trial
-    warnings.warn(f"A linear fit did not converge in {_MAX_STEPS} steps.", ConvergenceWarning, stacklevel=2)
+    warnings.warn("A linear fit did not converge.", ConvergenceWarning, stacklevel=2)
     return coef
 
 

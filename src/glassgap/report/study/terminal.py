@@ -1,5 +1,7 @@
 """A study's result as terminal text. Everything goes through `Text`, so that names are never markup."""
 
+from dataclasses import replace
+
 from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
@@ -20,7 +22,7 @@ def print_study(result: Study, console: Console) -> None:
     for sentence in findings(result):
         console.print(Text(printable(sentence)))
     shown = [
-        sides.gap_grid(result),
+        _narrowed(sides.gap_grid(result)),
         *(grids.medal_grid(result, task, "overall") for task in result.tasks if is_contested(task)),
         grids.focus_grid(result),
     ]
@@ -35,6 +37,14 @@ def print_warnings(warnings: list[str], console: Console) -> None:
 
 def print_left_out(table: StudiedTable, console: Console) -> None:
     print_warnings([f"{table.name} is left out. {table.reason}"], console)
+
+
+def _narrowed(gaps: Grid) -> Grid:
+    """With a column of metrics, the verdicts would break in the middle of a word."""
+    metrics = dict.fromkeys(row[gaps.headings.index("Metric")] for row in gaps.rows)
+    return replace(
+        gaps.without("Metric"), notes=(f"Each gap is in its table's metric: {'; '.join(metrics)}.",)
+    )
 
 
 def _print_grid(grid: Grid, console: Console) -> None:
