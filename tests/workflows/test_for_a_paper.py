@@ -50,7 +50,7 @@ def test_every_figure_and_table_is_a_file_and_those_of_an_earlier_command_go(in_
     ],
 )
 def test_the_gap_of_any_two_is_made_as_the_verdicts_is(in_process, monkeypatch, task, design):
-    monkeypatch.setattr("glassgap.workflows.compare.run.explain", lambda *_: {})
+    monkeypatch.setattr("glassgap.workflows.compare.run.explain", lambda *_, **__: {})
     table = small_table(task, 200).assign(site=np.arange(200) // 4, w=np.linspace(1, 2, 200))
     result = glassgap.compare(table, "y", models="ridge,tree,kernel_svm,xgboost,blend", **design, **QUICK)
     found, verdict = result.gap("black", "glass"), result.verdict
