@@ -12,6 +12,8 @@ from pathlib import Path
 import suite
 
 TABLE = "taiwan_default"
+# Idle OpenMP threads that spin can make PyCaret four times as slow on two cores, which would flatter us.
+NO_SPINNING = os.environ | {"OMP_WAIT_POLICY": "passive", "GOMP_SPINCOUNT": "0"}
 THEIRS = """
 import sys, time
 import pandas as pd
@@ -29,8 +31,8 @@ def main():
     suite.need(python, "PYCARET_PYTHON, an interpreter that has pycaret==3.3.2 and six")
     with tempfile.TemporaryDirectory() as folder:
         command = [python, "-c", THEIRS, suite.STUDY / entry["file"], entry["target"]]
-        printed = subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
-        theirs = float(printed.split()[-1])
+        ran = subprocess.run(command, cwd=folder, env=NO_SPINNING, check=True, capture_output=True, text=True)
+        theirs = float(ran.stdout.split()[-1])
         print(f"PyCaret: {theirs:.0f} s", flush=True)
         for preset in ("standard", "quick"):
             ours, _ = suite.measure(suite.compare_command(TABLE, Path(folder, preset), "--preset", preset))
