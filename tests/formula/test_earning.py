@@ -4,7 +4,7 @@ import pytest
 
 from glassgap import ReadableRegressor, load_model
 from glassgap.formula.distil import Problems
-from glassgap.formula.earning import earned_terms
+from glassgap.formula.earning import earned_terms, least_earned
 from glassgap.formula.formula import Factor, Formula
 from glassgap.formula.sample import take_sample
 from glassgap.tasks.regression import REGRESSION
@@ -19,8 +19,13 @@ def test_a_term_that_held_out_predictions_do_not_need_goes_unless_rows_are_too_f
     sample = take_sample(X, y, REGRESSION, (), None, 2000, random)
     labels = Problems(sample, np.arange(2), sample.matrix, sample.targets, sample.weights, 1e-6).on()
     terms = [(Factor(name, "linear"),) for name in ("x0", "x1")]
-    found = earned_terms(terms, labels, labels, X[["x0"]].to_numpy().T / y.std(), 0.5 / 2000, rows)
+    price = 0.5 / 2000 * least_earned(rows, 0.5) ** 2
+    found = earned_terms(terms, labels, labels, X[["x0"]].to_numpy().T / y.std(), price)
     assert [factor.column for (factor,) in found] == kept
+
+
+def test_a_term_must_earn_more_where_little_is_left_to_explain():
+    assert least_earned(2000, 0.9) < 1.5 < 2 < least_earned(2000, 0.1) == least_earned(50_000, 0.1)
 
 
 def test_each_term_says_why_it_is_there_in_print_and_in_its_file(tmp_path):

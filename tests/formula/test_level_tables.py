@@ -17,6 +17,7 @@ from glassgap.formula.fit import fit_formula
 from glassgap.formula.formula import ColumnRule, Factor, Formula, Term
 from glassgap.formula.level_table import table_terms
 from glassgap.formula.tabling import with_level_tables
+from glassgap.formula.teacher.trained import train_teacher
 from glassgap.inference.sampling import Sampling
 from glassgap.tasks.registry import task_named
 
@@ -111,7 +112,9 @@ def test_a_table_keeps_to_the_number_of_terms_and_to_directions():
 
 def test_the_search_puts_a_table_in_place_of_sets_of_levels():
     frame, _, scores = book(rows=1200)
-    found = distil(frame, outcome("regression", scores), task_named("regression"), (), effort="quick")
+    found = distil(
+        train_teacher(frame, outcome("regression", scores), task_named("regression"), (), effort="quick")
+    )
     assert [term.product for term in found.formula.terms if term.columns == ("postcode",)] == [
         "shrunk(postcode)"
     ]

@@ -7,9 +7,10 @@ from sklearn.datasets import load_wine
 from sklearn.metrics import r2_score, roc_auc_score
 
 from glassgap import ReadableClassifier, ReadableRegressor
-from glassgap.formula import distil as distillation
 from glassgap.formula.distil import distil
 from glassgap.formula.formula import Formula
+from glassgap.formula.teacher.blend import MAX_COLUMNS
+from glassgap.formula.teacher.trained import train_teacher
 from glassgap.tables.sources.builtin import (
     loan_default_probability,
     simulate_loans,
@@ -18,6 +19,10 @@ from glassgap.tables.sources.builtin import (
 )
 from glassgap.tasks.classes import MULTICLASS
 from glassgap.tasks.regression import REGRESSION
+
+
+def quick_teacher(X, y, task=REGRESSION, classes=(), **options):
+    return train_teacher(X, y, task, classes, effort="quick", **options)
 
 
 def fit_scenario(name):
@@ -116,14 +121,14 @@ def test_a_wild_row_confirms_no_term():
     X = pd.DataFrame({"x": random.normal(size=600), "porch": random.lognormal(size=600)})
     y = X["x"].to_numpy() + 0.3 * random.normal(size=600)
     y[X["porch"].idxmax()] -= 8
-    assert distil(X, y, REGRESSION, (), effort="quick", with_path=False).confirmed == 1
+    assert distil(quick_teacher(X, y), with_path=False).confirmed == 1
 
 
 def test_many_weak_effects_get_more_terms_than_the_labels_confirm():
     random = np.random.default_rng(0)
     X = pd.DataFrame(random.normal(size=(500, 25))).add_prefix("x")
     y = 0.11 * X.sum(axis=1).to_numpy() + random.normal(size=500)
-    fit = distil(X, y, REGRESSION, (), effort="quick", with_path=False)
+    fit = distil(quick_teacher(X, y), with_path=False)
     assert fit.confirmed < 10 < 18 < len(fit.formula.terms)
 
 
@@ -132,7 +137,7 @@ def test_noise_that_whole_groups_share_confirms_no_term():
     groups = np.arange(800) // 20
     X, y = pd.DataFrame(random.normal(size=(40, 5))[groups]).add_prefix("x"), random.normal(size=40)[groups]
     splits = [(np.flatnonzero(groups % 3 != k), np.flatnonzero(groups % 3 == k)) for k in range(3)]
-    assert distil(X, y, REGRESSION, (), effort="quick", splits=splits, units=groups).formula.terms == ()
+    assert distil(quick_teacher(X, y, splits=splits, units=groups)).formula.terms == ()
 
 
 def test_columns_that_are_mostly_their_minimum_do_not_stall_the_search():
@@ -162,7 +167,7 @@ def test_weights_decide_whose_rows_count():
 def test_multiclass_has_a_coefficient_for_each_class_and_allows_one_without_rows():
     X, y = load_wine(return_X_y=True, as_frame=True)
     y = np.array([0, 1, 3])[y]
-    formula = distil(X[::2], y[::2], MULTICLASS, tuple("abcd"), max_terms=10, effort="quick").formula
+    formula = distil(quick_teacher(X[::2], y[::2], MULTICLASS, tuple("abcd")), max_terms=10).formula
     assert {len(term.coefficients) for term in formula.terms} == {4}
     chances = formula.predict(X[1::2])
     assert (chances.argmax(axis=1) == y[1::2]).mean() > 0.92
@@ -173,20 +178,20 @@ def test_the_path_grows_to_the_formula_and_survives_json():
     random = np.random.default_rng(0)
     X = pd.DataFrame(random.normal(size=(500, 3)), columns=list("abc"))
     y = (np.sin(2 * X["a"]) + X["b"] * X["c"]).to_numpy()
-    fit = distil(X, y, REGRESSION, (), max_terms=12, effort="quick")
+    fit = distil(quick_teacher(X, y), max_terms=12)
     assert [len(formula.terms) for formula in fit.path][:3] == [1, 3, 5]
     assert fit.path[-1] == fit.formula == Formula.from_json(fit.formula.to_json())
     assert len(fit.formula.terms) <= 12
     assert np.all(np.diff([r2_score(y, formula.predict(X)) for formula in fit.path[:4]]) > 0)
-    assert fit == distil(X, y, REGRESSION, (), max_terms=12, effort="quick")
+    assert fit == distil(quick_teacher(X, y), max_terms=12)
 
 
 def test_sampling_of_rows_and_columns_is_stated():
     random = np.random.default_rng(0)
     long = pd.DataFrame({"x": random.normal(size=30_000)})
-    fit = distil(long, long["x"].to_numpy(), REGRESSION, (), max_terms=2, effort="quick")
+    fit = distil(quick_teacher(long, long["x"].to_numpy()), max_terms=2)
     assert "of the 30,000 rows" in fit.teacher
-    wide = pd.DataFrame(random.normal(size=(200, distillation.MAX_COLUMNS + 10))).add_prefix("x")
-    fit = distil(wide, wide["x155"].to_numpy(), REGRESSION, (), max_terms=2, effort="quick")
+    wide = pd.DataFrame(random.normal(size=(200, MAX_COLUMNS + 10))).add_prefix("x")
+    fit = distil(quick_teacher(wide, wide["x155"].to_numpy()), max_terms=2)
     assert "of 160 columns" in fit.teacher
     assert next(iter(fit.formula.rules)) == "x155"

@@ -6,10 +6,12 @@ import pytest
 from other_tasks import dataset_for, policies
 
 from glassgap.engines.final_formula import fit_readable
-from glassgap.formula import distil
+from glassgap.formula.budgets import BUDGETS
+from glassgap.formula.distil import distil
 from glassgap.formula.fit import fit_formula
 from glassgap.formula.formula import Formula
 from glassgap.formula.sample import take_sample
+from glassgap.formula.teacher.trained import train_teacher
 from glassgap.protocol.settings import FitSettings
 from glassgap.tasks.classes import BINARY, MULTICLASS
 from glassgap.tasks.pricing import Count
@@ -38,13 +40,13 @@ def test_the_rows_that_are_searched_keep_rare_events_and_get_credit_for_them():
 
 @pytest.mark.parametrize("task", [BINARY, MULTICLASS, REGRESSION], ids=lambda task: task.name)
 def test_coefficients_come_from_all_the_rows_where_the_search_took_a_sample(monkeypatch, task):
-    monkeypatch.setitem(distil.BUDGETS, "quick", replace(distil.BUDGETS["quick"], sample_rows=400))
+    monkeypatch.setitem(BUDGETS, "quick", replace(BUDGETS["quick"], sample_rows=400))
     rng = np.random.default_rng(0)
     X, weights = pd.DataFrame(rng.normal(size=(5000, 2)), columns=["a", "b"]), rng.uniform(1, 2, 5000)
     y = (2 * X["a"] - X["b"] + rng.logistic(size=5000)).to_numpy()
     cuts = {BINARY: [0], MULTICLASS: [-1, 1]}.get(task)
     y, classes = (np.digitize(y, cuts), tuple("xyz"[: len(cuts) + 1])) if cuts else (50 + 10 * y, ())
-    found = distil.distil(X, y, task, classes, weights=weights, effort="quick", max_terms=3).formula
+    found = distil(train_teacher(X, y, task, classes, weights=weights, effort="quick"), max_terms=3).formula
     assert found.predict(X) == pytest.approx(
         fit_formula(found, X, y, weights).formula.predict(X), abs=0.004 if cuts else 0.2
     )

@@ -7,11 +7,11 @@ from glassgap import ReadableClassifier
 from glassgap.formula.assemble import assemble
 from glassgap.formula.card_maker import CardMaker
 from glassgap.formula.columns import SearchRows
-from glassgap.formula.constraints import Constraints
 from glassgap.formula.distil import distil
 from glassgap.formula.neutral import can_estimate, neutral_flags
 from glassgap.formula.sample import take_sample
 from glassgap.formula.search.basis import Problem
+from glassgap.formula.teacher.trained import train_teacher
 from glassgap.formula.terms import Factor
 from glassgap.tasks.registry import task_named
 
@@ -117,8 +117,8 @@ def test_a_band_of_a_rate_table_is_sized_by_exposure():
     X = pd.DataFrame({"power": random.random(ROWS)})
     exposure = np.where(X["power"] > 0.9, 0.05, 1.0)
     claims = random.poisson(exposure * np.where(X["power"] > 0.9, 5, 0.1 + 0.2 * (X["power"] > 0.5)))
-    asked = {"constraints": Constraints(form="scorecard"), "effort": "quick", "with_path": False}
-    formula = distil(X, claims / exposure, task_named("count"), (), weights=exposure, **asked).formula
+    teacher = train_teacher(X, claims / exposure, task_named("count"), (), weights=exposure, effort="quick")
+    formula = distil(teacher, form="scorecard", with_path=False).formula
     bands = pd.DataFrame({"share": exposure / exposure.sum(), "events": claims > 0})
     bands = bands.groupby(formula.scores(X)[:, 0]).sum()
     assert len(bands) > 1

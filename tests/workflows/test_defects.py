@@ -46,7 +46,7 @@ def stored(folder):
 @pytest.mark.parametrize(
     ("function", "struck"),
     [
-        ("glassgap.formula.distil.take_sample", ["readable", "the final formula"]),
+        ("glassgap.formula.teacher.trained.take_sample", ["readable", "the final formula"]),
         ("glassgap.workflows.compare.run.diagnose", ["the diagnostics"]),
     ],
 )
@@ -66,7 +66,7 @@ def test_compare_finishes_says_so_and_fails_until_the_defect_is_gone(command, tm
 
 
 def test_study_finishes_says_so_and_fails(command, tmp_path, monkeypatch):
-    monkeypatch.setattr("glassgap.formula.distil.take_sample", broken)
+    monkeypatch.setattr("glassgap.formula.teacher.trained.take_sample", broken)
     monkeypatch.setattr("glassgap.workflows.dependence.calls.trace", broken)
     status, shown, _ = command("study", "index.csv", "--models", "linear,readable", *QUICK)
     result, page = stored(tmp_path)

@@ -11,6 +11,7 @@ import glassgap
 from glassgap.analysis.dependence.summary import Budget
 from glassgap.catalog.model import SIDES
 from glassgap.formula import distil
+from glassgap.formula.budgets import BUDGETS
 from glassgap.protocol.presets import HOLDOUT, PRESETS
 from glassgap.workflows.dependence.run import run_dependence
 
@@ -26,7 +27,7 @@ LIMITS = {
     "analysis.dependence.summary._SCATTER_ROWS": 50,
     "analysis.formula.section._MOST_ROWS": 100,
     "analysis.slices.confirm._MOST_SEARCH_ROWS": 150,
-    "catalog.shaped._ONE_SPLIT_ROWS": 100,
+    "catalog.teacher._ONE_SPLIT_ROWS": 100,
     "engines.shortcuts.eigen._FEWEST_ROWS": 20,
     "formula.baseline.estimator.SEARCH_ROWS": 100,
     "formula.mars.passes.MAX_ROWS": 100,
@@ -52,8 +53,8 @@ LIMITS = {
 def low_limits(monkeypatch):
     for name, limit in LIMITS.items():
         monkeypatch.setattr(f"glassgap.{name}", limit)
-    budget = replace(distil.BUDGETS["quick"], sample_rows=150, search_rows=60, synthetic_rows=100)
-    monkeypatch.setitem(distil.BUDGETS, "quick", budget)
+    budget = replace(BUDGETS["quick"], sample_rows=150, search_rows=60, synthetic_rows=100)
+    monkeypatch.setitem(BUDGETS, "quick", budget)
     # The formula is asked to lean on its teacher, which it otherwise does only on large tables.
     monkeypatch.setattr(distil, "further_skill", lambda *_: 2.0)
     preset = replace(

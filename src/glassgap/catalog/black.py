@@ -15,6 +15,7 @@ from glassgap.catalog import pretrained, sizes
 from glassgap.catalog.model import ROUNDS, Estimator, Model, Shape, classes_or_any_number, means_or_times
 from glassgap.catalog.rates import Build, also_for_times, tree_settings
 from glassgap.catalog.spaces import LogUniform, OneOf, Params
+from glassgap.catalog.teacher import TEACHER
 from glassgap.learners.hazards import BoostedHazards
 from glassgap.learners.kernel_svm import KernelSVM
 from glassgap.learners.network import Network
@@ -217,6 +218,7 @@ BLACK = (
         seconds=lambda shape: 0.2 + 2e-3 * shape.width + 1e-5 * shape.rows,
         size=sizes.weights,
     ),
+    TEACHER,
     _black_box(
         "tabicl",
         "black",

@@ -114,6 +114,8 @@ class Model:
     optional: bool = False
     # Whether it is made from the other black boxes' stored predictions, and never fitted.
     blends: bool = False
+    # How many models it counts for where the inner rows cannot say who deserves more of the blend.
+    votes: int = 1
     custom: bool = False
 
     # How it is fitted.
@@ -126,6 +128,8 @@ class Model:
     grows_trees: bool = False
     # What its candidates share, so that the shared engine need not fit each from scratch.
     shortcut: Shortcut | None = None
+    # Models of one group get the same seed, all the training rows and one job, so that they can share a fit.
+    fit_group: str | None = None
     # Rough seconds and bytes for one fit. They order and admit jobs, and never touch a result.
     seconds: Callable[[Shape], float] = lambda shape: 0.002 + 6e-8 * shape.cells * shape.outputs
     memory: Callable[[Shape], float] = lambda shape: 24 * min(shape.width, shape.rows) * shape.width

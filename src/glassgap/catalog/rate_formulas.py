@@ -25,25 +25,30 @@ _RIDGE = 0.05
 
 @dataclass(frozen=True, eq=False)
 class SearchTargets:
-    """The task, targets and weights on which terms are searched: standard rates, or else those given."""
+    """The task, targets and weights on which terms are searched: standard rates, or else those given.
+
+    A prediction of `y` times `unit` is one of the given target or, for times, of the hazard by the horizon.
+    """
 
     task: Task
     y: np.ndarray
     weights: Floats | None
+    unit: float
     _given: tuple[pd.DataFrame, np.ndarray, Floats | None, Training]
 
     @classmethod
     def of(
         cls, X: pd.DataFrame, y: np.ndarray, weights: Floats | None, training: Training
     ) -> "SearchTargets":
-        given, task = (X, y, weights, training), training.task
+        given, task, unit = (X, y, weights, training), training.task, 1.0
         if task.censored:
             pilot = pilot_scores(StandardEncoder(USUAL).fit_transform(X), y, weights, training)
             poisson = AsRates.of(y, weights, pilot, training)
             task, y, weights = poisson.training.task, poisson.rates, poisson.weights
+            unit = float(np.exp(poisson.offset))
         # A search by least squares scales the target for itself.
         spread = 1.0 if task.family.quadratic else task.family.standard(y, weights)[1]
-        return cls(task, y if spread == 1 else y / spread, weights, given)
+        return cls(task, y if spread == 1 else y / spread, weights, unit * spread, given)
 
     def restored(self, found: Formula, refit: bool = True) -> Formula:
         """The formula for the given task. Without `refit`, a Cox model keeps the coefficients that it has."""

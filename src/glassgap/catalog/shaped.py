@@ -14,8 +14,8 @@ from glassgap.catalog import sizes
 from glassgap.catalog.model import Estimator, Model, Shape, classes_or_any_number, means_or_times
 from glassgap.catalog.rate_formulas import SearchTargets
 from glassgap.catalog.spaces import OneOf, Params
+from glassgap.catalog.teacher import TAUGHT, shared_teacher
 from glassgap.core.types import Floats, Json
-from glassgap.formula.constraints import Constraints
 from glassgap.formula.distil import distil
 from glassgap.formula.formula import Formula
 from glassgap.formula.mars.passes import fit_mars
@@ -23,8 +23,6 @@ from glassgap.learners.training import Training
 from glassgap.tasks.classes import class_probabilities
 
 READABLE, FREE_FORM = "readable", "readable_free"
-# From here, one split has enough rows to weigh the teacher's members, at under half the cost of three.
-_ONE_SPLIT_ROWS = 8_000
 
 
 class _FormulaModel(BaseEstimator):
@@ -52,21 +50,9 @@ class _MarsModel(_FormulaModel):
 
 class _ReadableModel(_FormulaModel):
     def fit(self, X: pd.DataFrame, y: np.ndarray, sample_weight: Floats | None = None) -> Self:
-        training, targets = self.training, SearchTargets.of(X, y, sample_weight, self.training)
-        found = distil(
-            X,
-            targets.y,
-            targets.task,
-            training.classes,
-            max_terms=training.max_terms,
-            constraints=Constraints(training.monotone, training.form, training.special, training.require),
-            units=training.units,
-            weights=targets.weights,
-            splits=training.splits(3 if len(y) < _ONE_SPLIT_ROWS else 1),
-            seed=training.seed,
-            effort=training.effort,
-            with_path=training.final,
-        )
+        training = self.training
+        teacher, targets = shared_teacher(X, y, sample_weight, training)
+        found = distil(teacher, training.max_terms, training.form, with_path=training.final)
         # Where the teacher added terms, its coefficients are steadier than the labels' would be.
         refit = all(term.support != "suggested" for term in found.formula.terms)
         path = tuple(targets.restored(formula, refit) for formula in found.path)
@@ -108,9 +94,10 @@ SHAPED = (
         lambda params, training: _ReadableModel(training, params),
         seconds=_readable_seconds,
         needs_xgboost=True,
+        fit_group=TAUGHT,
         details=_readable_details,
         holds_directions=True,
-        revision="6",
+        revision="7",
         anchors_side=True,
         side_default=True,
         judged_alone=True,
@@ -123,9 +110,10 @@ SHAPED = (
         lambda params, training: _ReadableModel(replace(training, form="free", final=False), params),
         seconds=_readable_seconds,
         needs_xgboost=True,
+        fit_group=TAUGHT,
         holds_directions=True,
         optional=True,
-        revision="4",
+        revision="5",
     ),
     _formula_entry(
         "mars",

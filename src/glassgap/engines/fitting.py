@@ -114,6 +114,10 @@ class TrainingPart:
         return None if weights is None else weights / weights.mean()
 
     @cached_property
+    def _shared(self) -> dict[str, Any]:
+        return {}
+
+    @cached_property
     def _spread(self) -> tuple[float, float]:
         return self.dataset.task.family.standard(*self.dataset.training_targets(self.rows))
 
@@ -201,7 +205,7 @@ class TrainingPart:
             self.dataset.task.among(len(self.present)),
             tuple(self.dataset.classes[label] for label in self.present),
             len(self.rows),
-            seed_for(settings.seed, self.name, model.name),
+            seed_for(settings.seed, self.name, model.fit_group or model.name),
             lambda count: self.design.inner(count, rng_for(settings.seed, "own splits", self.name)),
             tuple(numeric),
             len(categorical) if self.inputs(model) == "native" else 0,
@@ -216,6 +220,7 @@ class TrainingPart:
             settings.require,
             groups=self.dataset.groups(self.rows),
             rows_per_event=self._rows_per_event,
+            shared=self._shared,
         )
 
     def fit(self, model: Model, params: Params, matrix: Any, **validation: Any) -> Estimator:

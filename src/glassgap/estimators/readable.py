@@ -21,9 +21,11 @@ from glassgap.deploy.schema import TwinOf
 from glassgap.estimators.base import FormulaClassifier, FormulaEstimator, FormulaRegressor, merge_copies
 from glassgap.estimators.teaching import checked_teacher, matched_classes, predictions
 from glassgap.formula.constraints import Constraints
-from glassgap.formula.distil import Effort, distil
+from glassgap.formula.distil import distil
 from glassgap.formula.formula import Formula
+from glassgap.formula.teacher.trained import train_teacher
 from glassgap.formula.twin import FEWEST_ROWS, learn_twin
+from glassgap.learners.training import Effort
 from glassgap.tasks.task import Task
 
 _DIRECTIONS: dict[object, int] = {1: 1, -1: -1, 0: 0, "+": 1, "-": -1}
@@ -136,18 +138,18 @@ class _Readable(FormulaEstimator):
     def _fit_formula(
         self, features: pd.DataFrame, y: Floats | Ints, task: Task, classes: tuple[str, ...], weights: Floats
     ) -> Formula:
-        distilled = distil(
+        asked = self._constraints(list(features.columns)).checked(features, task, self.max_terms)
+        teacher = train_teacher(
             features,
             y,
             task,
             classes,
-            max_terms=self.max_terms,
-            constraints=self._constraints(list(features.columns)).checked(features, task, self.max_terms),
+            constraints=asked,
             weights=weights,
             seed=self._seed(),
             effort=self.effort,
-            with_path=False,
         )
+        distilled = distil(teacher, self.max_terms, asked.form, with_path=False)
         self.teacher_ = distilled.teacher
         return distilled.formula
 

@@ -1,7 +1,7 @@
 """A frame as a matrix of numbers, and the factors that each column offers."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -83,6 +83,18 @@ class SearchColumn:
         """A flag for each kind of value that stands outside the column's order."""
         return (*self.codes, Factor(self.name, "missing"))
 
+    def coded(self, series: pd.Series) -> Floats:
+        """Other rows' values, coded as `values` are."""
+        if self.levels is None:
+            return np.asarray(series.to_numpy(dtype=float))
+        places = pd.Index(self.levels).get_indexer(series.cat.categories)
+        by_code = np.append(np.where(places < 0, len(self.levels), places), np.nan)
+        return np.asarray(by_code[series.cat.codes.to_numpy()])
+
+    def without_rows(self) -> "SearchColumn":
+        """The column for a fitted model to keep: it codes other rows, and holds none of its own."""
+        return replace(self, values=np.zeros(0))
+
     def step(self, kind: FactorKind, position: int) -> Factor:
         """The indicator of the rows beyond (`greater`) or up to (`at_most`) the knot at `position`."""
         if not self.ranks:
@@ -127,27 +139,27 @@ def _read_column(name: str, series: pd.Series, special: tuple[Code, ...]) -> Sea
     if ordered := series.cat.ordered and len(ranks) > 1:
         # A rare or absent level goes with its neighbours, so none is pooled.
         kept = seen = np.argsort(names.isin(special), kind="stable")
-    position = np.full(len(names) + 1, float(len(kept)))
-    position[kept], position[-1] = np.arange(len(kept)), np.nan
-    return SearchColumn(
-        name, position[codes], tuple(names[kept]), tuple(names[seen]), ranks if ordered else ()
-    )
+    column = SearchColumn(name, np.zeros(0), tuple(names[kept]), tuple(names[seen]), ranks if ordered else ())
+    return replace(column, values=column.coded(series))
 
 
 class SearchRows:
     """Rows on which terms are judged. The first `real` are training rows; any others are synthetic.
 
-    `matrix` has one row for each of `columns`, coded as their `values` are.
+    `matrix` has one row for each of `columns`, coded as their `values` are. Without `rules`, each column
+    is prepared by its own.
     """
 
-    def __init__(self, columns: list[SearchColumn], matrix: Floats, real: int) -> None:
+    def __init__(
+        self, columns: list[SearchColumn], matrix: Floats, real: int, rules: Sequence[ColumnRule] = ()
+    ) -> None:
         self.columns = {column.name: column for column in columns}
         self.raw = dict(zip(self.columns, matrix, strict=True))
         self.count, self.real = matrix.shape[1], real
         self.rules: dict[str, ColumnRule] = {}
         self.prepared: dict[str, Floats] = {}
-        for column in columns:
-            self.set_rule(column.rule)
+        for rule in rules or [column.rule for column in columns]:
+            self.set_rule(rule)
 
     def set_rule(self, rule: ColumnRule) -> None:
         raw, levels = self.raw[rule.name], self.columns[rule.name].levels

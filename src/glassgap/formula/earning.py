@@ -14,8 +14,10 @@ from glassgap.formula.search.spelling import plainest
 from glassgap.formula.teacher.blend import OutOfFold
 from glassgap.formula.terms import Product, Support, Term
 
-# In the labels' standard errors.
-_LEAST_EARNED, _LEAST_CONFIRMED = 1.3, 2.0
+# In the labels' standard errors. The least that a term must earn runs from the first, where the teacher
+# explains nothing, to the second, where it explains all and so a weak term adds next to nothing.
+_LEAST_EARNED = (0.9, 2.4)
+_LEAST_CONFIRMED = 2.0
 # The labels' share in the targets that a term must help to predict. Held-out predictions have the rest.
 _LABEL_SHARE = 0.4
 # Made-up rows weigh this much beside the real ones, so that terms which only they tell apart are kept.
@@ -34,13 +36,22 @@ def held_out_predictions(held_out: OutOfFold, labels: Problem, predicted: Floats
     return honest
 
 
+def strictness(rows: float) -> float:
+    """From 0 to 1: how far this many effective rows can judge a teacher's terms."""
+    return min(1.0, rows / _ENOUGH_ROWS)
+
+
+def least_earned(rows: float, unexplained: float) -> float:
+    """The standard errors that a term must earn, given the share of deviance that the teacher leaves."""
+    return strictness(rows) * float(np.interp(1 - unexplained, (0, 1), _LEAST_EARNED))
+
+
 def earned_terms(
-    terms: list[Product], taught: Problem, labels: Problem, held_out: Floats, null_gain: float, rows: float
+    terms: list[Product], taught: Problem, labels: Problem, held_out: Floats, price: float
 ) -> list[Product]:
     """The terms that help to predict the labels and the teacher's `held_out` predictions, given the others.
 
-    `taught` has the real rows and then the made-up ones. `null_gain` is what a coefficient earns on noise,
-    and `rows` is the effective sample size.
+    Each must lower the deviance by `price`. `taught` has the real rows and then the made-up ones.
     """
     real, synthetic = labels.rows.count, taught.rows.count - labels.rows.count
     mixed = _LABEL_SHARE * labels.targets + (1 - _LABEL_SHARE) * held_out
@@ -48,7 +59,6 @@ def earned_terms(
     targets = np.hstack([mixed, taught.targets[:, real:]])
     problem = replace(taught, targets=targets, weights=weights / weights.sum())
     basis = _fitted(problem, plainest(terms, problem.constraints.monotone))
-    price = null_gain * (_LEAST_EARNED * min(1.0, rows / _ENOUGH_ROWS)) ** 2
     while basis.terms:
         costs = np.where(
             [problem.needs(term, basis.terms) for term in basis.terms], np.inf, basis.removal_costs()

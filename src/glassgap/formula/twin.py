@@ -7,10 +7,11 @@ import pandas as pd
 
 from glassgap.core.types import Floats
 from glassgap.formula.assemble import assemble, widen_ranges
+from glassgap.formula.budgets import BUDGETS
 from glassgap.formula.card_maker import CardMaker
 from glassgap.formula.columns import SearchRows
 from glassgap.formula.constraints import Constraints
-from glassgap.formula.distil import BUDGETS, Effort, Problems, searched_columns
+from glassgap.formula.distil import Problems, searched_columns
 from glassgap.formula.earning import marked
 from glassgap.formula.formula import Formula
 from glassgap.formula.glm import one_thread
@@ -23,6 +24,7 @@ from glassgap.formula.search.stepwise import Stepwise
 from glassgap.formula.tabling import with_level_tables
 from glassgap.formula.teacher.given import Ask, GivenTeacher
 from glassgap.formula.teacher.protocol import Teacher, lesson
+from glassgap.learners.training import Effort
 from glassgap.tasks.task import Task
 
 FEWEST_ROWS = 20

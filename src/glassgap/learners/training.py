@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from glassgap.core.options import Form
 from glassgap.core.types import Ints
@@ -39,6 +39,8 @@ class Training:
     groups: Ints | None = None
     # Where targets are rates: how many rows tell as much as one event does.
     rows_per_event: float | None = None
+    # What one model's fit leaves for another's on the same rows.
+    shared: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def regression(self) -> bool:

@@ -84,7 +84,7 @@ def pairs_of(options: Options) -> list[Pair]:
     served = [
         model if model.inputs == "standard" else replace(model, inputs="standard")
         for model in models
-        if model.side in sides and not model.blends
+        if model.side in sides and not (model.blends or model.fit_group)
     ]
     if not served and (set(options.extractors or ()) - {NO_EXTRACTOR} or options.extract_for):
         raise InputError(

@@ -37,7 +37,8 @@ def steps_of(plan: Plan, first_round: int = 0) -> list[Step]:
     groups: dict[tuple[str, str], list[Pair]] = defaultdict(list)
     for pair in plan.candidates:
         shares = pair.extractor or (pair.model.side == "plain" and not pair.model.custom)
-        groups[("extractor", pair.extractor_name) if shares else ("model", pair.name)].append(pair)
+        own = ("group", pair.model.fit_group) if pair.model.fit_group else ("model", pair.name)
+        groups[("extractor", pair.extractor_name) if shares else own].append(pair)
     return [_step(plan, round_, pairs) for round_ in plan.rounds[first_round:] for pairs in groups.values()]
 
 
@@ -61,7 +62,7 @@ def _job(plan: Plan, split: Split, candidates: Mapping[Pair, tuple[Candidate, ..
     entries = tuple(_entry(plan, split, pair, tried, final) for pair, tried in candidates.items())
     first = entries[0].pair
     kinds = " and ".join(dict.fromkeys(entry.pair.model.side for entry in entries))
-    label = first.name if len(entries) == 1 else f"{kinds} models"
+    label = first.name if len(entries) == 1 or first.model.fit_group else f"{kinds} models"
     if len(entries) > 1 and first.extractor:
         label += f" + {first.extractor.name}"
     table, metric = plan.dataset.fingerprint, plan.metric.name

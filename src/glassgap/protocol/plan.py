@@ -1,5 +1,6 @@
 """Everything that a run on one table will do, settled before anything is fitted."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -178,6 +179,9 @@ class Plan:
         for number, sides in enumerate(design.inner(self.preset.inner_folds(len(rows)), rng)):
             train, valid = (rows[side[design.take(side).sample(limit, rng)]] for side in sides)
             splits.append(Split(f"{name} inner {number}", train, valid))
+        # In time, the last folds train on the most rows.
+        while sum(len(split.test) for split in splits[1:]) >= (self.preset.enough_validation or math.inf):
+            del splits[0]
         return splits
 
     def repeated(self) -> "Plan | None":

@@ -34,6 +34,8 @@ class Preset:
     inner_folds: Callable[[int], int]
     # From this many rows, random splits have one fold fewer, which costs little precision there.
     saves_a_fold_from: int | None = None
+    # No further inner fold is used once those before it validate on this many rows.
+    enough_validation: int | None = None
     # False where tuning sees the whole table and draws only at random, which makes the scores optimistic.
     nested: bool = True
     # True where the challenger is weaker than the default's, so that an outcome may not last.
@@ -125,7 +127,8 @@ PRESETS = {
         Preset(
             "standard",
             "The default: nested and tuned, with repeats added while the outcome is open",
-            _all_but("bagged_trees"),
+            # The teacher lifts the blend as much as a second kind of boosting does.
+            _all_but("bagged_trees", "random_boosting"),
             # The others cost the most and gain the least: see docs/replication.md.
             {"ridge": (*_COMMON, "kpca_poly", "kmeans", "random_projection")}
             | {"linear_svm": _COMMON, "qda": _COMMON, "tree": ("pca",)},
@@ -135,8 +138,9 @@ PRESETS = {
             saves_a_fold_from=20_000,
             repeats=lambda rows: 2 if rows < 500 else 1,
             inner_folds=lambda rows: 3 if rows < 1_500 else HOLDOUT,
+            enough_validation=400,
             starts={
-                # Random boosting takes the place of the second.
+                # The teacher's deeper trees take the place of the second.
                 "xgboost": (_BOOSTINGS[0], *_BOOSTINGS[2:]),
                 # The blend averages away the noise that more trees would.
                 "random_forest": _with_trees("random_forest", 100),

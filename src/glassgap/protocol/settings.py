@@ -33,6 +33,6 @@ class FitSettings:
 
     def row_limit(self, pair: Pair) -> int | None:
         """The most rows that one fit of this pair may use, or None for no limit."""
-        return (
-            None if pair.model.custom else self.fit_rows.get(pair.budget_name, self.fit_rows.get(pair.side))
-        )
+        if pair.model.custom or pair.model.fit_group:
+            return None
+        return self.fit_rows.get(pair.budget_name, self.fit_rows.get(pair.side))

@@ -116,8 +116,8 @@ def summarize_dependence(
         importance_method=importance.method,
         features=entries,
         interactions=strongest_interactions(
-            # This search costs more than the curves, so of a blend it takes the heaviest member.
-            max(models["black"].members, key=lambda own: own[0], default=(1, models["black"]))[1].predict,
+            # This search costs more than the curves, so of a blend it takes the first member.
+            next((own for _, own in models["black"].members), models["black"]).predict,
             dataset.task,
             features.iloc[paired],
             dataset.weights(paired),

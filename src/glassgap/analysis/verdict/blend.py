@@ -7,13 +7,13 @@ from scipy.optimize import nnls
 
 from glassgap.catalog.model import Size
 from glassgap.core.files import jsonable
-from glassgap.core.types import Floats
+from glassgap.core.types import Floats, Ints
 from glassgap.protocol.competitors import Competitor, Fold
 from glassgap.protocol.contest import Contest, Round
 from glassgap.protocol.jobs import SCORE_DIGITS
 
-# Added to each member's own error. It pulls towards equal weights, as a few rows' noise warrants.
-_RIDGE_ROWS = 30
+# Added to each member's own error. It pulls the weights towards the members' votes, as few rows warrant.
+_RIDGE_ROWS = 100
 
 
 def blend(contest: Contest, entry: Competitor, others: list[Competitor]) -> Competitor:
@@ -27,9 +27,10 @@ def blend(contest: Contest, entry: Competitor, others: list[Competitor]) -> Comp
             entry, reason="its members were not tuned, so there are no inner scores to weigh them by"
         )
     folds: list[Fold] = []
+    votes = np.array([member.pair.model.votes if member.pair else 1 for member in members])
     for round_ in contest.rounds:
         first = [member.folds[len(folds)] for member in members]
-        weights = _weights(contest, round_, first)
+        weights = _weights(contest, round_, first, votes)
         inner = [
             _mix(weights, [fold.inner_predictions[k] for fold in first]) for k in range(len(round_.tuning))
         ]
@@ -54,7 +55,7 @@ def _mix(weights: Floats, predictions: list[Floats] | list[Floats | None]) -> Fl
     return np.tensordot(weights, np.array(predictions), 1)
 
 
-def _weights(contest: Contest, round_: Round, members: list[Fold]) -> Floats:
+def _weights(contest: Contest, round_: Round, members: list[Fold], votes: Ints) -> Floats:
     """The weights, none negative and summing to 1, with the least squared error on the inner rows."""
     dataset, rows = contest.dataset, np.concatenate([split.test for split in round_.tuning])
     y, weights = dataset.target[rows], dataset.weights(rows)
@@ -65,7 +66,7 @@ def _weights(contest: Contest, round_: Round, members: list[Fold]) -> Floats:
     errors = errors.reshape(len(members), -1)
     products = errors @ errors.T
     products /= np.diag(products).min() or 1.0
-    products += np.diag(np.diag(products) * _RIDGE_ROWS / len(rows) + 1e-9)
+    products += np.diag(np.diag(products) * _RIDGE_ROWS / len(rows) / votes + 1e-9)
     # The least w'Pw with a fixed sum is a multiple of the least w'Pw − 2·sum(w).
     root = np.linalg.cholesky(products)
     solution = nnls(root.T, np.linalg.solve(root, np.ones(len(members))))[0]

@@ -92,7 +92,7 @@ class Blend:
         return f"a blend of {', '.join(parts)}" if parts else "a constant, since no model did better"
 
 
-def train_teacher(sample: TrainingSample, splits: list[Split], seed: int, quick: bool) -> Blend:
+def fit_blend(sample: TrainingSample, splits: list[Split], seed: int, quick: bool) -> Blend:
     """Fit every member on each split, and weight the members by their out-of-fold scores."""
     require_xgboost()
     names = _QUICK if quick else tuple(_MEMBERS)
@@ -104,7 +104,8 @@ def train_teacher(sample: TrainingSample, splits: list[Split], seed: int, quick:
             sample.columns, sample.matrix[:, train], sample.targets[:, train], weights, MAX_COLUMNS, monotone
         )
         parts = (_labelled(sample, encoder, train), _labelled(sample, encoder, valid))
-        fold = TeacherFold(*parts, sample.family, seed + number, quick, monotone)
+        columns = [sample.columns[position] for position in encoder.kept]
+        fold = TeacherFold(columns, *parts, sample.family, seed + number, quick, monotone)
         scorers = {name: _MEMBERS[name](fold) for name in names}
         fits.append((encoder, scorers))
         held_out.append([scorer(fold.valid.inputs) for scorer in scorers.values()])

@@ -25,11 +25,11 @@ class Encoder:
         monotone: Mapping[str, int],
     ) -> None:
         self.kept = strongest_columns(columns, matrix, targets, weights, limit)
-        self.columns = [columns[position] for position in self.kept]
+        columns = [columns[position] for position in self.kept]
         matrix = matrix[self.kept]
-        self.numeric = np.flatnonzero([column.levels is None for column in self.columns])
-        self.fills = np.array([_fill(column) for column in self.columns])[:, None]
-        self.codes = [(at, code) for at, column in enumerate(self.columns) for code in column.special]
+        self.numeric = np.flatnonzero([column.levels is None for column in columns])
+        self.fills = np.array([_fill(column) for column in columns])[:, None]
+        self.codes = [(at, code) for at, column in enumerate(columns) for code in column.special]
         filled = self.fill(matrix)
         numbers = filled[self.numeric]
         self.low, self.high = numbers.min(axis=1, keepdims=True), numbers.max(axis=1, keepdims=True)
@@ -39,7 +39,7 @@ class Encoder:
             position: np.arange(len(column.levels) + 2)
             if column.ranks
             else _level_ranks(filled[position].astype(int), len(column.levels) + 2, targets, weights)
-            for position, column in enumerate(self.columns)
+            for position, column in enumerate(columns)
             if column.levels is not None
         }
         self.with_missing = self.numeric[np.isnan(matrix[self.numeric]).any(axis=1)]
@@ -53,14 +53,14 @@ class Encoder:
         self.indicators = np.array(commonest, dtype=int).reshape(-1, 2).T
         # Trees see a flag of its own for whatever lies outside a column's order, which no direction binds.
         self.outside: list[tuple[int, float]] = list(self.codes)
-        for position, column in enumerate(self.columns):
+        for position, column in enumerate(columns):
             if column.ranks:
                 self.outside += [
                     (position, code) for code in range(len(column.ranks), len(column.levels or ()))
                 ]
             if column.name in monotone and np.isnan(matrix[position]).any():
                 self.outside.append((position, np.nan))
-        signs = [monotone.get(column.name, 0) for column in self.columns]
+        signs = [monotone.get(column.name, 0) for column in columns]
         self.directions = np.array(signs + [0] * len(self.outside))
         self.tree_sources = np.array([*range(len(signs)), *(position for position, _ in self.outside)])
 

@@ -11,7 +11,7 @@ from sklearn.tree import ExtraTreeRegressor
 
 from glassgap.core.types import Floats
 from glassgap.formula.assemble import fit_terms
-from glassgap.formula.columns import SearchRows
+from glassgap.formula.columns import SearchColumn, SearchRows
 from glassgap.formula.constraints import Constraints
 from glassgap.formula.glm import fit_glm, mean_target
 from glassgap.formula.sample import evenly_spread
@@ -63,6 +63,7 @@ class TeacherFold:
         Their deviance on `valid`.
     """
 
+    columns: list[SearchColumn]
     train: Labelled
     valid: Labelled
     family: Family
@@ -185,7 +186,7 @@ def sparse_terms(fold: TeacherFold) -> Scorer:
     """Fit a few terms that the labels clearly support. These keep the edges that trees blur."""
     train, family = fold.train, fold.family
     leading = np.argsort(-fold.importance, kind="stable")[:30]
-    columns = [train.inputs.encoder.columns[position] for position in leading]
+    columns = [fold.columns[position] for position in leading]
     used = np.random.default_rng(fold.seed).permutation(len(train))[
         : _QUICK_TERM_ROWS if fold.quick else _TERM_ROWS
     ]
@@ -207,9 +208,11 @@ def sparse_terms(fold: TeacherFold) -> Scorer:
         Breadth(1, 9, 10, 3, retunes=not fold.quick),
     )
     terms, _, beta = fit_terms(problem, search.run())
+    read = [at for at, name in enumerate(names) if any(f.column == name for term in terms for f in term)]
+    bare, rules = [columns[at].without_rows() for at in read], [columns[at].rule for at in read]
 
     def score(inputs: EncodedRows) -> Floats:
-        table = SearchRows(columns, inputs.matrix[leading], 0)
+        table = SearchRows(bare, inputs.matrix[leading[read]], 0, rules)
         return np.asarray(beta @ np.array([table.values(term) for term in [(), *terms]]))
 
     return score

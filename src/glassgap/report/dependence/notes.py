@@ -64,7 +64,7 @@ def champions(models: Mapping[str, str], single: str, champion_blends: bool, dev
         f"refitted{alone} with the settings that tuning chose most often."
     )
     if models["black"] != single:
-        return f"{text} The importances and interactions are those of the blend's heaviest member, {single}."
+        return f"{text} The importances and interactions are those of one member of the blend, {single}."
     return text + f" The black champion is a blend, for which {single} stands in here." * champion_blends
 
 

@@ -144,7 +144,7 @@ class _Pipeline:
     def of(cls, fitted: Fitted) -> "_Pipeline":
         for own in (fitted.estimator, getattr(fitted.estimator, "learner_", None)):
             if own is not None and isinstance(training := getattr(own, "training", None), Training):
-                own.training = replace(training, splits=lambda count: [], units=None, groups=None)
+                own.training = replace(training, splits=lambda count: [], units=None, groups=None, shared={})
         return cls(
             fitted.part.means, fitted.encoder, fitted.estimator, fitted.part.output_scale(fitted.model)
         )

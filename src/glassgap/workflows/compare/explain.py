@@ -17,6 +17,7 @@ from glassgap.catalog.baseline import BASELINE
 from glassgap.catalog.extractors import NO_EXTRACTOR
 from glassgap.catalog.model import ROUNDS
 from glassgap.catalog.shaped import READABLE
+from glassgap.catalog.teacher import TEACHER
 from glassgap.execution.runner import Runner
 from glassgap.formula.formula import Formula
 from glassgap.protocol.competitors import Competitor, Fold
@@ -30,9 +31,10 @@ from glassgap.workflows.dependence.calls import held_out_importance, held_out_sl
 # By a preset's effort: the most rows in a refit, and the predictions spent on curves and on importances.
 _FIT_ROWS = {"quick": 20_000, "full": 50_000}
 _BUDGETS = {"quick": Budget(rows=150, predictions=30_000), "full": Budget(rows=500, predictions=100_000)}
-# A blend is refitted whole if that is estimated to take no longer than this. Else its heaviest member is.
+# A blend is refitted whole if that is estimated to take no longer than this. Else its first member is.
 _BLEND_SECONDS = 10
-_LEAST_WEIGHT = 0.05
+# Its lightest members are left out while the others hold this share of its weight.
+_TRACED_WEIGHT = 0.8
 
 
 def explain(
@@ -91,17 +93,24 @@ def _champion(comparison: Comparison, side: str) -> Competitor | None:
 
 
 def _blend_weights(comparison: Comparison) -> dict[Competitor, float]:
-    """The members of a blend that is the black champion, by falling weight. Slight ones are left out."""
+    """The members of a blend that is the black champion, by falling weight. Slight ones are left out.
+
+    The first also serves where the whole would take too long, so the teacher, which is slow, comes last.
+    """
     if not (usual := comparison.usual("black")) or not usual.blends:
         return {}
     means = {
         comparison.by_name[name]: float(np.mean([fold.params[name] for fold in usual.folds]))
         for name in usual.folds[0].params
     }
-    kept = {member: weight for member, weight in means.items() if weight >= _LEAST_WEIGHT}
+    kept = dict(sorted(means.items(), key=lambda item: -item[1]))
+    while len(kept) > 2 and sum(list(kept.values())[:-1]) >= _TRACED_WEIGHT:
+        kept.popitem()
+    kept = {member: weight for member, weight in kept.items() if weight}
     if any(member.label[1] != NO_EXTRACTOR for member in kept):
         return {}
-    return {own: kept[own] / sum(kept.values()) for own in sorted(kept, key=lambda own: -kept[own])}
+    ranked = sorted(kept, key=lambda own: (own.name == TEACHER.name, -kept[own]))
+    return {own: kept[own] / sum(kept.values()) for own in ranked}
 
 
 def _chosen(plan: Plan, competitor: Competitor, fold: Fold | None = None) -> ChosenModel:
@@ -152,7 +161,7 @@ class _Curves:
     formula: Formula | None
     # By role, the models that are only drawn.
     beside: dict[str, Competitor | None]
-    # The weight of each member, where the black box is a blend. `black` is then the heaviest.
+    # The weight of each member, where the black box is a blend. `black` is then the first.
     blend: dict[Competitor, float]
 
     @property

@@ -33,6 +33,7 @@ from glassgap.execution.folder import open_store
 from glassgap.execution.options import RunOptions
 from glassgap.execution.runner import Runner
 from glassgap.execution.versions import version_warnings
+from glassgap.formula.glm import one_thread
 from glassgap.protocol.breakdowns import BreakdownOptions
 from glassgap.protocol.competitors import Competitor, competitors_of
 from glassgap.protocol.jobs import steps_of
@@ -231,11 +232,13 @@ def _described(
 ) -> tuple[Readable | None, Json | None, Diagnostics | None]:
     """The formula's section, its model file and the diagnostics, each None if a defect struck it."""
     table = saved.plan.dataset.name
-    return (
-        defects.attempt(table, "the formula's section", lambda: saved.section, None),
-        defects.attempt(table, "model.json", lambda: saved.model, None),
-        defects.attempt(table, "the diagnostics", lambda: _diagnostics(saved.comparison), None),
-    )
+    # A worker is still busy, and threads that wait for its core make each small product slow.
+    with one_thread():
+        return (
+            defects.attempt(table, "the formula's section", lambda: saved.section, None),
+            defects.attempt(table, "model.json", lambda: saved.model, None),
+            defects.attempt(table, "the diagnostics", lambda: _diagnostics(saved.comparison), None),
+        )
 
 
 def _draw_ahead(described: Callable[[], tuple[Readable | None, object, object]]) -> None:
