@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import other_tasks
 import pytest
 from deploy.export_engines import assert_same_table
 from small_runs import CLASSES, plan_of, small_dataset, small_table
@@ -61,3 +62,9 @@ def test_the_saved_champion_is_the_one_that_the_test_rows_scored(tmp_path, in_pr
 
     glassgap.compare(table, "y", out=tmp_path, models="tree", test_column="sample", **QUICK)
     assert not (tmp_path / "linear_model.json").exists()
+
+
+def test_the_saved_champion_of_an_amount_adds_up_to_the_total(in_process):
+    table = other_tasks.policies()
+    result = glassgap.compare(table, models="ridge", **other_tasks.keywords_for("cost", table), **QUICK)
+    assert result.linear_model.predict(table).sum() == pytest.approx(table["cost"].sum(), rel=1e-5)

@@ -89,6 +89,12 @@ def test_a_model_that_sees_under_half_of_the_table_is_tuned_on_half_as_many_rows
     assert (plan.tuning_settings.row_limit(pair), plan.settings.row_limit(pair)) == (tuned_on, 2_700)
 
 
+@pytest.mark.parametrize(("rows", "inner_folds"), [(600, 3), (1_000, 2), (1_800, 1)])
+def test_the_default_tunes_on_no_more_inner_folds_than_hold_400_rows(rows, inner_folds):
+    tuning = plan_of(small_dataset(rows=rows), preset="standard", models=["ridge"]).rounds[0].tuning
+    assert [len(split.test) for split in tuning] == pytest.approx([0.8 * rows / 3] * inner_folds, abs=1)
+
+
 def test_the_default_tunes_extractors_on_fewer_landmarks_than_it_scores_them_on():
     plan = plan_of(small_dataset(rows=1_000), preset="standard", models=["ridge"])
     assert (plan.tuning_settings.landmarks, plan.settings.landmarks) == (300, 600)

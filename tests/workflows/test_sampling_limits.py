@@ -87,7 +87,7 @@ def test_a_table_above_every_limit_gets_a_verdict_and_a_formula(in_process, low_
     table, keywords = table_and_keywords(kind, design)
     result = glassgap.compare(
         table,
-        models="linear,readable,mars,xgboost,kernel_svm",
+        models="linear,readable,mars,xgboost,kernel_svm,teacher",
         extractors="kpca_rbf",
         baseline="a",
         preset="quick",

@@ -8,7 +8,7 @@ from small_runs import plan_of, run_plan, sections_of, small_dataset
 
 from glassgap.protocol.splits import Design
 
-MODELS = ["ridge", "tree", "mars", "readable", "xgboost", "kernel_svm", "blend"]
+MODELS = ["ridge", "tree", "mars", "readable", "xgboost", "kernel_svm", "teacher", "blend"]
 BASELINE = "rcs(a, 4) + scale(gappy) + b + c + colour"
 
 

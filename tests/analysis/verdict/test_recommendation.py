@@ -95,6 +95,8 @@ def test_rows_that_tie_at_the_cut_are_caught_in_proportion():
     [
         ({"ridge": [0.706, 0.706], "readable": [0.7, 0.7]}, "ridge"),
         ({"ridge": [0.695, 0.695], "readable": [0.7, 0.7]}, "readable"),
+        ({"ridge": [0.69, 0.704], "readable": [0.7, 0.7]}, "ridge"),
+        ({"ridge": [0.68, 0.704], "readable": [0.7, 0.7]}, "readable"),
         ({"ridge": [0.6, 0.6], "readable": [0.705, 0.705], "mars": [0.7, 0.7]}, "readable"),
     ],
 )
@@ -103,3 +105,8 @@ def test_a_simpler_saved_model_that_scored_as_well_is_recommended_with_the_champ
     found = verdict["recommendation"]
     assert (verdict["glass_champion"], found["use"]) == (list(glass)[-1], use)
     assert found["at_most"] >= verdict["high"]
+
+
+def test_a_slightly_worse_linear_model_is_not_recommended_where_only_the_formula_is_shown_to_be_enough():
+    verdict = advice(ridge=[0.69, 0.704], readable=[0.7, 0.7], xgboost=[0.705, 0.705])
+    assert (verdict["recommendation"]["use"], verdict["recommendation"]["basis"]) == ("readable", "shown")

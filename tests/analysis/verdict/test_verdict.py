@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 from small_runs import plan_of, run_plan, sections_of, small_dataset
 
-from glassgap.analysis.verdict.comparison import Comparison
+from glassgap.analysis.verdict.comparison import Comparison, compare_models
 from glassgap.analysis.verdict.evidence import Evidence, ScoreSeries
 from glassgap.analysis.verdict.outcomes import outcome_of, rows_needed
 from glassgap.protocol.competitors import Competitor, Fold, competitors_of
@@ -264,6 +264,13 @@ def test_the_blend_leans_on_the_better_member_and_is_their_weighted_average():
     np.testing.assert_allclose(blend.prediction, mixed, atol=0.05)
     # Without these, any member that led it by luck would displace it.
     assert list(map(len, blend.inner_predictions)) == list(map(len, svm.inner_predictions))
+
+
+def test_of_two_members_that_err_alike_the_blend_leans_on_the_one_with_more_votes():
+    plan = plan_of(small_dataset("regression", 400), models="kernel_svm,teacher,blend", folds=2)
+    svm, teacher, entry = run_plan(plan).competitors
+    blended = compare_models(plan.contest, [svm, replace(teacher, folds=svm.folds), entry]).competitors[-1]
+    assert blended.folds[0].params == pytest.approx({"kernel_svm": 1 / 13, "teacher": 12 / 13}, abs=0.001)
 
 
 def test_a_weight_counts_as_that_many_copies_of_a_row():

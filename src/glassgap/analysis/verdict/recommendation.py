@@ -18,6 +18,8 @@ from glassgap.results.standings import Gap, Nearest, Recommendation, Worth
 
 # A formula of at most this many terms is simpler than a linear model with more coefficients.
 _SHORT_FORMULA = 10
+# A shortfall of up to this share of the margin is too small to pay for a longer formula.
+_NEGLIGIBLE = 0.25
 
 
 def recommend(comparison: Comparison, verdict: Gap) -> tuple[Recommendation, Objection | None]:
@@ -72,22 +74,34 @@ def nearest_saved(comparison: Comparison, found: Recommendation, files: Mapping[
 
 
 def _simplest_as_good(comparison: Comparison, champion: Competitor) -> Competitor:
-    """The best linear model, or else the formula, if it scored as well as the champion. Both are saved."""
+    """The best linear model, or else the formula, if it is as good as the champion. Both are saved."""
     if champion.is_linear:
         return champion
-    as_good = [
-        other
-        for other in comparison.members("glass")
-        if other.folds and comparison.lead(other.folds, champion.folds).value >= 0
-    ]
     terms = champion.size.count if champion.judged_alone and champion.size else math.inf
+    others = [other for other in comparison.members("glass") if other.folds]
     linear = [
         other
-        for other in as_good
-        if other.is_linear and (terms > _SHORT_FORMULA or (other.size and other.size.count <= terms))
+        for other in others
+        if other.is_linear
+        and (terms > _SHORT_FORMULA or (other.size and other.size.count <= terms))
+        and _is_as_good(comparison, other, champion)
     ]
-    simpler = linear or [other for other in as_good if other.judged_alone and not other.is_linear]
+    formulas = (other for other in others if other.judged_alone and not other.is_linear)
+    simpler = linear or [other for other in formulas if _is_as_good(comparison, other, champion)]
     return max(simpler, key=lambda other: comparison.merit(comparison.mean(other.folds)), default=champion)
+
+
+def _is_as_good(comparison: Comparison, other: Competitor, champion: Competitor) -> bool:
+    """Whether it scored as well, or fell short by so little that it may be chance and changes no answer."""
+    lead, margin = comparison.lead(other.folds, champion.folds), comparison.margin
+    if lead.value >= 0 or margin is None:
+        return lead.value >= 0
+    if not (lead.value >= -_NEGLIGIBLE * margin and comparison.evidence.interval(lead)[1] > 0):
+        return False
+    own, champions = (comparison.measured_lead("black", each.folds) for each in (other, champion))
+    return all(
+        (getattr(own, end) > margin) == (getattr(champions, end) > margin) for end in ("low", "gap", "high")
+    )
 
 
 def _ordinary_if_enough(comparison: Comparison, glass: Competitor) -> Recommendation | None:

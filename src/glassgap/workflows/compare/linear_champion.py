@@ -9,6 +9,7 @@ from glassgap.engines.linear_formula import fit_linear_formula
 from glassgap.execution.runner import Runner
 from glassgap.formula.cards import in_form
 from glassgap.formula.formula import Formula
+from glassgap.formula.refit import balanced
 from glassgap.protocol.competitors import Competitor
 from glassgap.protocol.identity import content_key
 from glassgap.protocol.plan import Plan
@@ -47,6 +48,8 @@ def linear_champion(
     if not record.values.get("formula"):
         return section(formula=None, failure=record.reason), None
     formula = Formula.from_json(record.values["formula"])
+    if dataset.task.predicts_mean and dataset.task.family.link.is_positive and not plan.saved_split:
+        formula = balanced(formula, dataset.features, *dataset.training_targets(plan.saved_rows))
     formula = in_form(formula, plan.options.form) if champion.has_form else formula
     return section(formula=str(formula)), saved_model(plan, formula, comparison, champion.folds)
 
