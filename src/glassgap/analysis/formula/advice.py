@@ -33,7 +33,7 @@ class _ChangeKey(NamedTuple):
     columns: tuple[str, ...]
 
 
-class Change(NamedTuple):
+class Suggestion(NamedTuple):
     """Terms to add, the most important first, and in how many of the folds they were found too."""
 
     kind: str
@@ -42,7 +42,7 @@ class Change(NamedTuple):
     of: int
 
 
-def advise(final: Formula, fold_formulas: Sequence[Formula], features: pd.DataFrame) -> list[Change]:
+def advise(final: Formula, fold_formulas: Sequence[Formula], features: pd.DataFrame) -> list[Suggestion]:
     """The changes to a plain model that the formula suggests, the most useful first.
 
     A change that no fold found is left out. One fold measures no stability, so it is not counted.
@@ -58,7 +58,7 @@ def advise(final: Formula, fold_formulas: Sequence[Formula], features: pd.DataFr
         folds = sum(_agrees(change, terms[0], fold.get(change, []), features) for fold in by_fold)
         if folds or not by_fold:
             counts = (folds, len(by_fold)) if len(by_fold) > 1 else (0, 0)
-            advice.append(Change(change.kind, terms, *counts))
+            advice.append(Suggestion(change.kind, terms, *counts))
     return advice[:_MOST_ADVICE]
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glassgap.analysis.formula.advice import Change, advise
+from glassgap.analysis.formula.advice import Suggestion, advise
 from glassgap.analysis.formula.summary import summarize_readable
 from glassgap.analysis.formula.table import term_table
 from glassgap.analysis.verdict.comparison import Comparison
@@ -19,7 +19,7 @@ _MOST_ROWS = 20_000
 
 def describe_formula(
     comparison: Comparison, final: Formula, fit: Json, fitted_on: FittedOn
-) -> tuple[FormulaFindings, list[Change]]:
+) -> tuple[FormulaFindings, list[Suggestion]]:
     """What the formula holds on the rows that it was fitted to, and what a plain model could take from it."""
     contest, folds = comparison.contest, comparison.contenders[READABLE]
     formulas = [Formula.from_json(fold.details["formula"]) for fold in folds]

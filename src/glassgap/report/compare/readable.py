@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 
-from glassgap.analysis.formula.advice import Change
+from glassgap.analysis.formula.advice import Suggestion
 from glassgap.core.wording import counted, listed
 from glassgap.formula.constraints import Code
 from glassgap.formula.formula import Factor, Formula
@@ -13,7 +13,7 @@ from glassgap.report.wording import number, standing, standing_interval
 from glassgap.results.readable import Advice, FormulaFindings, Readable
 
 
-def readable_in_words(found: FormulaFindings, changes: list[Change], sides: Collection[str]) -> Readable:
+def readable_in_words(found: FormulaFindings, changes: list[Suggestion], sides: Collection[str]) -> Readable:
     """The formula's findings with their advice and notes. `sides` names those that have a score."""
     note = "The share of the gap closed needs a plain model and a black box."
     if "plain" in sides and "black" in sides:
@@ -24,11 +24,11 @@ def readable_in_words(found: FormulaFindings, changes: list[Change], sides: Coll
     return Readable(**dict(found), advice=advice, closed_note=None if found.closed else note)
 
 
-def advice_in_words(change: Change) -> Advice:
+def advice_in_words(change: Suggestion) -> Advice:
     return Advice(text=_sentence(change), folds=change.folds, of=change.of)
 
 
-def _sentence(change: Change) -> str:
+def _sentence(change: Suggestion) -> str:
     leading = change.terms[0]
     names = " and ".join(map(name_text, leading.columns))
     if change.kind == "missing":
