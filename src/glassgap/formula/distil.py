@@ -43,6 +43,8 @@ _NOVELTY = 0.002
 _LEAST_SKILL = 1.5
 # About what a confirmed term had to earn, in units of what a parameter earns by chance.
 _HEAD_START = 16.0
+# A teacher that leaves less of the deviance than this is trusted to replace confirmed terms freely.
+_SHARP = 0.4
 
 
 @dataclass(frozen=True)
@@ -196,7 +198,8 @@ def _prices(sample: TrainingSample, teacher: Blend, skill: float, confirmed: Ste
     if sample.constraints.form != "free":
         # What the form cannot say would otherwise be chased with terms that fit it by chance.
         unit += _OUT_OF_FORM_PRICE * max(confirmed.basis.loss() - teacher.noise, 0) / sample.effective_rows
-    return Prices(unit, unit, 2 * unit, tuple(confirmed.basis.terms), _HEAD_START * null_gain)
+    head_start = _HEAD_START * null_gain if teacher.unexplained > _SHARP else 0.0
+    return Prices(unit, unit, 2 * unit, tuple(confirmed.basis.terms), head_start)
 
 
 def _describe(teacher: Blend, sample: TrainingSample, available: int) -> str:
