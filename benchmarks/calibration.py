@@ -8,6 +8,7 @@ true gap, where any firm outcome is wrong.
 
 import argparse
 from dataclasses import replace
+from itertools import tee
 
 import numpy as np
 import pandas as pd
@@ -28,7 +29,7 @@ from glassgap.protocol.presets import PRESETS
 from glassgap.tasks.metrics import USUAL_MARGIN
 
 TRUTH_SEED, FRESH_ROWS = 1_000_000, 4000
-REAL_MODELS = ("ridge", "readable", "xgboost", "kernel_svm", "blend")
+REAL_MODELS = ("ridge", "readable", "xgboost", "kernel_svm", "teacher", "blend")
 
 
 def planned(scenario, dataset, seed):
@@ -43,28 +44,39 @@ def compared(scenario, plan):
     return compare_models(plan.contest, stand_ins(scenario, plan.contest))
 
 
-def stages(scenario, seed):
-    """The evidence and the black box's lead after each number of repeats at which the default may stop."""
+def plans(scenario, seed):
+    """The replicate's plan with each number of repeats at which the default may stop."""
     rng = np.random.default_rng([SCENARIOS.index(scenario), seed])
     given = round(0.7 * scenario.rows) if scenario.design == "test_column" else None
-    plan = planned(scenario, simulate(scenario, scenario.rows, rng, given), seed)
-    first = plan.outer.repeats
-    while longer := plan.repeated():
-        plan = longer
-    lead, folds = compared(scenario, plan).lead("black", "glass"), plan.outer.folds
-    for repeats in range(first, plan.outer.repeats + 1):
-        evidence = Evidence(replace(plan.contest, rounds=plan.rounds[: repeats * folds]))
-        gaps = lead.folds[: repeats * folds]
-        yield evidence, ScoreSeries(evidence.mean(gaps), gaps, lead.deviations[:repeats])
+    found = [planned(scenario, simulate(scenario, scenario.rows, rng, given), seed)]
+    while longer := found[-1].repeated():
+        found.append(longer)
+    return found
+
+
+def stages(scenario, plans):
+    """The evidence and the black box's lead under each plan. Real models are fitted only when asked for."""
+    if scenario.real:
+        records, done = {}, 0
+        for plan in plans:
+            records, done = records | run_inline(plan.dataset, steps_of(plan, done)), len(plan.rounds)
+            comparison = compare_models(plan.contest, competitors_of(plan, records))
+            yield comparison.evidence, comparison.lead("black", "glass")
+        return
+    lead = compared(scenario, plans[-1]).lead("black", "glass")
+    for plan in plans:
+        evidence, gaps = Evidence(plan.contest), lead.folds[: len(plan.rounds)]
+        yield evidence, ScoreSeries(evidence.mean(gaps), gaps, lead.deviations[: plan.outer.repeats])
 
 
 def replicate(scenario, seed, truth):
-    found = list(stages(scenario, seed))
-    most = len(found[-1][1].deviations)
+    possible = plans(scenario, seed)
+    most = possible[-1].outer.repeats
+    for_usual, for_truth = tee(stages(scenario, possible))
     if scenario.design == "test_column":
         truth = gap_of_fitted_models(scenario, seed)
 
-    def stopped(margin):
+    def stopped(found, margin):
         for evidence, lead in found:
             low, high = evidence.gap_interval(lead)
             is_open = outcome_of(low, high, margin) == "inconclusive"
@@ -72,7 +84,7 @@ def replicate(scenario, seed, truth):
                 break
         return len(lead.deviations), low, high
 
-    (repeats, low, high), (_, at_low, at_high) = stopped(USUAL_MARGIN), stopped(truth)
+    (repeats, low, high), (_, at_low, at_high) = stopped(for_usual, USUAL_MARGIN), stopped(for_truth, truth)
     return {
         "true gap": truth,
         "coverage": low <= truth <= high,

@@ -34,6 +34,22 @@ def test_it_is_trained_once_for_itself_and_both_formulas_and_sharing_changes_no_
     np.testing.assert_array_equal(together["readable_free"], alone["readable"])
 
 
+def test_under_directions_a_second_boosting_runs_in_its_place():
+    free, held = (plan_of(small_dataset(), preset="standard", monotone=own) for own in ({}, {"a": "+"}))
+    assert {pair.name for pair in free.pairs} ^ {pair.name for pair in held.pairs} == {
+        "teacher",
+        "random_boosting",
+    }
+    assert all(held.may_lead(pair) for pair in held.pairs if pair.name == "random_boosting")
+
+
+def test_a_number_that_was_never_missing_in_training_is_not_taken_for_a_low_one():
+    dataset = small_dataset("regression", 400)
+    fitted = fit_model(dataset, np.arange(400), MODELS["teacher"], {}, QUICK)
+    gaps, usual = (fitted.predict(dataset.features.assign(a=value)).mean() for value in (np.nan, 0.0))
+    assert gaps == pytest.approx(usual, abs=1)
+
+
 def test_it_stands_behind_no_extractor():
     plan = plan_of(small_dataset(), models="teacher,xgboost", extractors="pca", extract_for="black")
     assert [pair.name for pair in plan.pairs] == ["xgboost", "teacher", "xgboost + pca"]

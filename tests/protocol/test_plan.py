@@ -67,7 +67,7 @@ def test_bad_options_are_refused_with_the_remedy(task, options, message):
         plan_of(small_dataset(task), **options)
 
 
-def test_a_large_table_has_a_fold_fewer_only_if_it_is_split_at_random():
+def test_a_large_table_has_fewer_folds_only_if_it_is_split_at_random():
     rows = 20_000
     folds = {
         name: plan_of(small_dataset(rows=count, **marks), preset="standard", **options).outer.folds
@@ -79,7 +79,7 @@ def test_a_large_table_has_a_fold_fewer_only_if_it_is_split_at_random():
             ("grouped", rows, {"group": np.arange(rows) // 10}, {}),
         ]
     }
-    assert folds == {"large": 4, "smaller": 5, "asked": 5, "timed": 5, "grouped": 5}
+    assert folds == {"large": 3, "smaller": 5, "asked": 5, "timed": 5, "grouped": 5}
 
 
 @pytest.mark.parametrize(("rows", "tuned_on"), [(5_000, 2_700), (6_000, 1_350)])

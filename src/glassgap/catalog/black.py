@@ -22,6 +22,7 @@ from glassgap.learners.network import Network
 from glassgap.learners.training import Training
 
 BOOSTED_TREES = "xgboost"
+RANDOM_BOOSTING = "random_boosting"
 BLEND = "blend"
 
 
@@ -145,7 +146,7 @@ _BOOSTING = _black_box(
 # On noisy tables, trees that choose each split from few columns err differently, and so lift the blend.
 _RANDOMISED = replace(
     _BOOSTING,
-    name="random_boosting",
+    name=RANDOM_BOOSTING,
     summary="Boosted trees that choose each split from a fifth of the columns",
     # Where it would need more rounds, the signal is sharp and ordinary boosting is far ahead.
     build=partial(_xgboost, most_rounds=400),

@@ -14,7 +14,7 @@ from glassgap.catalog import sizes
 from glassgap.catalog.model import Estimator, Model, Shape, classes_or_any_number, means_or_times
 from glassgap.catalog.rate_formulas import SearchTargets
 from glassgap.catalog.spaces import OneOf, Params
-from glassgap.catalog.teacher import TAUGHT, shared_teacher
+from glassgap.catalog.teacher import TEACHER_GROUP, shared_teacher
 from glassgap.core.types import Floats, Json
 from glassgap.formula.distil import distil
 from glassgap.formula.formula import Formula
@@ -94,7 +94,7 @@ SHAPED = (
         lambda params, training: _ReadableModel(training, params),
         seconds=_readable_seconds,
         needs_xgboost=True,
-        fit_group=TAUGHT,
+        fit_group=TEACHER_GROUP,
         details=_readable_details,
         holds_directions=True,
         revision="7",
@@ -110,7 +110,7 @@ SHAPED = (
         lambda params, training: _ReadableModel(replace(training, form="free", final=False), params),
         seconds=_readable_seconds,
         needs_xgboost=True,
-        fit_group=TAUGHT,
+        fit_group=TEACHER_GROUP,
         holds_directions=True,
         optional=True,
         revision="5",

@@ -15,8 +15,8 @@ from glassgap.formula.teacher.trained import TrainedTeacher, train_teacher
 from glassgap.learners.training import Training
 from glassgap.tasks.classes import class_probabilities
 
-# The fit group of the teacher and of the formulas that learn from it.
-TAUGHT = "readable"
+# The fit group of the teacher and of the formulas that learn from it. Its name seeds them all.
+TEACHER_GROUP = "readable"
 # From here, one split has enough rows to weigh the teacher's members, at under half the cost of three.
 _ONE_SPLIT_ROWS = 8_000
 
@@ -25,7 +25,7 @@ def shared_teacher(
     X: pd.DataFrame, y: np.ndarray, weights: Floats | None, training: Training
 ) -> tuple[TrainedTeacher, SearchTargets]:
     """The teacher of these rows and the targets that it learned. The first model to ask for it trains it."""
-    if TAUGHT not in training.shared:
+    if TEACHER_GROUP not in training.shared:
         targets = SearchTargets.of(X, y, weights, training)
         teacher = train_teacher(
             X,
@@ -39,8 +39,8 @@ def shared_teacher(
             seed=training.seed,
             effort=training.effort,
         )
-        training.shared[TAUGHT] = teacher, targets
-    found: tuple[TrainedTeacher, SearchTargets] = training.shared[TAUGHT]
+        training.shared[TEACHER_GROUP] = teacher, targets
+    found: tuple[TrainedTeacher, SearchTargets] = training.shared[TEACHER_GROUP]
     return found
 
 
@@ -93,7 +93,7 @@ TEACHER = Model(
     votes=12,
     needs_xgboost=True,
     scales_target=False,
-    fit_group=TAUGHT,
+    fit_group=TEACHER_GROUP,
     seconds=_seconds,
     details=lambda model, test, score: {"models": model.model_count},
     size=lambda params, shape, details: Size(details["models"], "model"),

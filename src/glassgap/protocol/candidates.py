@@ -6,12 +6,14 @@ from itertools import islice
 
 import numpy as np
 
+from glassgap.catalog.black import RANDOM_BOOSTING
 from glassgap.catalog.custom import as_model
 from glassgap.catalog.extractors import EXTRACTORS, NO_EXTRACTOR, Extractor
 from glassgap.catalog.model import ROUNDS, Model, Side
 from glassgap.catalog.registry import MODELS
 from glassgap.catalog.shaped import FREE_FORM, READABLE
 from glassgap.catalog.spaces import Params, draw
+from glassgap.catalog.teacher import TEACHER
 from glassgap.core.errors import InputError
 from glassgap.core.types import Json
 from glassgap.protocol.identity import content_key, rng_for
@@ -75,6 +77,9 @@ def pairs_of(options: Options) -> list[Pair]:
     """The pairs that the options ask for. Each model also runs alone, which an extractor must beat."""
     preset = PRESETS[options.preset]
     names = preset.models if options.models is None else options.models
+    if options.monotone and options.models is None and TEACHER.name in names:
+        # The teacher holds no directions, so a second kind of boosting varies the blend in its place.
+        names = tuple(RANDOM_BOOSTING if name == TEACHER.name else name for name in names)
     if options.form != "free" and READABLE in names:
         names = (*names, FREE_FORM)
     models = [model for model in MODELS.values() if model.name in names]
@@ -88,8 +93,8 @@ def pairs_of(options: Options) -> list[Pair]:
     ]
     if not served and (set(options.extractors or ()) - {NO_EXTRACTOR} or options.extract_for):
         raise InputError(
-            f"Extractors stand in front of {' or '.join(sides)} models, and --models names none. "
-            f"Add one, such as {'ridge' if 'plain' in sides else 'xgboost'}, or change --extract-for."
+            f"Extractors stand in front of {' or '.join(sides)} models, and --models names none that "
+            f"takes one. Add one, such as {'ridge' if 'plain' in sides else 'xgboost'}, or change --extract-for."
         )
     for extractor in EXTRACTORS.values():
         pairs += [Pair(model, extractor) for model in served if extractor in _extractors_of(model, options)]

@@ -12,6 +12,7 @@ from glassgap.catalog.spaces import Params
 from glassgap.learners.training import Effort
 
 HOLDOUT = 1
+_FEW_FOLDS = 3
 # However wide the table, a limit on cells leaves this many rows.
 _FEWEST_FIT_ROWS = 4_000
 
@@ -32,9 +33,9 @@ class Preset:
     repeats: Callable[[int], int]
     # From the rows that are split for tuning.
     inner_folds: Callable[[int], int]
-    # From this many rows, random splits have one fold fewer, which costs little precision there.
-    saves_a_fold_from: int | None = None
-    # No further inner fold is used once those before it validate on this many rows.
+    # From this many rows, random splits have fewer folds. Every row is still scored, so little is lost.
+    few_folds_from: int | None = None
+    # Only the last inner folds are used, if those validate on this many rows.
     enough_validation: int | None = None
     # False where tuning sees the whole table and draws only at random, which makes the scores optimistic.
     nested: bool = True
@@ -68,7 +69,7 @@ class Preset:
         return self.recipe == PUBLISHED
 
     def random_folds(self, rows: int) -> int:
-        return self.folds - (self.saves_a_fold_from is not None and rows >= self.saves_a_fold_from)
+        return _FEW_FOLDS if self.few_folds_from and rows >= self.few_folds_from else self.folds
 
     def row_limits(self, width: int) -> dict[str, int]:
         """The most rows in one fit, by model or side, for a table of this encoded width."""
@@ -135,7 +136,7 @@ PRESETS = {
             {"plain": 8, "extracted": 4, "shaped": 2, "black": 2, "xgboost": 3, "kernel_svm": 4}
             | {"random_boosting": 1, "bagged_trees": 1, "ridge + isomap": 2, "ridge + lle": 2},
             folds=5,
-            saves_a_fold_from=20_000,
+            few_folds_from=20_000,
             repeats=lambda rows: 2 if rows < 500 else 1,
             inner_folds=lambda rows: 3 if rows < 1_500 else HOLDOUT,
             enough_validation=400,
@@ -153,7 +154,7 @@ PRESETS = {
             },
             landmarks=600,
             tuning_landmarks=300,
-            tuning_rows=lambda rows: min(max(12_000, rows * 2 // 5), 40_000),
+            tuning_rows=lambda rows: min(max(8_000, rows // 4), 40_000),
             fit_rows={"plain": 500_000, "extracted": 4_000, "kernel_svm": 2_700, "bagged_trees": 3_000}
             | {"mlp": 100_000, "random_boosting": 50_000, "mars": 12_000},
             fit_cells={"random_forest": 120_000, "extra_trees": 150_000},

@@ -18,7 +18,7 @@ from glassgap.results.standings import Gap, Nearest, Recommendation, Worth
 
 # A formula of at most this many terms is simpler than a linear model with more coefficients.
 _SHORT_FORMULA = 10
-# A shortfall of up to this share of the margin is too small to pay for a longer formula.
+# A shortfall of up to this share of the margin is too small to pay for a less simple model.
 _NEGLIGIBLE = 0.25
 
 

@@ -99,7 +99,10 @@ class EncodedRows:
         encoder = self.encoder
         ordinal = np.empty(self.matrix.shape, dtype=np.float32)
         below = (encoder.low - 0.3 * (encoder.high - encoder.low) - encoder.mean) / encoder.spread
-        ordinal[encoder.numeric] = np.where(np.isnan(self.matrix[encoder.numeric]), below, self._standard)
+        # Where no training row was missing, the trees would take that for a very low number.
+        is_known = np.isin(encoder.numeric, encoder.with_missing)[:, None]
+        gaps = np.isnan(self.matrix[encoder.numeric]) & is_known
+        ordinal[encoder.numeric] = np.where(gaps, below, self._standard)
         for position, ranks in encoder.ranks.items():
             ordinal[position] = ranks[self._filled[position].astype(int)]
         return np.ascontiguousarray(np.vstack([ordinal, *self._marks(encoder.outside)]).T)

@@ -7,7 +7,10 @@ from glassgap.analysis.verdict.evidence import Evidence
 from glassgap.catalog.blocks import BLOCKS
 from glassgap.catalog.model import Model
 from glassgap.catalog.preprocessing import FEWEST_FLAGGED, split_columns
+from glassgap.catalog.teacher import TEACHER
 from glassgap.core.wording import counted
+from glassgap.formula.budgets import BUDGETS
+from glassgap.protocol.candidates import Pair
 from glassgap.protocol.competitors import Competitor
 from glassgap.protocol.plan import Plan
 from glassgap.results.standings import Protocol
@@ -106,8 +109,7 @@ def _tuning_sentences(plan: Plan) -> Iterator[str]:
     if not tuned:
         yield "No setting was tuned."
         return
-    inner = len(plan.rounds[0].tuning)
-    how = f"{inner}-fold cross-validation" if inner > 1 else "one 80/20 split"
+    how = _inner_splits_in_words(plan)
     how += ", in time order," if plan.dataset.roles.time else ""
     most = max(len(plan.candidates[pair]) for pair in tuned)
     if plan.preset.nested:
@@ -135,6 +137,16 @@ def _tuning_sentences(plan: Plan) -> Iterator[str]:
         and plan.preset.tuning_effort != plan.preset.effort
     ):
         yield "The readable model competed for champion with a lighter search than the one that was scored."
+    if TEACHER in models and plan.preset.tuning_effort != plan.preset.effort:
+        yield "On the inner splits, the teacher had fewer members than the one that was scored."
+
+
+def _inner_splits_in_words(plan: Plan) -> str:
+    first = plan.rounds[0]
+    used, made = len(first.tuning), plan.preset.inner_folds(len(first.scoring[0].train))
+    if plan.preset.enough_validation and used < made:
+        return f"{used} of {made} cross-validation folds"
+    return f"{used}-fold cross-validation" if used > 1 else "one 80/20 split"
 
 
 def _preparation_sentences(plan: Plan) -> Iterator[str]:
@@ -158,10 +170,13 @@ def _preparation_sentences(plan: Plan) -> Iterator[str]:
             kept = f"the {recipe.most_levels} commonest levels were kept apart in {names}."
             if any(map(plan.settings.gives_level_means, plan.candidates)):
                 yield f"For the plain models, only {kept}"
+                others = "other " * any(pair.model is TEACHER for pair in plan.candidates)
                 yield (
-                    "The black boxes saw each level's count and shrunken mean outcome instead, and those "
-                    "of up to two interacting pairs of columns. A training row's values came from other "
-                    "training rows alone."
+                    "The teacher pooled rare levels too. "
+                    * bool(others)
+                    + f"The {others}black boxes saw each level's count and shrunken mean outcome instead, "
+                    "and those of up to two interacting pairs of columns. A training row's values came from "
+                    "other training rows alone."
                 )
             else:
                 yield f"Only {kept}"
@@ -195,8 +210,8 @@ def _approximation_sentences(plan: Plan) -> Iterator[str]:
         )
     sampled: dict[int, list[str]] = {}
     for pair in plan.candidates:
-        if (most := plan.settings.row_limit(pair)) and most < rows:
-            own = pair.budget_name in plan.settings.fit_rows
+        if (most := _row_limit(plan, pair)) and most < rows:
+            own = pair.budget_name in plan.settings.fit_rows or pair.model is TEACHER
             sampled.setdefault(most, []).append(pair.name if own else f"the {pair.side} side")
     for most, names in sorted(sampled.items()):
         yield f"Fitted on a sample of {most:,} training rows: {', '.join(dict.fromkeys(names))}."
@@ -207,6 +222,13 @@ def _approximation_sentences(plan: Plan) -> Iterator[str]:
         yield "Where such a sample is under half of the table, tuning used half of the sample."
     if by_landmarks and (fewer := plan.preset.tuning_landmarks) and rows > fewer:
         yield f"Kernel and manifold extractors were tuned on at most {fewer:,} landmark rows."
+
+
+def _row_limit(plan: Plan, pair: Pair) -> int | None:
+    """The most rows in one of the pair's fits. The teacher takes its own sample."""
+    return (
+        BUDGETS[plan.settings.effort].sample_rows if pair.model is TEACHER else plan.settings.row_limit(pair)
+    )
 
 
 def _most_training_rows(plan: Plan) -> int:
@@ -234,7 +256,7 @@ def model_notes(plan: Plan, competitor: Competitor) -> list[str]:
     notes += weight_notes(plan.dataset, pair.model)
     if plan.dataset.roles.weight and pair.extractor:
         notes.append("Extractors are fitted without weights.")
-    if (most := plan.settings.row_limit(pair)) and most < _most_training_rows(plan):
+    if (most := _row_limit(plan, pair)) and most < _most_training_rows(plan):
         notes.append(f"Fitted on a sample of {most:,} training rows.")
     if unfitted := [
         record.values["unfitted"] for record in competitor.records if "unfitted" in record.values

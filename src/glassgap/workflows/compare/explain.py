@@ -32,9 +32,9 @@ from glassgap.workflows.dependence.calls import held_out_importance, held_out_sl
 _FIT_ROWS = {"quick": 20_000, "full": 50_000}
 _BUDGETS = {"quick": Budget(rows=150, predictions=30_000), "full": Budget(rows=500, predictions=100_000)}
 # A blend is refitted whole if that is estimated to take no longer than this. Else its first member is.
-_BLEND_SECONDS = 10
-# Its lightest members are left out while the others hold this share of its weight.
-_TRACED_WEIGHT = 0.8
+_BLEND_SECONDS = 5
+# Its lightest members are left out while the others hold this share of its weight, and slight ones always.
+_TRACED_WEIGHT, _LEAST_WEIGHT = 0.8, 0.05
 
 
 def explain(
@@ -106,7 +106,7 @@ def _blend_weights(comparison: Comparison) -> dict[Competitor, float]:
     kept = dict(sorted(means.items(), key=lambda item: -item[1]))
     while len(kept) > 2 and sum(list(kept.values())[:-1]) >= _TRACED_WEIGHT:
         kept.popitem()
-    kept = {member: weight for member, weight in kept.items() if weight}
+    kept = {member: weight for member, weight in kept.items() if weight >= _LEAST_WEIGHT}
     if any(member.label[1] != NO_EXTRACTOR for member in kept):
         return {}
     ranked = sorted(kept, key=lambda own: (own.name == TEACHER.name, -kept[own]))
