@@ -48,7 +48,7 @@ SCENARIOS = [
     Scenario("binary", 3000, 0.42, "test_column"),
     Scenario("regression", 600, 0.6, glass="either"),
     Scenario("multiclass", 1000, 0.3),
-    # From this size the default has four folds.
+    # From this size the default has three folds.
     Scenario("regression", 20_000, 0.23),
     Scenario("binary", 600, 1.0, "weight", real=True),
     Scenario("multiclass", 400, 0.8, real=True),

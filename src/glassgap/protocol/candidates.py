@@ -94,7 +94,7 @@ def pairs_of(options: Options) -> list[Pair]:
     if not served and (set(options.extractors or ()) - {NO_EXTRACTOR} or options.extract_for):
         raise InputError(
             f"Extractors stand in front of {' or '.join(sides)} models, and --models names none that "
-            f"takes one. Add one, such as {'ridge' if 'plain' in sides else 'xgboost'}, or change --extract-for."
+            f"takes one. Add {'ridge' if 'plain' in sides else 'xgboost'}, say, or change --extract-for."
         )
     for extractor in EXTRACTORS.values():
         pairs += [Pair(model, extractor) for model in served if extractor in _extractors_of(model, options)]
