@@ -1,6 +1,7 @@
 """The formula's teacher as a member of the black side."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import other_tasks
@@ -48,6 +49,14 @@ def test_a_number_that_was_never_missing_in_training_is_not_taken_for_a_low_one(
     fitted = fit_model(dataset, np.arange(400), MODELS["teacher"], {}, QUICK)
     gaps, usual = (fitted.predict(dataset.features.assign(a=value)).mean() for value in (np.nan, 0.0))
     assert gaps == pytest.approx(usual, abs=1)
+
+
+def test_its_size_counts_the_trees_that_it_predicts_with():
+    dataset = small_dataset("regression", 400, test_column=np.arange(400) >= 300)
+    steps = np.floor(2 * dataset.features["a"].to_numpy()) % 2
+    [own] = run_plan(plan_of(replace(dataset, target=steps), models="teacher")).competitors
+    assert own.size.unit == "tree"
+    assert 3 * 5 <= own.size.count <= 3 * 150
 
 
 def test_it_stands_behind_no_extractor():

@@ -73,10 +73,6 @@ class _TeacherModel(BaseEstimator):
         with one_thread():
             return self.blend_.predict(np.array([column.coded(X[column.name]) for column in self.columns_]))
 
-    @property
-    def model_count(self) -> int:
-        return len(self.blend_.fits) * len(self.blend_.blend) if self.blend_ else 0
-
 
 def _seconds(shape: Shape) -> float:
     return float((0.3 + 3e-6 * min(shape.cells, 1_000_000)) * shape.outputs**0.7)
@@ -95,6 +91,6 @@ TEACHER = Model(
     scales_target=False,
     fit_group=TEACHER_GROUP,
     seconds=_seconds,
-    details=lambda model, test, score: {"models": model.model_count},
-    size=lambda params, shape, details: Size(details["models"], "model"),
+    details=lambda model, test, score: {"trees": model.blend_.trees if model.blend_ else 0},
+    size=lambda params, shape, details: Size(details["trees"], "tree") if details["trees"] else None,
 )

@@ -45,11 +45,10 @@ def blend(contest: Contest, entry: Competitor, others: list[Competitor]) -> Comp
 
 
 def _size(members: list[Competitor], folds: list[Fold]) -> Size:
-    """The size of the members with weight in the last fold: their trees, unless one is itself many models."""
-    sizes = [member.size or Size(1, "") for member in members if folds[-1].params[member.name]]
-    models = sum(size.count if size.unit == "model" else 1 for size in sizes)
-    trees = sum(size.count for size in sizes if size.unit == "tree")
-    return Size(trees, "tree") if trees and models == len(sizes) else Size(models, "model")
+    """The blend's size: the trees, or else the number, of the members with weight in the last fold."""
+    used = [member for member in members if folds[-1].params[member.name]]
+    trees = sum(member.size.count for member in used if member.size and member.size.unit == "tree")
+    return Size(trees, "tree") if trees else Size(len(used), "model")
 
 
 def _mix(weights: Floats, predictions: list[Floats] | list[Floats | None]) -> Floats:

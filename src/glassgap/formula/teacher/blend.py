@@ -59,6 +59,8 @@ class Blend:
         That deviance as a share of a constant prediction's.
     importance : ndarray
         Each column's share of the boosted trees' gain.
+    trees : int
+        How many trees its predictions go through.
     """
 
     family: Family
@@ -69,7 +71,8 @@ class Blend:
     unexplained: float
     importance: Floats
     held_out: OutOfFold
-    understatement: float = 1.0
+    understatement: float
+    trees: int
 
     def dispersion(self, deviance: float, outputs: int) -> float:
         return self.family.dispersion(deviance * self.understatement, outputs)
@@ -98,6 +101,7 @@ def fit_blend(sample: TrainingSample, splits: list[Split], seed: int, quick: boo
     names = _QUICK if quick else tuple(_MEMBERS)
     monotone = sample.constraints.monotone
     fits, held_out, importance = [], [], np.zeros(len(sample.columns))
+    trees: dict[Scorer, int] = {}
     for number, (train, valid) in enumerate(splits):
         weights = sample.weights[train] / sample.weights[train].sum()
         encoder = Encoder(
@@ -109,6 +113,7 @@ def fit_blend(sample: TrainingSample, splits: list[Split], seed: int, quick: boo
         scorers = {name: _MEMBERS[name](fold) for name in names}
         fits.append((encoder, scorers))
         held_out.append([scorer(fold.valid.inputs) for scorer in scorers.values()])
+        trees |= fold.trees
         importance[encoder.kept] += fold.importance / len(splits)
     rows = np.concatenate([valid for _, valid in splits])
     targets, weights = sample.targets[:, rows], sample.weights[rows] / sample.weights[rows].sum()
@@ -128,7 +133,10 @@ def fit_blend(sample: TrainingSample, splits: list[Split], seed: int, quick: boo
     design_effect = max(1.0, float((by_unit**2).sum() / ((errors**2).sum() or 1.0)))
     out_of_fold = OutOfFold(rows, np.tensordot(shares, centred, 1), units, design_effect)
     understated = sample.family.understatement(blended, targets, weights)
-    return Blend(sample.family, fits, blend, offset, noise, unexplained, importance, out_of_fold, understated)
+    used = sum(trees.get(scorers[name], 0) for _, scorers in fits for name in blend)
+    return Blend(
+        sample.family, fits, blend, offset, noise, unexplained, importance, out_of_fold, understated, used
+    )
 
 
 def _labelled(sample: TrainingSample, encoder: Encoder, rows: Ints) -> Labelled:

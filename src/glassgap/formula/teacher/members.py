@@ -61,6 +61,8 @@ class TeacherFold:
         Each encoded column's share of the boosted trees' gain, once they are fitted.
     noise : float
         Their deviance on `valid`.
+    trees : dict
+        The number of trees in each scorer that has any.
     """
 
     columns: list[SearchColumn]
@@ -72,6 +74,7 @@ class TeacherFold:
     monotone: Mapping[str, int]
     importance: Floats = field(default_factory=lambda: np.zeros(0))
     noise: float = 1.0
+    trees: dict[Scorer, int] = field(default_factory=dict)
 
 
 def boosted_trees(fold: TeacherFold, depth: int) -> Scorer:
@@ -122,7 +125,12 @@ def boosted_trees(fold: TeacherFold, depth: int) -> Scorer:
     margins = _by_output(booster.predict(held, output_margin=True))
     understated = family.understatement(margins, fold.valid.targets, fold.valid.weights)
     fold.importance, fold.noise = importance / importance.sum(), lowest * understated
-    return lambda inputs: _by_output(booster.inplace_predict(inputs.ordinal, predict_type="margin"))
+
+    def score(inputs: EncodedRows) -> Floats:
+        return _by_output(booster.inplace_predict(inputs.ordinal, predict_type="margin"))
+
+    fold.trees[score] = booster.num_boosted_rounds() * outputs
+    return score
 
 
 def _by_output(predictions: np.ndarray) -> Floats:
@@ -156,6 +164,7 @@ def extra_trees(fold: TeacherFold) -> Scorer:
         # A unanimous vote is not certainty.
         return family.scores(0.96 * means + 0.04 * prior)
 
+    fold.trees[score] = len(trees)
     return score
 
 

@@ -237,9 +237,9 @@ class ComparisonSummary:
 
     @property
     def check_topics(self) -> str:
-        return some_names(
-            list(dict.fromkeys(check["kind"].replace("_", " ") for check in self.result.checks)), 5
-        )
+        kinds = dict.fromkeys(check["kind"] for check in self.result.checks)
+        plainer = {"natural_repeats": "duplicates by chance"}
+        return some_names([plainer.get(kind, kind.replace("_", " ")) for kind in kinds], 5)
 
     @property
     def readable_score(self) -> float | None:
