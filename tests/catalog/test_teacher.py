@@ -53,8 +53,8 @@ def test_a_number_that_was_never_missing_in_training_is_not_taken_for_a_low_one(
 
 def test_its_size_counts_the_trees_that_it_predicts_with():
     dataset = small_dataset("regression", 400, test_column=np.arange(400) >= 300)
-    steps = np.floor(2 * dataset.features["a"].to_numpy()) % 2
-    [own] = run_plan(plan_of(replace(dataset, target=steps), models="teacher")).competitors
+    corner = (dataset.features[["a", "b", "c"]] > -0.3).all(axis=1).to_numpy(float)
+    [own] = run_plan(plan_of(replace(dataset, target=corner), models="teacher")).competitors
     assert own.size.unit == "tree"
     assert 3 * 5 <= own.size.count <= 3 * 150
 
