@@ -113,6 +113,7 @@ PRESETS = {
             {"ridge": _COMMON},
             {"plain": 4, "extracted": 3, "shaped": 1, "black": 1, "xgboost": 2, "kernel_svm": 2},
             folds=5,
+            few_folds_from=20_000,
             repeats=lambda rows: 1,
             inner_folds=lambda rows: 3 if rows < 600 else HOLDOUT,
             starts={"extra_trees": ({"n_estimators": 60, "max_features": 0.5, "min_samples_leaf": 2},)},
