@@ -45,7 +45,7 @@ def test_without_its_package_it_says_what_to_install(monkeypatch):
 
 
 def test_it_declines_a_long_table(installed):
-    assert "--max-rows" in reason(30_000)
+    assert "--max-rows" in reason(33_000)
 
 
 def test_where_the_hub_refuses_it_says_which_file_to_put_in_a_folder(installed, monkeypatch):
