@@ -193,7 +193,10 @@ def _prices(sample: TrainingSample, teacher: Blend, skill: float, confirmed: Ste
     terms too small to matter.
     """
     null_gain = _null_gain(sample, teacher)
-    doubt = (_LEAST_SKILL / skill) ** 4 * (1 - strictness(rows))
+    doubt = (_LEAST_SKILL / skill) ** 4
+    # A few large counts or amounts can carry a chance term past that judgement.
+    if not sample.family.link.is_positive:
+        doubt *= 1 - strictness(rows)
     unit = max(doubt, _LEAST_PRICE) * null_gain + _PRICE_FLOOR * teacher.noise
     if sample.constraints.form != "free":
         # What the form cannot say would otherwise be chased with terms that fit it by chance.
