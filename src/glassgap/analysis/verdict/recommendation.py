@@ -94,8 +94,9 @@ def _simplest_as_good(comparison: Comparison, champion: Competitor) -> Competito
 def _is_as_good(comparison: Comparison, other: Competitor, champion: Competitor) -> bool:
     """Whether it scored as well, or fell short by so little that it may be chance and changes no answer."""
     lead, margin = comparison.lead(other.folds, champion.folds), comparison.margin
-    if lead.value >= 0 or margin is None:
-        return lead.value >= 0
+    assert margin is not None
+    if lead.value >= 0:
+        return True
     if not (lead.value >= -_NEGLIGIBLE * margin and comparison.evidence.interval(lead)[1] > 0):
         return False
     own, champions = (comparison.measured_lead("black", each.folds) for each in (other, champion))

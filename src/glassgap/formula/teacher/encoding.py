@@ -42,7 +42,8 @@ class Encoder:
             for position, column in enumerate(columns)
             if column.levels is not None
         }
-        self.with_missing = self.numeric[np.isnan(matrix[self.numeric]).any(axis=1)]
+        self.had_missing: Bools = np.asarray(np.isnan(matrix[self.numeric]).any(axis=1))
+        self.with_missing = self.numeric[self.had_missing]
         counts = {
             (position, level): count
             for position in self.ranks
@@ -100,8 +101,7 @@ class EncodedRows:
         ordinal = np.empty(self.matrix.shape, dtype=np.float32)
         below = (encoder.low - 0.3 * (encoder.high - encoder.low) - encoder.mean) / encoder.spread
         # Where no training row was missing, the trees would take that for a very low number.
-        is_known = np.isin(encoder.numeric, encoder.with_missing)[:, None]
-        gaps = np.isnan(self.matrix[encoder.numeric]) & is_known
+        gaps = np.isnan(self.matrix[encoder.numeric]) & encoder.had_missing[:, None]
         ordinal[encoder.numeric] = np.where(gaps, below, self._standard)
         for position, ranks in encoder.ranks.items():
             ordinal[position] = ranks[self._filled[position].astype(int)]

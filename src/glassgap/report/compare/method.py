@@ -170,13 +170,13 @@ def _preparation_sentences(plan: Plan) -> Iterator[str]:
             kept = f"the {recipe.most_levels} commonest levels were kept apart in {names}."
             if any(map(plan.settings.gives_level_means, plan.candidates)):
                 yield f"For the plain models, only {kept}"
-                others = "other " * any(pair.model is TEACHER for pair in plan.candidates)
+                boxes = "The black boxes"
+                if any(pair.model is TEACHER for pair in plan.candidates):
+                    boxes = "The teacher pooled rare levels too. The other black boxes"
                 yield (
-                    "The teacher pooled rare levels too. "
-                    * bool(others)
-                    + f"The {others}black boxes saw each level's count and shrunken mean outcome instead, "
-                    "and those of up to two interacting pairs of columns. A training row's values came from "
-                    "other training rows alone."
+                    f"{boxes} saw each level's count and shrunken mean outcome instead, and those "
+                    "of up to two interacting pairs of columns. A training row's values came from other "
+                    "training rows alone."
                 )
             else:
                 yield f"Only {kept}"
